@@ -1,0 +1,1 @@
+"""Who claims and who needs each object, and what is fetched to know it."""

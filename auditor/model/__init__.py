@@ -1,0 +1,1 @@
+"""The core types. Nothing here does I/O."""

@@ -1,0 +1,128 @@
+"""One thing that is wrong, or will be."""
+
+import enum
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime
+
+
+class Outcome(enum.StrEnum):
+    DELETE = "delete"
+    FAIL = "fail"
+    OUTAGE = "outage"
+    CHURN = "churn"
+    DRIFT = "drift"
+
+
+class _Ranked(enum.StrEnum):
+    @property
+    def rank(self) -> int:
+        """Higher is graver, or surer."""
+        return self._member_names_.index(self.name)
+
+
+class Confidence(_Ranked):
+    HINT = "hint"
+    CONDITIONAL = "conditional"
+    CERTAIN = "certain"
+
+
+class Severity(_Ranked):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class Status(enum.StrEnum):
+    """Where a finding stands against the baseline."""
+
+    NEW = "new"
+    ONGOING = "ongoing"
+    RESOLVED = "resolved"
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Owner:
+    """A resource instance in a state."""
+
+    state: str
+    address: str
+
+    def __str__(self) -> str:
+        return f"{self.address} ({self.state})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    check: str
+    outcome: Outcome
+    confidence: Confidence
+    severity: Severity
+    summary: str
+    fix: str
+
+    state: str | None = None
+    address: str | None = None
+    object: str | None = None
+    service: str | None = None
+    account: str | None = None
+    region: str | None = None
+    zone: str | None = None
+    zone_id: str | None = None
+    location: Location | None = None
+
+    attribute: str | None = None
+    state_value: str | None = None
+    live_value: str | None = None
+    deadline: date | None = None
+
+    steps: tuple[str, ...] = ()
+    """What will happen, in order."""
+    condition: str | None = None
+    """For a conditional finding, a clause that follows "if"; for a hint, what would settle it."""
+    snippet: str | None = None
+    """HCL or commands to paste."""
+    owners: tuple[Owner, ...] = ()
+    dependants: tuple[str, ...] = ()
+    cause: str | None = None
+    """Findings of one check with the same cause are shown together."""
+    caused_by_plan: bool = False
+    race: bool = False
+
+    # Set after the checks have run.
+    id: str = ""
+    team: str | None = None
+    mid_apply: bool = False
+    fails_run: bool = False
+    status: Status | None = None
+    first_seen: datetime | None = None
+    ignored_because: str | None = None
+
+    def fingerprint(self, *extra: str) -> str:
+        """An id that leaves out the state's place and serial and any deposed key, so it outlives them."""
+        parts = (self.check, self.address, self.object, self.zone_id, self.attribute, *extra)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def gravest_first(finding: Finding) -> tuple[object, ...]:
+    """The sort key of every report."""
+    return (
+        -finding.severity.rank,
+        -finding.confidence.rank,
+        list(Outcome).index(finding.outcome),
+        finding.check,
+        finding.state or "",
+        finding.address or "",
+        finding.object or "",
+        finding.attribute or "",
+    )

@@ -1,0 +1,85 @@
+"""The result of one audit, which every format renders."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from auditor.model.finding import Finding
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """Something that could not be read or run. Any problem makes the audit incomplete."""
+
+    message: str
+    fix: str
+    state: str | None = None
+    account: str | None = None
+    region: str | None = None
+    service: str | None = None
+    action: str | None = None
+    """The IAM action that was denied."""
+    check: str | None = None
+    """The check that crashed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unchecked:
+    """A resource of an audited type that was not compared with AWS."""
+
+    state: str
+    address: str
+    object: str | None
+    reason: str
+    out_of_reach: bool = False
+    """Its account is declared out of reach, so the audit is complete without it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StateSummary:
+    name: str
+    serial: int | None = None
+    lineage: str | None = None
+    team: str | None = None
+    configuration: str | None = None
+    """The folder whose .tf files were read with it."""
+    mid_apply: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlanSummary:
+    name: str
+    changes: int
+    """Changes to resources of audited types."""
+    other_changes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    run_time: datetime
+    seconds: float = 0.0
+    findings: tuple[Finding, ...] = ()
+    """Gravest first."""
+    errors: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Facts about the run that are neither findings nor errors."""
+
+    states: tuple[StateSummary, ...] = ()
+    plans: tuple[PlanSummary, ...] = ()
+    accounts: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    """The checks that ran."""
+    checked: int = 0
+    unchecked: tuple[Unchecked, ...] = ()
+    passed_over: Mapping[str, int] = field(default_factory=dict)
+    """Instances by resource type, for the types that are not audited."""
+    snapshot_time: datetime | None = None
+
+    ignored: tuple[Finding, ...] = ()
+    resolved: tuple[Finding, ...] = ()
+    not_rechecked: tuple[Finding, ...] = ()
+    """The baseline's findings that this run could not look at again."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.errors

@@ -1,0 +1,107 @@
+"""Everything that a run can be told, whether by the configuration file, by flags or by a program."""
+
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct
+
+from auditor.model.finding import Confidence, Severity
+
+SETTINGS_VERSION = 1
+
+Service = Literal["route53", "acm", "cloudfront", "s3"]
+Format = Literal["table", "csv", "json", "markdown", "sarif", "html", "prometheus"]
+
+
+class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Access(_Section, frozen=True, kw_only=True):
+    """Credentials: a profile, a role assumed with the caller's own, or a role assumed from a profile."""
+
+    profile: str | None = None
+    role: str | None = None
+    external_id: str | None = None
+
+
+class StateSource(_Section, frozen=True, kw_only=True):
+    source: str
+    team: str | None = None
+    tf_dir: str | None = None
+    vars: dict[str, object] = {}
+    var_files: tuple[str, ...] = ()
+    access: Access | None = None
+
+
+class Organization(_Section, frozen=True, kw_only=True):
+    role_name: str
+    external_id: str | None = None
+    access: Access | None = None
+    """Who may list the accounts, if not the caller."""
+    exclude: tuple[str, ...] = ()
+
+
+class OutOfReach(_Section, frozen=True, kw_only=True):
+    """An account that the audit has no credentials for. Zone ids and bucket names do not name theirs."""
+
+    account: str
+    zones: tuple[str, ...] = ()
+    buckets: tuple[str, ...] = ()
+
+
+class Selection(_Section, frozen=True, kw_only=True):
+    services: tuple[Service, ...] = ()
+    checks: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()
+    min_severity: Severity = Severity.LOW
+
+
+class IgnoreRule(_Section, frozen=True, kw_only=True):
+    reason: str
+    id: str | None = None
+    check: str | None = None
+    state: str | None = None
+    address: str | None = None
+    object: str | None = None
+    attribute: str | None = None
+    expires: date | None = None
+
+
+class IgnoreTags(_Section, frozen=True, kw_only=True):
+    keys: tuple[str, ...] = ()
+    prefixes: tuple[str, ...] = ()
+
+
+class Output(_Section, frozen=True, kw_only=True):
+    format: Format
+    path: str
+
+
+class Webhook(_Section, frozen=True, kw_only=True):
+    url_env: str = "TFAUDIT_WEBHOOK_URL"
+    format: Literal["slack", "json"] = "slack"
+
+
+class Settings(_Section, frozen=True, kw_only=True):
+    version: int = SETTINGS_VERSION
+    states: tuple[StateSource, ...] = ()
+    owners: str | None = None
+
+    profile: str | None = None
+    accounts: tuple[Access, ...] = ()
+    organization: Organization | None = None
+    out_of_reach: tuple[OutOfReach, ...] = ()
+    regions: tuple[str, ...] = ()
+    max_rate: dict[str, float] = {}
+    """Calls a second, by service."""
+
+    select: Selection = Selection()
+    ignore: tuple[IgnoreRule, ...] = ()
+    ignore_tags: IgnoreTags = IgnoreTags()
+    fail_on: Severity = Severity.MEDIUM
+    min_confidence: Confidence = Confidence.CERTAIN
+    baseline: str | None = None
+
+    outputs: tuple[Output, ...] = ()
+    webhook: Webhook | None = None

@@ -1,0 +1,1 @@
+"""What an apply will do: scenarios, Terraform's order, the simulator and churn."""

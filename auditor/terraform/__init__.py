@@ -1,0 +1,1 @@
+"""Readers for Terraform's files. Nothing here knows a resource type."""
