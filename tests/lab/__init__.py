@@ -1,0 +1,1 @@
+"""Recordings of real Terraform against a stand-in for AWS, and the tools that make and score them."""

@@ -1,0 +1,154 @@
+"""Time an audit of a large, healthy estate under AWS's rate limits."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.lab import rig, worlds
+from tests.lab.fakeaws import FakeAws, route53
+from tests.lab.fakeaws.server import MAIN_ACCOUNT, RATES
+
+SITE = Path(__file__).resolve().with_name("cases") / "healthy-site-provider-4/recorded"
+RECORDS = 100  # in each site's zone
+# A child starts with its parent's peak memory, so a small parent stands between the estate and the command.
+LAUNCHER = """import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:])
+print(end=f"\\n{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}")
+sys.exit(code)"""
+
+
+def one_site():
+    """The recorded site's resources and account, with plain records added up to RECORDS."""
+    resources = json.loads((SITE / "terraform.tfstate").read_text())["resources"]
+    resources = [resource for resource in resources if resource["mode"] == "managed"]
+    account = {**worlds.load(SITE / "world.json")[MAIN_ACCOUNT], "events": {}}
+    [(zone_id, zone)] = account["zones"].items()
+    records = [resource for resource in resources if resource["type"] == "aws_route53_record"]
+    model = next(resource for resource in records if resource["name"] == "apex")
+    hosts = []
+    for i in range(RECORDS - len(records)):
+        name, address = f"host-{i}.example.com", f"198.51.100.{i}"
+        values = {"id": f"{zone_id}_{name}_A", "name": name, "fqdn": name, "records": [address]}
+        [instance] = model["instances"]
+        hosts.append({**instance, "index_key": i, "attributes": {**instance["attributes"], **values}})
+        zone["records"].append(
+            {"Name": name + ".", "Type": "A", "TTL": 300, "ResourceRecords": [{"Value": address}]}
+        )
+    zone["records"].sort(key=route53.order)
+    return [*resources, {**model, "name": "host", "instances": hosts}], account
+
+
+def estate(sites):
+    """Return one state and its world: copies of the site, each with names and ids of its own."""
+    resources, account = one_site()
+    text = json.dumps([resources, account])
+    ids = [key[-36:] for kind, items in account.items() if kind != "buckets" for key in items]
+    ids += [d["DomainName"].partition(".")[0] for d in account["distributions"].values()]
+    state = {
+        "version": 4,
+        "terraform_version": "1.5.7",
+        "serial": 1,
+        "lineage": "fleet",
+        "outputs": {},
+        "resources": [],
+    }
+    world = {}
+    for i in range(sites):
+        copy = re.sub("|".join(ids), lambda m, i=i: f"{m[0][:-5]}{i:05}", text)
+        copy = re.sub(r"(?i)example(?=\.com|-data|-backup)", lambda m, i=i: f"{m[0]}{i}", copy)
+        resources, account = json.loads(copy)
+        for resource in resources:
+            resource["name"] += f"_{i}"
+            for instance in resource["instances"]:
+                instance["dependencies"] = [
+                    f"{d}_{i}" for d in instance.get("dependencies", []) if not d.startswith("data.")
+                ]
+        state["resources"] += resources
+        for kind, items in account.items():
+            world.setdefault(kind, {}).update(items)
+    return state, {MAIN_ACCOUNT: {**world, "events": []}}
+
+
+def floor(aws):
+    """The seconds that the rate limits alone make the answered calls take."""
+    load = Counter()
+    for call, count in (aws.calls - aws.throttled).items():
+        service = call.partition(":")[0]
+        load[service, call if service == "acm" else ""] += count
+    return max(
+        ((count - RATES[s][0]) / RATES[s][1] for (s, _), count in load.items() if s in RATES), default=0
+    )
+
+
+def measure(command, folder, env, aws):
+    start = time.monotonic()
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", LAUNCHER, *command],
+        cwd=folder,
+        env=env,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    output, _, kilobytes = done.stdout.rpartition("\n")
+    if done.returncode:
+        print(output[-1500:])
+    return {
+        "exit": done.returncode,
+        "seconds": round(time.monotonic() - start, 2),
+        "floor": round(floor(aws), 2),
+        "calls": (aws.calls - aws.throttled).total(),
+        "throttled": aws.throttled.total(),
+        "megabytes": int(kilobytes) // 1024,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sites", type=int, default=20)
+    parser.add_argument("--command", default="tfaudit", type=shlex.split)
+    parser.add_argument(
+        "--terraform", action="store_true", help="time `terraform plan -refresh-only` instead"
+    )
+    args = parser.parse_args()
+    state, world = estate(args.sites)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        FakeAws(world, read_only=True, latency=0.03, rate_limits=True) as aws,
+    ):
+        folder = Path(scratch, "estate")
+        if args.terraform:
+            rig.install("aws4")
+            config = Path(scratch, "config")
+            config.mkdir()
+            (config / "main.tf").write_text(
+                'provider "aws" {\n  region = "us-east-1"\n}\n'
+                'provider "aws" {\n  alias = "eu"\n  region = "eu-west-1"\n}\n'
+            )
+            space = rig.Workspace("aws4", aws, folder, retries=25)  # the provider's default
+            space.use(config)
+            command, env = [space.cli, "plan", "-refresh-only", "-no-color"], space.env
+        else:
+            folder.mkdir()
+            command, env = (
+                [*args.command, "scan", "terraform.tfstate"],
+                {"PATH": os.environ["PATH"], **aws.env()},
+            )
+        (folder / "terraform.tfstate").write_text(json.dumps(state, indent=2))
+        figures = measure(command, folder, env, aws)
+        print(json.dumps(dict(aws.calls - aws.throttled)))
+        print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

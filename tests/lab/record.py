@@ -1,0 +1,164 @@
+"""Apply each case with real Terraform and write down what happened."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import runpy
+import shutil
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import boto3
+
+from tests.lab import rig, worlds
+from tests.lab.fakeaws import FakeAws
+from tests.lab.fakeaws.server import MAIN_ACCOUNT
+
+
+def run_script(path, aws):
+    """Run a case's script with `client(service, region, account)`, example.com's `zone` and the `world`."""
+
+    def client(service, region="us-east-1", account=MAIN_ACCOUNT):
+        return boto3.Session(f"lab{account}", "lab", region_name=region).client(service, endpoint_url=aws.url)
+
+    if not aws.world.get(MAIN_ACCOUNT):
+        client("route53").create_hosted_zone(Name="example.com", CallerReference="lab")
+    if path.exists():
+        runpy.run_path(
+            str(path),
+            {"client": client, "zone": next(iter(aws.world[MAIN_ACCOUNT]["zones"])), "world": aws.world},
+        )
+
+
+def must(run):
+    if not run.ok:
+        raise RuntimeError(run.output[run.output.find("Error") :][:1500])
+    return run
+
+
+def save(folder, aws, spaces):
+    folder.mkdir()
+    worlds.save(aws.world, folder / "world.json")
+    for name, space in spaces.items():
+        shutil.copy(space.state, folder / f"{name}.tfstate")
+
+
+def save_plan(main, out):
+    """Save the plan's JSON, which Terraform 0.11 lacks, and return the addresses it saw drift on."""
+    if main.rig == "aws1":
+        return []
+    shown = must(main.run("show", "-json", "next.plan")).output
+    text = next(line for line in shown.splitlines() if line.startswith("{"))
+    (out / "plan.json").write_text(text + "\n")
+    return [change["address"] for change in json.loads(text).get("resource_drift", [])]
+
+
+def changes_that_return(spaces):
+    """What still changes once every workspace has been applied twice more."""
+    rounds = []
+    for _ in range(2):
+        runs = []
+        for space in spaces.values():
+            runs.append(space.plan())
+            if runs[-1].planned and not space.apply().ok:
+                return []
+        rounds.append({address for run in runs for address in run.planned})
+        if not rounds[-1]:
+            return []
+    return sorted(rounds[0] | rounds[1])
+
+
+def record(case, scratch):
+    spec, out = json.loads((case / "case.json").read_text()), case / "recorded"
+    for stale in (out, case / "aftermath"):
+        shutil.rmtree(stale, ignore_errors=True)
+    with FakeAws({account: {} for account in spec.get("accounts", [])}) as aws:
+        run_script(case / "prepare.py", aws)
+        spaces = {}
+        first = case / ("before" if (case / "before").exists() else "config")
+        stages = [("neighbour", case / "neighbour"), ("terraform", first)]
+        for name, config in reversed(stages) if spec.get("neighbour_last") else stages:
+            if config.exists():
+                spaces[name] = rig.Workspace(spec["rig"], aws, scratch / name)
+                spaces[name].use(config)
+                must(spaces[name].converge())
+        main = spaces["terraform"]
+        if (case / "interrupted").exists():
+            main.use(case / "interrupted")
+            if main.converge().ok:
+                raise RuntimeError("the interrupted apply was meant to fail")
+        main.use(case / "config")
+        for command in spec.get("commands", []):
+            must(main.run(*command))
+        run_script(case / "tamper.py", aws)
+        save(out, aws, spaces)
+
+        plan = must(main.plan())
+        seen = save_plan(main, out)
+        drifted = sorted(set(seen) & set(plan.planned)) if main.modern else plan.planned
+        before = worlds.objects(aws.world)
+        applied = main.apply() if plan.planned else plan
+        needed = worlds.needed(aws.world, [space.state for space in spaces.values()])
+        lost = {
+            name: before[name] for name in sorted((before.keys() - worlds.objects(aws.world).keys()) & needed)
+        }
+        if lost:
+            save(case / "aftermath", aws, spaces)
+        settled = not applied.ok or spec.get("stop_after_apply") or not (plan.planned or len(spaces) > 1)
+        truth = {
+            "planned": plan.planned,
+            "delete": lost,
+            "fail": [] if applied.ok else applied.failed,
+            "churn": [] if settled else changes_that_return(spaces),
+            "drift": drifted if main.modern or (case / "tamper.py").exists() else [],
+        }
+        if not applied.ok and not truth["fail"]:
+            must(applied)
+        shown = [outcome for outcome in ("delete", "fail", "churn", "drift") if truth[outcome]]
+        if set(spec["shows"]) - {*shown, "outage"} or (not spec["shows"] and set(shown) - {"drift"}):
+            raise RuntimeError(f"it should show {spec['shows']} and shows {truth}")
+        (out / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")
+        (out / "terraform.log").write_text(_log(plan, applied, main))
+        if main.modern:
+            registry = "opentofu.org" if main.cli.name == "tofu" else "terraform.io"
+            (out / "terraform.lock.hcl").write_text(
+                f'provider "registry.{registry}/hashicorp/aws" {{\n'
+                f'  version = "{rig.RIGS[main.rig][1]}"\n}}\n'
+            )
+        return truth, aws.unknown
+
+
+def _log(plan, applied, main):
+    text = plan.output + (applied.output if applied is not plan else "")
+    noise = ("Still ", "Refreshing state", str(main.plugins))
+    return "".join(line for line in text.splitlines(True) if not any(word in line for word in noise))
+
+
+def attempt(case):
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            truth, unserved = record(case, Path(scratch))
+            seen = {outcome: list(found) for outcome, found in truth.items() if found}
+            print(f"{case.name} ({time.monotonic() - start:.0f} s): {seen or 'clean'}", *unserved, flush=True)
+            return True
+        except Exception as error:  # one broken case should not cost the others their minutes
+            shutil.rmtree(case / "recorded", ignore_errors=True)
+            print(f"{case.name}: NOT RECORDED: {error}", flush=True)
+            return False
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="+", type=lambda text: Path(text).resolve())
+    parser.add_argument(
+        "--jobs", type=int, default=6, help="cases at once; each mostly sleeps, in about 1 GB"
+    )
+    args = parser.parse_args()
+    for name in {json.loads((case / "case.json").read_text())["rig"] for case in args.cases}:
+        rig.install(name)
+    with ThreadPoolExecutor(args.jobs) as pool:
+        raise SystemExit(not all(list(pool.map(attempt, args.cases))))
