@@ -1,0 +1,150 @@
+"""Turns a file, however it was saved, into clean text or JSON. No error quotes the file's content."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from typing import TypeVar
+
+import msgspec
+
+from auditor.model.errors import InputError
+from auditor.model.json_span import find_json, line_at
+
+T = TypeVar("T")
+
+MAX_BYTES = 2 * 1024**3
+_CHUNK = 1024**2
+
+# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
+_WIDE_ENCODINGS = (
+    (re.compile(rb"\xff\xfe\0\0|[^\0]\0\0\0"), "utf-32-le"),
+    (re.compile(rb"\0\0\xfe\xff|\0\0\0[^\0]"), "utf-32-be"),
+    (re.compile(rb"\xff\xfe|[^\0]\0[^\0]\0"), "utf-16-le"),
+    (re.compile(rb"\xfe\xff|\0[^\0]\0[^\0]"), "utf-16-be"),
+)
+# Others of msgspec's messages quote the offending value.
+_HARMLESS_DETAIL = re.compile(r"Expected `[\w |]+`, got `\w+`|Object missing required field `\w+`")
+_PLACE = re.compile(r" - at (`\$[\w.\[\]]*`)\Z")
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            name,
+            f"is larger than the limit of {MAX_BYTES / 1024**3:g} GiB",
+            "Check that this is the file you meant.",
+        )
+
+
+def utf8(raw: bytes, name: str) -> bytes:
+    """Valid UTF-8 with no byte-order mark. A clean file is returned as it is, not copied."""
+    check_size(len(raw), name)
+    if raw.startswith(b"\x1f\x8b"):
+        raw = _gunzip(raw, name)
+    text = _narrow(raw, name)
+    while text.startswith(codecs.BOM_UTF8):
+        text = text.removeprefix(codecs.BOM_UTF8)
+    _refuse_other_encodings(text, name)
+    _refuse_git_leftovers(text, name)
+    return text
+
+
+def decode_text(raw: bytes, name: str) -> str:
+    try:
+        return utf8(raw, name).decode()
+    except UnicodeDecodeError:
+        raise _cut_off(name) from None
+
+
+def load_json(raw: bytes, name: str, type: type[T], what: str) -> T:
+    """Decode the JSON among a wrapper's log lines. `what` is the expected kind of file, as in "baseline"."""
+    text = utf8(raw, name)
+    what = re.sub(r"^an? ", "", what)
+    try:
+        try:
+            return msgspec.json.decode(text, type=type)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Even a wrong shape may be no more than a JSON log line above the document.
+            return msgspec.json.decode(find_json(text, name, what), type=type)
+    except msgspec.ValidationError as error:
+        raise _wrong_shape(error, name, what) from None
+    except msgspec.DecodeError:
+        raise InputError(name, "is not valid JSON", "Save or download it again.") from None
+    except RecursionError:
+        raise InputError(
+            name, "is nested hundreds of levels deep, which is over the limit", "Check what wrote it."
+        ) from None
+
+
+def _wrong_shape(error: msgspec.ValidationError, name: str, what: str) -> InputError:
+    detail, place = _HARMLESS_DETAIL.match(str(error)), _PLACE.search(str(error))
+    problem = detail[0][0].lower() + detail[0][1:] if detail else "an unexpected key or value"
+    where = f" at {place[1]}" if place else ""
+    return InputError(
+        name,
+        f"is JSON, but not a valid {what} ({problem}{where})",
+        "Check that this is the file you meant, and that nothing has edited it.",
+    )
+
+
+def _gunzip(raw: bytes, name: str) -> bytes:
+    try:
+        # Measured before it is kept, so that a small file cannot fill the memory.
+        with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
+            while stream.read(_CHUNK):
+                check_size(stream.tell(), name)
+        return gzip.decompress(raw)
+    except EOFError:
+        raise _cut_off(name) from None
+    except (OSError, zlib.error):
+        raise InputError(name, "is a damaged gzip file", "Compress or download it again.") from None
+
+
+def _narrow(raw: bytes, name: str) -> bytes:
+    for start, encoding in _WIDE_ENCODINGS:
+        if start.match(raw):
+            try:
+                return raw.decode(encoding).encode()
+            except UnicodeDecodeError as error:
+                if error.end == len(raw):
+                    raise _cut_off(name) from None
+                raise _binary(name) from None
+    return raw
+
+
+def _refuse_other_encodings(text: bytes, name: str) -> None:
+    if b"\0" in text[:1024]:
+        raise _binary(name)
+    if text.isascii():
+        return
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for start in range(0, len(text), _CHUNK):
+        try:
+            decoder.decode(text[start : start + _CHUNK])
+        except UnicodeDecodeError as error:
+            # Any guess at a code page could turn an intact value into drift.
+            line = line_at(text, start + error.start)
+            raise InputError(name, f"is not UTF-8 text (line {line})", "Save it as UTF-8.") from None
+
+
+def _refuse_git_leftovers(text: bytes, name: str) -> None:
+    if text.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(name, "is a Git LFS pointer, not the file itself", "Run `git lfs pull`.")
+    start = 0 if text.startswith(b"<<<<<<<") else text.find(b"\n<<<<<<<")
+    middle = text.find(b"\n=======", start) if start >= 0 else -1
+    if middle >= 0 and text.find(b"\n>>>>>>>", middle) >= 0:
+        raise InputError(
+            name,
+            f"has an unresolved merge conflict (line {line_at(text, start + 1)})",
+            "Resolve it, or check out one side.",
+        )
+
+
+def _cut_off(name: str) -> InputError:
+    return InputError(name, "is cut off", "Save or download it again, and check for a full disk.")
+
+
+def _binary(name: str) -> InputError:
+    return InputError(name, "is a binary file, not text", "Check that this is the file you meant.")
