@@ -135,7 +135,7 @@ def judge_scan(command, case, tier):
 
 
 def deletions(case):
-    """Yield each record that a case ends without: stage, name, CloudTrail event, old value, surviving zone."""
+    """Yield each record that a case ends without: stage, name, CloudTrail event, old value, zone if any."""
     stage = "aftermath" if (case / "aftermath").exists() else "recorded"
     world = worlds.load(case / stage / "world.json")
     lost, gone = json.loads((case / "recorded/truth.json").read_text())["delete"], {}
