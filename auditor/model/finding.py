@@ -106,6 +106,9 @@ class Finding:
     fails_run: bool = False
     status: Status | None = None
     first_seen: datetime | None = None
+    last_seen: datetime | None = None
+    undelivered: bool = False
+    """The webhook has yet to tell of it."""
     ignored_because: str | None = None
 
     def fingerprint(self, *extra: str) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime
 
 from auditor.model.finding import Finding
 
+REPORT_SCHEMA = 1
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:

@@ -1,0 +1,62 @@
+"""Decides which findings are shown, which are new, and which fail the run."""
+
+from dataclasses import replace
+
+from auditor.model.finding import Confidence, Finding, Status, gravest_first
+from auditor.model.report import Report
+from auditor.model.settings import Settings
+from auditor.policy.baseline import Baseline
+from auditor.policy.history import compare
+from auditor.policy.ignores import Ignores
+from auditor.policy.recheck import Recheck
+from auditor.policy.selection import is_selected
+
+EXIT_CLEAN = 0
+EXIT_INCOMPLETE = 1
+EXIT_FINDINGS = 2
+
+
+def judge(report: Report, settings: Settings, baseline: Baseline | None) -> Report:
+    """Apply the selection, the ignore rules and the baseline, and mark what fails the run."""
+    ignores = Ignores(settings, report.run_time.date())
+    found = [ignores.mark(finding) for finding in sorted(report.findings, key=gravest_first)]
+    selected = [finding for finding in found if is_selected(finding, settings.select)]
+    judged = replace(
+        report,
+        findings=tuple(finding for finding in selected if finding.ignored_because is None),
+        ignored=tuple(finding for finding in selected if finding.ignored_because is not None),
+    )
+    if baseline is not None:
+        recheck = Recheck(report, settings.select, baseline)
+        judged = compare(judged, baseline, recheck, ignores)
+    # A run that looked at only a part of the estate cannot tell that a rule is of no use.
+    saw_everything = report.complete and not report.plans and settings.select == Settings().select
+    return replace(
+        judged,
+        findings=tuple(_weigh(finding, report, settings) for finding in judged.findings),
+        resolved=tuple(replace(each, undelivered=settings.webhook is not None) for each in judged.resolved),
+        notes=(*judged.notes, *ignores.expired_notes(), *(ignores.unused_notes() if saw_everything else ())),
+    )
+
+
+def exit_code(report: Report) -> int:
+    if any(finding.fails_run for finding in report.findings):
+        return EXIT_FINDINGS
+    return EXIT_CLEAN if report.complete else EXIT_INCOMPLETE
+
+
+def _weigh(finding: Finding, report: Report, settings: Settings) -> Finding:
+    is_news = (
+        not finding.mid_apply
+        and finding.status is not Status.ONGOING
+        and (finding.caused_by_plan or not report.plans)
+    )
+    confidence = Confidence.CERTAIN if finding.race and finding.caused_by_plan else finding.confidence
+    is_grave = (
+        finding.severity.rank >= settings.fail_on.rank and confidence.rank >= settings.min_confidence.rank
+    )
+    return replace(
+        finding,
+        fails_run=is_news and is_grave,
+        undelivered=finding.undelivered or (is_news and settings.webhook is not None),
+    )

@@ -1,0 +1,78 @@
+"""An earlier JSON report, read as the history of this one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import msgspec
+
+from auditor.model.errors import InputError
+from auditor.model.finding import Finding
+from auditor.model.report import REPORT_SCHEMA, StateSummary
+from auditor.model.text import load_json
+
+_NEXT_STEP = "Give a report written by `tfaudit scan --format json`, or delete it to start the history again."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Baseline:
+    name: str
+    run_time: datetime | None = None
+    """None when there is no earlier report."""
+    known: Mapping[str, Finding] = field(default_factory=dict)
+    """By id, the open findings as they last stood outside an apply."""
+    first_seen: Mapping[str, datetime] = field(default_factory=dict)
+    """By id, also for findings that were ignored or seen only during an apply."""
+    unannounced: tuple[Finding, ...] = ()
+    """Resolved findings that the webhook has yet to tell of."""
+    lineages: Mapping[str, str] = field(default_factory=dict)
+    """By state name."""
+
+
+class _EarlierReport(msgspec.Struct):
+    run_time: datetime
+    findings: tuple[Finding, ...]
+    states: tuple[StateSummary, ...] = ()
+    ignored: tuple[Finding, ...] = ()
+    resolved: tuple[Finding, ...] = ()
+    not_rechecked: tuple[Finding, ...] = ()
+
+
+def read_baseline(raw: bytes | None, name: str) -> Baseline:
+    """`raw` is None for a file that does not exist yet, which starts the history."""
+    if raw is None:
+        return Baseline(name=name)
+    earlier = _decode(raw, name)
+    open_findings = (*earlier.findings, *earlier.not_rechecked)
+    return Baseline(
+        name=name,
+        run_time=earlier.run_time,
+        known={
+            finding.id: replace(
+                finding,
+                first_seen=finding.first_seen or earlier.run_time,
+                last_seen=finding.last_seen or earlier.run_time,
+            )
+            for finding in open_findings
+            if not finding.mid_apply
+        },
+        first_seen={each.id: each.first_seen or earlier.run_time for each in open_findings + earlier.ignored},
+        unannounced=tuple(finding for finding in earlier.resolved if finding.undelivered),
+        lineages={state.name: state.lineage for state in earlier.states if state.lineage},
+    )
+
+
+def _decode(raw: bytes, name: str) -> _EarlierReport:
+    document = load_json(raw, name, dict[str, object], "baseline")
+    schema = document.get("schema")
+    if isinstance(schema, int) and schema > REPORT_SCHEMA:
+        raise InputError(name, f"has schema {schema}, so a newer tfaudit wrote it", "Upgrade tfaudit.")
+    if schema != REPORT_SCHEMA or "findings" not in document:
+        raise InputError(name, "is not a report of tfaudit scan", _NEXT_STEP)
+    try:
+        return msgspec.convert(document, _EarlierReport)
+    except msgspec.ValidationError as error:
+        # Only the place: the rest of the message can quote the file.
+        _, has_place, place = str(error).rpartition(" - at ")
+        cause = f"is damaged at {place}" if has_place else "is damaged"
+        raise InputError(name, cause, _NEXT_STEP) from None

@@ -1,0 +1,78 @@
+"""One row for each finding, and one for each thing that could not be checked."""
+
+from collections.abc import Iterator
+
+from auditor.model.finding import Finding
+from auditor.model.report import Report
+from auditor.report.spreadsheet import safe_csv
+from auditor.report.story import proviso, status
+from auditor.report.words import sentence, timestamp
+
+# People's sheets and scripts depend on this order: add columns at the end only.
+COLUMNS = (
+    "id",
+    "run_time",
+    "account",
+    "region",
+    "zone",
+    "state",
+    "address",
+    "object",
+    "check",
+    "outcome",
+    "confidence",
+    "severity",
+    "deadline",
+    "attribute",
+    "state_value",
+    "live_value",
+    "summary",
+    "fix",
+    "team",
+    "status",
+    "first_seen",
+)
+
+Row = dict[str, object]
+
+
+def render(report: Report) -> str:
+    run_time = timestamp(report.run_time)
+    return safe_csv(COLUMNS, (row | {"run_time": run_time} for row in _rows(report)))
+
+
+def _rows(report: Report) -> Iterator[Row]:
+    yield from map(_finding, report.findings)
+    shown = {finding.id for finding in report.findings}
+    for earlier in report.not_rechecked:
+        if earlier.id not in shown:
+            yield _finding(earlier) | {"status": "not-rechecked"}
+    yield from map(_finding, report.resolved)
+    teams: dict[str | None, str | None] = {state.name: state.team for state in report.states}
+    for each in report.unchecked:
+        yield _same_names(each) | {
+            "outcome": "unchecked",
+            "summary": each.reason,
+            "team": teams.get(each.state),
+        }
+    for error in report.errors:
+        yield _same_names(error) | {
+            "outcome": "error",
+            "summary": error.message,
+            "team": teams.get(error.state),
+        }
+
+
+def _same_names(source: object) -> Row:
+    return {column: getattr(source, column, None) for column in COLUMNS}
+
+
+def _finding(finding: Finding) -> Row:
+    condition = proviso(finding)
+    return _same_names(finding) | {
+        "zone": finding.zone or finding.zone_id,
+        "summary": f"{sentence(finding.summary)} {condition}" if condition else finding.summary,
+        "fix": f"{finding.fix}\n{finding.snippet.rstrip()}" if finding.snippet else finding.fix,
+        "status": status(finding),
+        "first_seen": timestamp(finding.first_seen) if finding.first_seen else None,
+    }

@@ -1,0 +1,109 @@
+"""The default report: the verdict, a summary, each finding's story, and what was not looked at."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from auditor.model.finding import Severity
+from auditor.model.report import Report
+from auditor.report.coverage import coverage, gaps, not_from_plan
+from auditor.report.story import Story, facts, proviso, steps_heading, stories, subject
+from auditor.report.terminal import Style, Terminal
+from auditor.report.verdict import Tone, in_scope, verdicts
+from auditor.report.words import sentence
+
+Block = list[str]
+
+_TONES: dict[Tone, Style] = {"bad": "red", "doubtful": "yellow", "neutral": "bold", "good": "green"}
+_SEVERITIES: dict[Severity, Style | None] = {
+    Severity.CRITICAL: "red",
+    Severity.HIGH: "red",
+    Severity.MEDIUM: "yellow",
+    Severity.LOW: None,
+}
+
+
+def render(report: Report, *, width: int | None = None, colour: bool = False) -> str:
+    blocks = _blocks(report, Terminal(width, colour))
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
+    told = stories(in_scope(report))
+    yield [line for each in verdicts(report) for line in terminal.wrap(str(each), style=_TONES[each.tone])]
+    if told:
+        yield _summary(told, terminal)
+        for number, story in enumerate(told, 1):
+            yield from _story(number, story, report.run_time.date(), terminal)
+        yield [terminal.paint("-" * len(_rule("", terminal)), "dim")]
+    yield terminal.wrap(not_from_plan(report) or "")
+    yield _bullets("Resolved", [f"{subject(each)}: {each.summary}" for each in report.resolved], terminal)
+    yield _errors(report, terminal)
+    yield _bullets("Could not be checked", gaps(report), terminal)
+    yield [line for text in (*coverage(report), *report.notes) for line in terminal.wrap(text)]
+
+
+def _summary(told: list[Story], terminal: Terminal) -> Block:
+    columns: dict[str, list[str]] = {
+        "#": [str(number) for number in range(1, len(told) + 1)],
+        "Severity": [story.lead.severity for story in told],
+        "Outcome": [story.lead.outcome for story in told],
+        "Object": [story.subject for story in told],
+        "Confidence": [story.lead.confidence for story in told],
+        "Status": [story.status for story in told],
+        "Resource": [story.resource for story in told],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    header, rule, *rows = terminal.table(list(filled), zip(*filled.values(), strict=True))
+    severities = (story.lead.severity for story in told)
+    return [
+        terminal.paint(header, "bold"),
+        terminal.paint(rule, "dim"),
+        *(
+            row.replace(severity, terminal.paint(severity, _SEVERITIES[severity]), 1)
+            for row, severity in zip(rows, severities, strict=True)
+        ),
+    ]
+
+
+def _rule(title: str, terminal: Terminal) -> str:
+    return title.ljust(min(terminal.columns, 110), "-")
+
+
+def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterator[Block]:
+    lead = story.lead
+    title = f"{number}. {lead.severity.upper()} {lead.outcome}, {lead.confidence}: {lead.check} [{lead.id}]"
+    yield [
+        *terminal.wrap(title, "", _SEVERITIES[lead.severity] or "bold"),
+        *terminal.wrap(sentence(lead.summary), "", "bold"),
+        *terminal.wrap(proviso(lead) or ""),
+    ]
+    yield terminal.facts(facts(lead, today))
+    if lead.steps:
+        steps = (terminal.wrap(step, f"  {n}. ") for n, step in enumerate(lead.steps, 1))
+        yield [terminal.paint(steps_heading(lead), "bold"), *(line for step in steps for line in step)]
+    mentions = [story.mention(other) for other in story.others]
+    yield _bullets(f"{len(mentions):,} more like it", mentions, terminal)
+    yield _fix(story, terminal)
+
+
+def _fix(story: Story, terminal: Terminal) -> Block:
+    lines = [terminal.paint("Fix", "bold")]
+    for remedy in story.remedies:
+        lines += terminal.wrap(remedy.fix, "  ")
+        if remedy.snippet:
+            lines += ["", *terminal.verbatim(remedy.snippet, "    "), ""]
+    lines += terminal.wrap(story.remedies_left_out or "", "  ")
+    return lines if lines[-1] else lines[:-1]
+
+
+def _errors(report: Report, terminal: Terminal) -> Block:
+    lines = [terminal.paint("Errors", "red")] if report.errors else []
+    for problem in report.errors:
+        lines += terminal.wrap(sentence(problem.message), "  - ")
+        lines += terminal.wrap(problem.fix, "    Fix: ")
+    return lines
+
+
+def _bullets(heading: str, items: list[str], terminal: Terminal) -> Block:
+    lines = [line for item in items for line in terminal.wrap(item, "  - ")]
+    return [terminal.paint(heading, "bold"), *lines] if lines else []
