@@ -1,0 +1,1 @@
+"""Read-only access to AWS: credentials, accounts, pacing, retries and snapshots."""

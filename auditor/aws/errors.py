@@ -1,0 +1,183 @@
+"""A failed AWS call, and what an operator can do about it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from auditor.model.errors import TfauditError
+from auditor.model.report import Problem
+
+TIMEOUT_VARIABLE = "TFAUDIT_AWS_TIMEOUT"
+
+_SERVICE_NAMES = {
+    "acm": "ACM",
+    "cloudfront": "CloudFront",
+    "cloudtrail": "CloudTrail",
+    "dynamodb": "DynamoDB",
+    "ec2": "EC2",
+    "organizations": "Organizations",
+    "route53": "Route 53",
+    "s3": "S3",
+    "sts": "STS",
+}
+
+
+class Cause(Enum):
+    ANSWER = auto()
+    """AWS's own answer to the question, such as NoSuchBucket."""
+    DENIED = auto()
+    REGION_DISABLED = auto()
+    THROTTLED = auto()
+    SERVER = auto()
+    GARBLED = auto()
+    NO_REPLY = auto()
+    UNREACHABLE = auto()
+    UNTRUSTED = auto()
+    NO_CREDENTIALS = auto()
+    SIGN_IN = auto()
+    ROLE = auto()
+    EXPIRED = auto()
+    REJECTED = auto()
+    CLOCK = auto()
+    NO_ACCESS = auto()
+    INVALID = auto()
+    NOT_READ_ONLY = auto()
+    STOPPED = auto()
+
+
+# These stop every call made with the same credentials, so their problem names no service or region.
+CREDENTIAL_CAUSES = frozenset(
+    {Cause.NO_CREDENTIALS, Cause.SIGN_IN, Cause.ROLE, Cause.EXPIRED, Cause.REJECTED, Cause.CLOCK}
+)
+
+_WORDING = {
+    Cause.ANSWER: (
+        "{service} answered {operation} with {code}{where}.",
+        "Run again with -v to see the call, and look up {code} in the {service} API reference.",
+    ),
+    Cause.DENIED: (
+        "AWS denied {action} to {identity}{in_account}.",
+        "Allow {action} for {identity}. `tfaudit iam-policy` prints the whole policy.",
+    ),
+    Cause.REGION_DISABLED: (
+        "Region {region} is not enabled{in_account}.",
+        "Enable the region, or leave it out with --region or the `regions` setting.",
+    ),
+    Cause.THROTTLED: (
+        "{service} throttled every attempt{where}: something else is using the account's rate limit.",
+        "Run again when no large apply or DNS controller is busy there, or raise AWS_MAX_ATTEMPTS.",
+    ),
+    Cause.SERVER: (
+        "{service} failed every attempt with a server error{where}.",
+        "Run again later. The AWS Health Dashboard shows whether the service is down.",
+    ),
+    Cause.GARBLED: (
+        "{service} sent an answer to {operation} that cannot be used{where}.",
+        "Run again. If it persists, check any proxy and AWS_ENDPOINT_URL.",
+    ),
+    Cause.NO_REPLY: (
+        "The connection to {service} dropped or timed out on every attempt{where}.",
+        f"Check the network and any proxy, or allow more seconds with {TIMEOUT_VARIABLE}.",
+    ),
+    Cause.UNREACHABLE: (
+        "{service} could not be reached{where}.",
+        "Check the network, any proxy, the region's name and AWS_ENDPOINT_URL.",
+    ),
+    Cause.UNTRUSTED: (
+        "No trusted TLS connection to {service} could be made{where}.",
+        "If a proxy inspects TLS, set AWS_CA_BUNDLE to a file with its certificate authority.",
+    ),
+    Cause.NO_CREDENTIALS: (
+        "No AWS credentials were found for {identity}.",
+        "Pass --profile, or set AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. "
+        "`tfaudit scan --snapshot FILE` needs none.",
+    ),
+    Cause.SIGN_IN: (
+        "The AWS credentials for {identity} could not be loaded ({code}).",
+        "`aws sts get-caller-identity` with the same profile shows why.",
+    ),
+    Cause.ROLE: (
+        "Could not assume {identity} ({code}).",
+        "Check that the role exists, that its trust policy names the caller, that any external id matches, "
+        "and that the caller is allowed sts:AssumeRole on it.",
+    ),
+    Cause.EXPIRED: (
+        "The AWS credentials for {identity} have expired.",
+        "Renew them and run again. A profile that assumes a role or uses SSO is renewed during the run.",
+    ),
+    Cause.REJECTED: (
+        "AWS does not accept the credentials for {identity}.",
+        "Check the access key, its secret and any session token. For GovCloud or China, "
+        "set AWS_DEFAULT_REGION to a region there.",
+    ),
+    Cause.CLOCK: (
+        "AWS refused the request because this machine's clock is wrong.",
+        "Set the clock and run again.",
+    ),
+    Cause.NO_ACCESS: (
+        "There are no credentials for account {account}.",
+        "Add a role in it with --assume-role, or list the account under `out_of_reach`.",
+    ),
+    Cause.INVALID: (
+        "The {service} call {operation} could not be made ({code}).",
+        "Check the ids and regions in the state, and the settings in the AWS config file.",
+    ),
+    Cause.NOT_READ_ONLY: (
+        "Refused to call {service} {operation}, which is not on tfaudit's read-only list.",
+        "Nothing was sent. Report this as a bug in tfaudit or in the check that asked.",
+    ),
+    Cause.STOPPED: ("The run was stopped before AWS had been read.", "Run again."),
+}
+
+
+@dataclass(kw_only=True, eq=False)
+class AwsError(TfauditError):
+    """Holds none of AWS's own message, which can quote a request."""
+
+    code: str
+    service: str
+    operation: str
+    action: str
+    """The IAM action."""
+    cause: Cause = Cause.ANSWER
+    status: int | None = None
+    account: str | None = None
+    region: str | None = None
+    identity: str = "the caller"
+    """Whose credentials were used, in words."""
+    advice: str | None = None
+    """A better fix than the usual one for this cause."""
+
+    @property
+    def denied(self) -> bool:
+        return self.cause is Cause.DENIED
+
+    @property
+    def region_disabled(self) -> bool:
+        return self.cause is Cause.REGION_DISABLED
+
+    def problem(self) -> Problem:
+        """Equal for every call that failed for the same reason."""
+        general = self.cause in CREDENTIAL_CAUSES or self.cause in (Cause.NO_ACCESS, Cause.STOPPED)
+        message, fix = (self._fill(text) for text in _WORDING[self.cause])
+        return Problem(
+            message=message,
+            fix=self.advice or fix,
+            account=None if self.cause is Cause.STOPPED else self.account,
+            region=None if general or self.denied else self.region,
+            service=None if general or self.region_disabled else self.service,
+            action=self.action if self.denied or self.cause is Cause.ROLE else None,
+        )
+
+    def __str__(self) -> str:
+        problem = self.problem()
+        return f"{problem.message} {problem.fix}"
+
+    def _fill(self, text: str) -> str:
+        in_account = f" in account {self.account}" if self.account else ""
+        place = ", ".join(filter(None, (self.account and f"account {self.account}", self.region)))
+        words = {
+            "service": _SERVICE_NAMES.get(self.service, self.service),
+            "in_account": in_account,
+            "where": f" ({place})" if place else "",
+        }
+        return text.format_map(vars(self) | words)

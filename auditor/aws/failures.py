@@ -1,0 +1,105 @@
+"""Tell from botocore's exceptions why a call failed."""
+
+from dataclasses import replace
+
+from botocore import exceptions as boto
+from botocore.parsers import ResponseParserError
+from urllib3.exceptions import HTTPError
+
+from auditor.aws.errors import AwsError, Cause
+
+_CODES = {
+    Cause.DENIED: "AccessDenied AccessDeniedException UnauthorizedOperation AllAccessDisabled Forbidden 403",
+    Cause.THROTTLED: "Throttling ThrottlingException ThrottledException RequestThrottled SlowDown "
+    "TooManyRequestsException RequestLimitExceeded PriorRequestNotComplete "
+    "ProvisionedThroughputExceededException",
+    Cause.EXPIRED: "ExpiredToken ExpiredTokenException RequestExpired TokenRefreshRequired",
+    Cause.REJECTED: "InvalidClientTokenId UnrecognizedClientException AuthFailure InvalidAccessKeyId "
+    "InvalidToken SignatureDoesNotMatch InvalidSignatureException",
+    Cause.CLOCK: "RequestTimeTooSkewed",
+    Cause.NO_REPLY: "RequestTimeout RequestTimeoutException",
+}
+_CAUSE_BY_CODE = {code: cause for cause, codes in _CODES.items() for code in codes.split()}
+
+# The first match counts.
+_CAUSE_BY_TYPE: tuple[tuple[tuple[type[Exception], ...], Cause], ...] = (
+    ((boto.NoCredentialsError,), Cause.NO_CREDENTIALS),
+    ((boto.SSLError,), Cause.UNTRUSTED),
+    ((boto.ConnectionError,), Cause.UNREACHABLE),
+    ((boto.HTTPClientError, boto.IncompleteReadError, HTTPError, OSError), Cause.NO_REPLY),
+    ((ResponseParserError, boto.FlexibleChecksumError), Cause.GARBLED),
+    ((boto.BotoCoreError,), Cause.INVALID),
+)
+
+_SIGN_IN_ADVICE: tuple[tuple[tuple[type[Exception], ...], str], ...] = (
+    (
+        (boto.ProfileNotFound,),
+        "There is no such profile. `aws configure list-profiles` shows those that exist.",
+    ),
+    ((boto.SSOError, boto.TokenRetrievalError), "Run `aws sso login` for that profile, and run again."),
+    ((boto.PartialCredentialsError,), "Set both the access key id and its secret."),
+    ((boto.ConfigParseError,), "Correct the syntax of the AWS config and credentials files."),
+)
+
+# Policies that no grant to the caller can overrule, as a denial's message names them.
+_OVERRULING_POLICIES = (
+    "service control policy",
+    "resource control policy",
+    "permissions boundary",
+    "VPC endpoint policy",
+)
+
+_KMS_DECRYPT = "kms:Decrypt"
+
+
+def call_failure(error: Exception, call: AwsError) -> AwsError:
+    """Fill in `call`, which says what was asked and by whom, with why it failed."""
+    if isinstance(error, AwsError):
+        return error
+    if isinstance(error, boto.ClientError):
+        return _refusal(error, call)
+    cause = next((cause for types, cause in _CAUSE_BY_TYPE if isinstance(error, types)), Cause.GARBLED)
+    return replace(call, code=type(error).__name__, cause=cause)
+
+
+def sign_in_failure(error: Exception, call: AwsError) -> AwsError:
+    """The same for a failure to get credentials, which must never pass for the answer to the call."""
+    failure = call_failure(error, call)
+    if isinstance(error, AwsError):
+        if error.cause in (Cause.DENIED, Cause.ANSWER, Cause.INVALID):
+            return replace(call, code=error.code, cause=Cause.ROLE, action=error.action)
+        return error
+    if failure.cause in (Cause.NO_CREDENTIALS, Cause.EXPIRED, Cause.REJECTED, Cause.CLOCK):
+        return failure
+    advice = next((text for types, text in _SIGN_IN_ADVICE if isinstance(error, types)), None)
+    return replace(call, code=failure.code, cause=Cause.SIGN_IN, advice=advice)
+
+
+def _refusal(error: boto.ClientError, call: AwsError) -> AwsError:
+    details = error.response.get("Error", {})
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    code, message = details.get("Code") or str(status), details.get("Message") or ""
+    failure = replace(call, code=code, status=status, cause=_cause(code, status, message))
+    return _explain_denial(failure, message) if failure.denied else failure
+
+
+def _cause(code: str, status: int | None, message: str) -> Cause:
+    if message.startswith(("Signature expired", "Signature not yet current")):
+        return Cause.CLOCK
+    if code in _CAUSE_BY_CODE:
+        return _CAUSE_BY_CODE[code]
+    if status == 429:
+        return Cause.THROTTLED
+    return Cause.SERVER if status and status >= 500 else Cause.ANSWER
+
+
+def _explain_denial(failure: AwsError, message: str) -> AwsError:
+    if _KMS_DECRYPT in message:
+        advice = f"Allow {_KMS_DECRYPT} on the key that encrypts the object, in IAM and in the key's policy."
+        return replace(failure, action=_KMS_DECRYPT, advice=advice)
+    for policy in _OVERRULING_POLICIES:
+        if policy in message:
+            advice = f"A {policy} forbids it, whatever the identity's own policy allows. Have that changed"
+            by_region = ", or keep to the permitted regions with --region." if failure.region else "."
+            return replace(failure, advice=advice + by_region)
+    return failure

@@ -1,0 +1,61 @@
+"""What botocore knows without asking AWS: API shapes, partitions and regions. Loaded once per process."""
+
+import os
+import re
+import threading
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from botocore.loaders import Loader, create_loader
+from botocore.model import ServiceModel, Shape
+
+# Held while a model loads, so that threads that start together do not each parse it.
+LOADING = threading.RLock()
+
+
+class Partition(NamedTuple):
+    name: str
+    global_region: str
+    region_pattern: str
+
+
+def loader() -> Loader:
+    with LOADING:
+        return _loader()
+
+
+@cache
+def _loader() -> Loader:
+    return create_loader(os.environ.get("AWS_DATA_PATH"))
+
+
+@cache
+def _partitions() -> list[Partition]:
+    return [
+        Partition(entry["id"], entry["outputs"]["implicitGlobalRegion"], entry["regionRegex"])
+        for entry in loader().load_data("partitions")["partitions"]
+    ]
+
+
+def partition_named(name: str) -> Partition:
+    return next((p for p in _partitions() if p.name == name), None) or partition_named("aws")
+
+
+@cache
+def partition_of(region: str) -> Partition:
+    return next((p for p in _partitions() if re.match(p.region_pattern, region)), partition_named("aws"))
+
+
+def acm_regions(partition: str) -> tuple[str, ...]:
+    entry = next(p for p in loader().load_data("endpoints")["partitions"] if p["partition"] == partition)
+    endpoints = entry["services"].get("acm", {}).get("endpoints", {})
+    return tuple(sorted(region for region in endpoints if region in entry["regions"]))
+
+
+@cache
+def parameters(service: str, operation: str) -> Mapping[str, Shape]:
+    with LOADING:
+        description: Any = loader().load_service_model(service, "service-2")
+    shape = ServiceModel(description, service).operation_model(operation).input_shape
+    return shape.members if shape else {}

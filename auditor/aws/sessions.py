@@ -1,0 +1,128 @@
+"""One set of credentials and its boto3 clients, behind the read-only guard."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import boto3
+import botocore.session
+from botocore.config import Config
+from botocore.credentials import CredentialProvider, CredentialResolver, DeferredRefreshableCredentials
+from botocore.exceptions import NoCredentialsError
+from botocore.model import OperationModel
+
+from auditor.aws import models
+from auditor.aws.errors import TIMEOUT_VARIABLE, AwsError, Cause
+from auditor.aws.memo import Memo
+from auditor.aws.operations import BY_NAME, SIGN_IN_OPERATIONS
+from auditor.model.errors import InputError
+from auditor.version import __version__
+
+DEFAULT_TIMEOUT = 20.0
+_LONGEST_CONNECT = 5.0
+_CONNECTIONS = 32
+
+AssumeRole = Callable[[], Mapping[str, Any]]
+
+
+def configured_timeout() -> float:
+    try:
+        seconds = float(os.environ.get(TIMEOUT_VARIABLE) or DEFAULT_TIMEOUT)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 3600:
+        raise InputError(TIMEOUT_VARIABLE, "not a number of seconds up to 3600", "Set it to 20, or unset it.")
+    return seconds
+
+
+def not_read_only(service: str, operation: str) -> AwsError:
+    return AwsError(
+        code="NotReadOnly",
+        cause=Cause.NOT_READ_ONLY,
+        service=service,
+        operation=operation,
+        action=f"{service}:{operation}",
+    )
+
+
+def _guard(model: OperationModel, **_: object) -> None:
+    name = model.service_model.service_name, model.name
+    if name not in BY_NAME and name not in SIGN_IN_OPERATIONS:
+        raise not_read_only(*name)
+
+
+class _RoleProvider(CredentialProvider):
+    """botocore asks again shortly before the role's credentials expire."""
+
+    METHOD = "assume-role"
+
+    def __init__(self, assume: AssumeRole) -> None:
+        self._assume = assume
+
+    def load(self) -> DeferredRefreshableCredentials:
+        return DeferredRefreshableCredentials(self._fetch, self.METHOD)
+
+    def _fetch(self) -> dict[str, str]:
+        granted = self._assume()["Credentials"]
+        return {
+            "access_key": granted["AccessKeyId"],
+            "secret_key": granted["SecretAccessKey"],
+            "token": granted["SessionToken"],
+            "expiry_time": granted["Expiration"].isoformat(),
+        }
+
+
+class Session:
+    """A profile's settings, with its own credentials or those that `assume` gets."""
+
+    def __init__(self, profile: str | None, assume: AssumeRole | None, region: str, timeout: float) -> None:
+        core: Any = botocore.session.Session(profile=profile)
+        core.register_component("data_loader", models.loader())
+        # The earliest event of a call. Clients that credential providers make inherit it too.
+        core.register("provide-client-params", _guard)
+        core.register("response-received.s3", self._note_bucket_region)
+        core.set_default_client_config(
+            Config(
+                connect_timeout=min(timeout, _LONGEST_CONNECT),
+                read_timeout=timeout,
+                user_agent_extra=f"tfaudit/{__version__}",
+            )
+        )
+        if assume:
+            core.register_component("credential_provider", CredentialResolver([_RoleProvider(assume)]))
+        self.region: str = core.get_config_variable("region") or os.environ.get("AWS_REGION") or region
+        self.max_attempts: int | None = core.get_config_variable("max_attempts")
+        self.bucket_regions: dict[str, str] = {}
+        self._boto = boto3.Session(botocore_session=core, region_name=self.region)
+        self._credentials: Memo[Any] = Memo()
+        self._clients: Memo[Any] = Memo()
+
+    def sign_in(self) -> None:
+        """Load or refresh the credentials now, so that a failure is not taken for the call's own."""
+        credentials = self._credentials.get(None, self._boto.get_credentials)
+        if credentials is None:
+            raise NoCredentialsError
+        credentials.get_frozen_credentials()
+
+    def client(self, service: str, region: str) -> Any:
+        return self._clients.get((service, region), lambda: self._create_client(service, region))
+
+    def close(self) -> None:
+        for client in self._clients.values():
+            client.close()
+
+    def _create_client(self, service: Any, region: str) -> Any:
+        # Retries are ours, since they must be paced and must stop when the run does.
+        config = Config(
+            retries={"mode": "standard", "total_max_attempts": 1}, max_pool_connections=_CONNECTIONS
+        )
+        with models.LOADING:
+            return self._boto.client(service, region_name=region, config=config)
+
+    def _note_bucket_region(self, response_dict: Any, context: Any, **_: object) -> None:
+        """botocore follows a redirect, but remembers it in that one client only."""
+        region = response_dict and response_dict["headers"].get("x-amz-bucket-region")
+        bucket = context.get("s3_redirect", {}).get("bucket")
+        if region and bucket:
+            self.bucket_regions[bucket] = region

@@ -1,0 +1,269 @@
+"""Send one call: paced, retried, and failed at once when what it needs is known to be down."""
+
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+import structlog
+from botocore import xform_name
+
+from auditor.aws import models
+from auditor.aws.breaker import Breaker
+from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, Cause
+from auditor.aws.failures import call_failure, sign_in_failure
+from auditor.aws.identities import ROLE_ARN, Identity, describe
+from auditor.aws.memo import Memo
+from auditor.aws.operations import BY_NAME, GLOBAL_SERVICES, Operation
+from auditor.aws.pacing import Limit, Pacer, budget_name, safe_limit
+from auditor.aws.sessions import Session, configured_timeout, not_read_only
+from auditor.model.settings import Access, Settings
+
+log = structlog.get_logger()
+
+CALLS_IN_FLIGHT = 10
+SESSION_NAME = "tfaudit"
+_ATTEMPTS = {
+    Cause.THROTTLED: 8,
+    Cause.SERVER: 5,
+    Cause.GARBLED: 3,
+    Cause.NO_REPLY: 4,
+    Cause.UNREACHABLE: 3,
+    Cause.UNTRUSTED: 2,
+}
+_FIRST_BACKOFF = 0.2
+_LONGEST_BACKOFF = 5.0
+_ENDPOINT_CAUSES = frozenset({Cause.UNREACHABLE, Cause.UNTRUSTED, Cause.REGION_DISABLED})
+# One object that AWS cannot serve must not condemn the others.
+_OPERATION_PATIENCE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    identity: Identity
+    operation: Operation
+    region: str | None
+    params: Mapping[str, Any]
+
+    def error(self, code: str = "", cause: Cause = Cause.ANSWER) -> AwsError:
+        operation = self.operation
+        return AwsError(
+            code=code,
+            cause=cause,
+            service=operation.service,
+            operation=operation.name,
+            action=("VersionId" in self.params and operation.version_action) or operation.action,
+            account=self.identity.account,
+            region=None if operation.service in GLOBAL_SERVICES else self.region,
+            identity=describe(self.identity.access),
+        )
+
+
+class _Lane:
+    """The calls that draw on one of AWS's limits."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.pacer = Pacer(limit)
+        self.slots = threading.Semaphore(CALLS_IN_FLIGHT)
+
+
+class Transport:
+    def __init__(
+        self, settings: Settings, stopped: threading.Event, on_call: Callable[[], None] | None
+    ) -> None:
+        self._settings = settings
+        self._stopped = stopped
+        self._on_call = on_call
+        self._timeout = configured_timeout()
+        self._identities: Memo[Identity] = Memo()
+        self._lanes: Memo[_Lane] = Memo()
+        self._user_limits: Memo[Pacer] = Memo()
+        self._breakers: Memo[Breaker] = Memo()
+
+    def identity(self, access: Access) -> Identity:
+        access = Access(
+            profile=access.profile or self._settings.profile, role=access.role, external_id=access.external_id
+        )
+        return self._identities.get(access, lambda: Identity(access, lambda: self._open_session(access)))
+
+    def home_region(self, identity: Identity) -> str:
+        return self._session(Call(identity, BY_NAME["sts", "GetCallerIdentity"], None, {})).region
+
+    def close(self) -> None:
+        for identity in self._identities.values():
+            identity.close()
+
+    def call(
+        self, identity: Identity, service: str, operation: str, region: str | None, params: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        if (service, operation) not in BY_NAME:
+            raise not_read_only(service, operation)
+        call = self._route(Call(identity, BY_NAME[service, operation], region, params))
+        key = identity.account or identity, budget_name(service, operation), call.region
+        lane = self._lanes.get(key, lambda: _Lane(safe_limit(service, operation)))
+        try:
+            with lane.slots:
+                return self._call_past_breakers(call, lane.pacer)
+        finally:
+            if self._on_call and not self._stopped.is_set():
+                self._on_call()
+
+    def _open_session(self, access: Access) -> Session:
+        def assume() -> dict[str, Any]:
+            params = {"RoleArn": access.role, "RoleSessionName": SESSION_NAME}
+            if access.external_id:
+                params["ExternalId"] = access.external_id
+            return self.call(self.identity(Access(profile=access.profile)), "sts", "AssumeRole", None, params)
+
+        return Session(access.profile, assume if access.role else None, self._default_region(), self._timeout)
+
+    def _default_region(self) -> str:
+        """Credentials work in one partition only, and the settings may show which."""
+        if self._settings.regions:
+            return models.partition_of(self._settings.regions[0]).global_region
+        arns = filter(None, (ROLE_ARN.fullmatch(access.role or "") for access in self._settings.accounts))
+        return models.partition_named(next((arn["partition"] for arn in arns), "aws")).global_region
+
+    def _route(self, call: Call) -> Call:
+        session = self._session(call)
+        if call.operation.service in GLOBAL_SERVICES:
+            return replace(call, region=models.partition_of(session.region).global_region)
+        known = session.bucket_regions.get(call.params.get("Bucket", ""))
+        return replace(call, region=known or call.region or session.region)
+
+    def _session(self, call: Call) -> Session:
+        try:
+            return call.identity.session()
+        except Exception as error:
+            raise sign_in_failure(error, call.error()) from None
+
+    def _breakers_of(self, call: Call) -> tuple[Breaker, Breaker, Breaker]:
+        """Those of the call's credentials, its endpoint and its operation."""
+        endpoint = call.identity, call.operation.service, call.region
+        return (
+            self._breakers.get(call.identity, lambda: Breaker(1)),
+            self._breakers.get(endpoint, lambda: Breaker(1)),
+            self._breakers.get((endpoint, call.operation.name), lambda: Breaker(_OPERATION_PATIENCE)),
+        )
+
+    def _call_past_breakers(self, call: Call, pacer: Pacer) -> dict[str, Any]:
+        credentials, endpoint, operation = self._breakers_of(call)
+        self._admit(call)
+        began_at = time.monotonic()
+        try:
+            return self._retry(call, pacer)
+        except AwsError as raw:
+            error = self._tell_region_from_credentials(call, raw)
+            if error.cause in CREDENTIAL_CAUSES or error.service != call.operation.service:
+                credentials.failed(error, began_at)
+            elif error.cause in _ENDPOINT_CAUSES:
+                endpoint.failed(error, began_at)
+            elif error.cause in _ATTEMPTS:
+                operation.failed(error, began_at)
+            raise error from None
+
+    def _admit(self, call: Call) -> None:
+        if self._stopped.is_set():
+            raise call.error("Stopped", Cause.STOPPED)
+        for breaker in self._breakers_of(call):
+            if error := breaker.error():
+                raise error
+
+    def _retry(self, call: Call, pacer: Pacer) -> dict[str, Any]:
+        failures: Counter[Cause] = Counter()
+        while True:
+            session = self._session(call)
+            try:
+                session.sign_in()
+            except Exception as error:
+                raise sign_in_failure(error, call.error()) from None
+            outcome = self._attempt(call, session, pacer)
+            if not isinstance(outcome, AwsError):
+                return outcome
+            failures[outcome.cause] += 1
+            if outcome.cause is Cause.EXPIRED and failures[Cause.EXPIRED] == 1:
+                call.identity.renew(session)
+            elif _may_retry(outcome.cause, failures, session.max_attempts):
+                longest = min(_FIRST_BACKOFF * 2 ** (failures.total() - 1), _LONGEST_BACKOFF, self._timeout)
+                self._stopped.wait(random.uniform(longest / 2, longest))
+            else:
+                raise outcome
+            self._admit(call)
+
+    def _attempt(self, call: Call, session: Session, pacer: Pacer) -> dict[str, Any] | AwsError:
+        try:
+            client = session.client(call.operation.service, call.region or session.region)
+        except Exception as error:
+            return call.error(type(error).__name__, Cause.INVALID)
+        reserved_at = self._wait_turn(call, pacer)
+        sent_at = time.monotonic()
+        outcome = _send(client, call)
+        error_or_none = outcome if isinstance(outcome, AwsError) else None
+        _log(call, error_or_none, time.monotonic() - sent_at)
+        cause = error_or_none.cause if error_or_none else Cause.ANSWER
+        if cause is Cause.THROTTLED:
+            pacer.throttled(reserved_at)
+        elif cause in (Cause.ANSWER, Cause.DENIED):
+            pacer.answered()
+            for breaker in self._breakers_of(call):
+                breaker.answered()
+        return outcome
+
+    def _wait_turn(self, call: Call, pacer: Pacer) -> float:
+        service = call.operation.service
+        if rate := self._settings.max_rate.get(service):
+            key = call.identity.account or call.identity, service
+            self._stopped.wait(self._user_limits.get(key, lambda: Pacer(Limit(1, rate))).reserve())
+        reserved_at = time.monotonic()
+        self._stopped.wait(pacer.reserve())
+        self._admit(call)
+        return reserved_at
+
+    def _tell_region_from_credentials(self, call: Call, error: AwsError) -> AwsError:
+        """A region that is not enabled refuses good credentials in the words it has for bad ones."""
+        elsewhere = error.region not in (None, self._session(call).region)
+        if error.cause is not Cause.REJECTED or not elsewhere or error.service != call.operation.service:
+            return error
+        try:
+            self.call(call.identity, "sts", "GetCallerIdentity", None, {})
+        except AwsError as at_home:
+            return at_home if at_home.cause is Cause.STOPPED else error
+        return replace(error, cause=Cause.REGION_DISABLED)
+
+
+def _may_retry(cause: Cause, failures: Counter[Cause], max_attempts: int | None) -> bool:
+    if cause not in _ATTEMPTS:
+        return False
+    return failures[cause] < _ATTEMPTS[cause] if max_attempts is None else failures.total() < max_attempts
+
+
+def _send(client: Any, call: Call) -> dict[str, Any] | AwsError:
+    try:
+        answer: dict[str, Any] = getattr(client, xform_name(call.operation.name))(**call.params)
+        if "Body" in answer:
+            with closing(answer["Body"]) as body:
+                answer["Body"] = body.read()
+    except Exception as error:
+        return call_failure(error, call.error())
+    if call.operation.result and answer.get(call.operation.result) in (None, {}):
+        return call.error("IncompleteAnswer", Cause.GARBLED)
+    answer.pop("ResponseMetadata", None)
+    return answer
+
+
+def _log(call: Call, error: AwsError | None, seconds: float) -> None:
+    if not structlog.is_configured():  # its default would print on the stdout of a program that embeds us
+        return
+    log.debug(
+        "aws call",
+        service=call.operation.service,
+        operation=call.operation.name,
+        account=call.identity.account,
+        region=call.region,
+        result=error.code if error else "ok",
+        ms=round(seconds * 1000),
+    )
