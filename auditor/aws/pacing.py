@@ -13,10 +13,9 @@ class Limit(NamedTuple):
 
 
 # AWS publishes no read rate for CloudFront, so its limit is an assumption.
-_LIMITS = {
+RATES = {
     "route53": Limit(50, 10),
     "acm": Limit(10, 10),
-    "acm:ListCertificates": Limit(8, 8),
     "cloudfront": Limit(10, 10),
     "cloudtrail": Limit(2, 2),
 }
@@ -36,8 +35,8 @@ def budget_name(service: str, operation: str) -> str:
     return f"{service}:{operation}" if service == "acm" else service
 
 
-def safe_limit(service: str, operation: str) -> Limit:
-    limit = _LIMITS.get(budget_name(service, operation)) or _LIMITS.get(service, _AMPLE)
+def safe_limit(service: str) -> Limit:
+    limit = RATES.get(service, _AMPLE)
     return Limit(limit.burst * _BURST_MARGIN, limit.rate * _RATE_MARGIN)
 
 

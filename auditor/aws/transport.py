@@ -104,7 +104,7 @@ class Transport:
             raise not_read_only(service, operation)
         call = self._route(Call(identity, BY_NAME[service, operation], region, params))
         key = identity.account or identity, budget_name(service, operation), call.region
-        lane = self._lanes.get(key, lambda: _Lane(safe_limit(service, operation)))
+        lane = self._lanes.get(key, lambda: _Lane(safe_limit(service)))
         try:
             with lane.slots:
                 return self._call_past_breakers(call, lane.pacer)
