@@ -1,0 +1,64 @@
+"""A state behind Terraform's http backend, or at any other URL."""
+
+import base64
+import hashlib
+import os
+from urllib.parse import unquote, urlsplit
+
+import structlog
+
+from auditor.model.errors import InputError
+from auditor.sources import web
+from auditor.sources.model import Origin
+
+log = structlog.get_logger()
+
+
+class HttpState(Origin):
+    def __init__(self, url: str, username: str | None = None, password: str | None = None) -> None:
+        super().__init__(web.public_url(url), url)
+        self._url = url
+        self._authorization = _basic_authorization(url, username, password)
+        self._digest = b""
+
+    def read(self) -> tuple[bytes, bool]:
+        data = self._download()
+        self._digest = hashlib.sha256(data).digest()
+        # The protocol shows a lock only to someone who tries to take it.
+        return data, False
+
+    def changed(self) -> bool:
+        try:
+            return hashlib.sha256(self._download()).digest() != self._digest
+        except InputError as error:
+            log.warning("could not check whether the state changed", state=self.name, cause=error.cause)
+            return False
+
+    def _download(self) -> bytes:
+        try:
+            return web.get(self._url, self.name, home=self._url, authorization=self._authorization)
+        except web.Refused as refusal:
+            raise self._explained(refusal) from None
+
+    def _explained(self, refusal: web.Refused) -> InputError:
+        if refusal.status in (204, 404):
+            return InputError(self.name, f"holds no state (HTTP {refusal.status})", "Check the address.")
+        if refusal.status not in (401, 403):
+            return refusal.unexpected(self.name)
+        if refusal.anonymous and self._authorization:
+            step = "It redirects, and credentials do not follow a redirect: give the final address."
+        else:
+            step = "Set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to a login that may read it."
+        return InputError(self.name, f"access was refused (HTTP {refusal.status})", step)
+
+
+def _basic_authorization(url: str, username: str | None, password: str | None) -> str | None:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    username = username or unquote(parts.username or "") or os.environ.get("TF_HTTP_USERNAME")
+    password = password or unquote(parts.password or "") or os.environ.get("TF_HTTP_PASSWORD", "")
+    if not username:
+        return None
+    return "Basic " + base64.b64encode(os.fsencode(f"{username}:{password}")).decode()
