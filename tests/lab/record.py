@@ -18,6 +18,10 @@ from tests.lab.fakeaws import FakeAws
 from tests.lab.fakeaws.server import MAIN_ACCOUNT
 
 
+def first_zone(aws):
+    return next(iter(aws.world[MAIN_ACCOUNT]["zones"]))
+
+
 def run_script(path, aws):
     """Run a case's script with `client(service, region, account)`, example.com's `zone` and the `world`."""
 
@@ -29,13 +33,13 @@ def run_script(path, aws):
     if path.exists():
         runpy.run_path(
             str(path),
-            {"client": client, "zone": next(iter(aws.world[MAIN_ACCOUNT]["zones"])), "world": aws.world},
+            {"client": client, "zone": first_zone(aws), "world": aws.world},
         )
 
 
 def must(run):
     if not run.ok:
-        raise RuntimeError(run.output[run.output.find("Error") :][:1500])
+        raise RuntimeError(run.output[max(0, run.output.find("Error")) :][:1500])
     return run
 
 
@@ -71,6 +75,25 @@ def changes_that_return(spaces):
     return sorted(rounds[0] | rounds[1])
 
 
+def apply_and_compare(plan, aws, spaces):
+    """Apply the plan. Lost is what is gone though needed, and what was foreign and is gone or overwritten."""
+    states = [space.state for space in spaces.values()]
+    before = worlds.objects(aws.world)
+    # An import makes a foreign object our own, to change as we like.
+    foreign = set() if " to import," in plan.output else worlds.foreign(aws.world, states)
+    applied = spaces["terraform"].apply() if plan.planned else plan
+    after = worlds.objects(aws.world)
+    lost = (before.keys() - after.keys()) & (worlds.needed(aws.world, states) | foreign)
+    lost |= {n for n in foreign & after.keys() if worlds.content(before[n]) != worlds.content(after[n])}
+    return applied, {name: before[name] for name in sorted(lost)}
+
+
+def disagrees(spec, truth):
+    """Whether a recording shows something other than what its case says."""
+    shown = {outcome for outcome in ("delete", "fail", "churn", "drift") if truth[outcome]}
+    return bool(set(spec["shows"]) - {*shown, "outage"} or (not spec["shows"] and shown - {"drift"}))
+
+
 def record(case, scratch):
     spec, out = json.loads((case / "case.json").read_text()), case / "recorded"
     for stale in (out, case / "aftermath"):
@@ -92,19 +115,14 @@ def record(case, scratch):
                 raise RuntimeError("the interrupted apply was meant to fail")
         main.use(case / "config")
         for command in spec.get("commands", []):
-            must(main.run(*command))
+            must(main.run(*(word.replace("{zone}", first_zone(aws)) for word in command)))
         run_script(case / "tamper.py", aws)
         save(out, aws, spaces)
 
         plan = must(main.plan())
         seen = save_plan(main, out)
         drifted = sorted(set(seen) & set(plan.planned)) if main.modern else plan.planned
-        before = worlds.objects(aws.world)
-        applied = main.apply() if plan.planned else plan
-        needed = worlds.needed(aws.world, [space.state for space in spaces.values()])
-        lost = {
-            name: before[name] for name in sorted((before.keys() - worlds.objects(aws.world).keys()) & needed)
-        }
+        applied, lost = apply_and_compare(plan, aws, spaces)
         if lost:
             save(case / "aftermath", aws, spaces)
         settled = not applied.ok or spec.get("stop_after_apply") or not (plan.planned or len(spaces) > 1)
@@ -117,9 +135,6 @@ def record(case, scratch):
         }
         if not applied.ok and not truth["fail"]:
             must(applied)
-        shown = [outcome for outcome in ("delete", "fail", "churn", "drift") if truth[outcome]]
-        if set(spec["shows"]) - {*shown, "outage"} or (not spec["shows"] and set(shown) - {"drift"}):
-            raise RuntimeError(f"it should show {spec['shows']} and shows {truth}")
         (out / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")
         (out / "terraform.log").write_text(_log(plan, applied, main))
         if main.modern:
@@ -144,7 +159,9 @@ def attempt(case):
             truth, unserved = record(case, Path(scratch))
             seen = {outcome: list(found) for outcome, found in truth.items() if found}
             print(f"{case.name} ({time.monotonic() - start:.0f} s): {seen or 'clean'}", *unserved, flush=True)
-            return True
+            if wrong := disagrees(json.loads((case / "case.json").read_text()), truth):
+                print(f"{case.name}: RECORDED, BUT NOT WHAT case.json SAYS IT SHOWS", flush=True)
+            return not wrong
         except Exception as error:  # one broken case should not cost the others their minutes
             shutil.rmtree(case / "recorded", ignore_errors=True)
             print(f"{case.name}: NOT RECORDED: {error}", flush=True)

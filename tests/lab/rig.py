@@ -17,6 +17,7 @@ RIGS = {
     "aws3": ("terraform=0.12.31", "3.74.1"),
     "aws4": ("terraform=1.5.7", "4.67.0"),
     "aws5": ("terraform=1.15.5", "5.100.0"),
+    "aws5.52": ("terraform=1.5.7", "5.52.0"),
     "aws6": ("opentofu=1.11.5", "6.46.0"),
 }
 HOME = Path(os.environ.get("LAB_RIGS", Path(tempfile.gettempdir(), "lab-rigs")))
@@ -26,6 +27,7 @@ PLANNED_OLD = re.compile(r"^ *(?:[~+-]|-/\+) ((?:module\.[\w-]+\.)*aws_\w+\.\S+)
 FAILED = re.compile(
     r"^ +with (.+),$|^\t?\* (aws_\S+?)(?: \(destroy\))?: |in resource \"(\w+\" \"[\w-]+)\"", re.M
 )
+INCONSISTENT = re.compile(r"When (?:expanding the plan for|applying changes to)\s+([^\s,]+)")
 STEP = re.compile(r"^(\S+?)(?: \(deposed object \w+\))?: (Creat|Destr|Modif)\w+(\.\.\.| complete)", re.M)
 
 
@@ -65,6 +67,7 @@ class Run:
         named = {new or old for new, old, _ in found} - {""} or {
             block.replace('" "', ".") for *_, block in found
         }
+        named |= set(INCONSISTENT.findall(self.output))
         last = {(address, step): end for address, step, end in STEP.findall(self.output)}
         return sorted(named or {address for (address, _), end in last.items() if end == "..."})
 
@@ -122,6 +125,7 @@ class Workspace:
             "sts",
             *(["r53"] if self.rig == "aws1" else ["route53", "cloudfront"]),
         ]
+        services += ["wafv2"] if self.modern else []
         endpoints = "".join(f'    {service} = "http://aws.test"\n' for service in services)
         style = (
             "s3_use_path_style = true"
@@ -136,7 +140,7 @@ class Workspace:
 
     def run(self, command, *args, patience=PATIENCE):
         with subprocess.Popen(
-            [self.cli, command, "-no-color", *args],
+            [self.cli, *command.split(), "-no-color", *args],
             cwd=self.folder,
             env=self.env,
             text=True,

@@ -1,0 +1,20 @@
+"""Every case is recorded, and shows what it says it shows."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.lab import record, rig, score
+
+CASES = sorted(Path(__file__).with_name("cases").iterdir())
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_case_agrees_with_its_recording(case):
+    spec = json.loads((case / "case.json").read_text())
+    truth = json.loads((case / "recorded/truth.json").read_text())
+    assert spec["rig"] in rig.RIGS
+    assert spec["evidence"] in score.EVIDENCE
+    assert not record.disagrees(spec, truth)
+    assert (case / "aftermath").exists() == bool(truth["delete"])
