@@ -85,3 +85,9 @@ class Report:
     @property
     def complete(self) -> bool:
         return not self.errors
+
+    @property
+    def out_of_sight(self) -> tuple[Finding, ...]:
+        """Those of `not_rechecked` that were not even glimpsed during an apply."""
+        seen = {finding.id for finding in self.findings}
+        return tuple(finding for finding in self.not_rechecked if finding.id not in seen)

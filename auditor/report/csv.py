@@ -43,10 +43,8 @@ def render(report: Report) -> str:
 
 def _rows(report: Report) -> Iterator[Row]:
     yield from map(_finding, report.findings)
-    shown = {finding.id for finding in report.findings}
-    for earlier in report.not_rechecked:
-        if earlier.id not in shown:
-            yield _finding(earlier) | {"status": "not-rechecked"}
+    for earlier in report.out_of_sight:
+        yield _finding(earlier) | {"status": "not-rechecked"}
     yield from map(_finding, report.resolved)
     teams: dict[str | None, str | None] = {state.name: state.team for state in report.states}
     for each in report.unchecked:

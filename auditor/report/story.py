@@ -16,12 +16,6 @@ _MAX_REMEDIES = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Remedy:
-    fix: str
-    snippet: str | None
-
-
-@dataclass(frozen=True, slots=True)
 class Story:
     """Findings with one cause. The gravest is told in full, and the others get a line each."""
 
@@ -36,6 +30,10 @@ class Story:
         return self.findings[1:]
 
     @property
+    def others_heading(self) -> str:
+        return f"{len(self.others):,} more like it"
+
+    @property
     def subject(self) -> str:
         return _first_and_rest(subject(finding) for finding in self.findings)
 
@@ -48,19 +46,18 @@ class Story:
         return ", ".join(dict.fromkeys(filter(None, map(status, self.findings))))
 
     @property
-    def remedies(self) -> list[Remedy]:
-        """Each different fix, or only the first where there are too many to read."""
-        remedies = self._all_remedies()
-        return remedies if len(remedies) <= _MAX_REMEDIES else remedies[:1]
+    def remedies(self) -> list[tuple[str, str]]:
+        """Each different fix with its snippets, or only the first where there are too many to read."""
+        snippets: dict[str, dict[str | None, None]] = {}
+        for finding in self.findings[:1] if self.remedies_left_out else self.findings:
+            snippets.setdefault(finding.fix, {})[finding.snippet] = None
+        return [(fix, "\n\n".join(filter(None, texts))) for fix, texts in snippets.items()]
 
     @property
     def remedies_left_out(self) -> str | None:
-        if len(self._all_remedies()) <= _MAX_REMEDIES:
+        if len({(finding.fix, finding.snippet) for finding in self.findings}) <= _MAX_REMEDIES:
             return None
         return "That is the fix for the first. The CSV, JSON and HTML reports have one for each."
-
-    def _all_remedies(self) -> list[Remedy]:
-        return list(dict.fromkeys(Remedy(finding.fix, finding.snippet) for finding in self.findings))
 
     def mention(self, other: Finding) -> str:
         """One line that tells `other` apart from the lead."""
@@ -139,16 +136,16 @@ def steps_heading(finding: Finding) -> str:
     return "What will happen" if is_ahead else "What would happen"
 
 
-def facts(finding: Finding, today: date) -> list[Fact]:
-    """To what it happens, where that is, and who owns it."""
-    return [(label, value) for label, value in _facts(finding, today) if value]
+def facts(finding: Finding, today: date, limit: int | None = _MAX_LISTED) -> list[Fact]:
+    """To what it happens, where that is, and who owns it. A list goes on under empty labels."""
+    return [(label, value) for label, value in _facts(finding, today, limit) if value]
 
 
-def _facts(finding: Finding, today: date) -> Iterator[tuple[str, str | None]]:
+def _facts(finding: Finding, today: date, limit: int | None) -> Iterator[tuple[str, str | None]]:
     yield "Object", finding.object
     yield _place(finding)
-    yield from _listed("Owner", [owner(finding), *map(str, other_owners(finding))])
-    yield from _listed("Affects", list(finding.dependants))
+    yield from _listed("Owner", [owner(finding), *map(str, other_owners(finding))], limit)
+    yield from _listed("Affects", list(finding.dependants), limit)
     yield "Team", finding.team
     yield "Change", change(finding)
     yield "Deadline", countdown(finding.deadline, today) if finding.deadline else None
@@ -166,10 +163,10 @@ def _place(finding: Finding) -> Fact:
     )
 
 
-def _listed(label: str, values: list[str]) -> Iterator[Fact]:
+def _listed(label: str, values: list[str], limit: int | None) -> Iterator[Fact]:
     values = [value for value in values if value]
-    if len(values) > _MAX_LISTED + 1:
-        values = [*values[:_MAX_LISTED], f"and {count(len(values) - _MAX_LISTED, 'other')}"]
+    if limit is not None and len(values) > limit + 1:
+        values = [*values[:limit], f"and {count(len(values) - limit, 'other')}"]
     for position, value in enumerate(values):
         yield "" if position else label, value
 

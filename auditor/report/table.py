@@ -81,17 +81,16 @@ def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterat
     if lead.steps:
         steps = (terminal.wrap(step, f"  {n}. ") for n, step in enumerate(lead.steps, 1))
         yield [terminal.paint(steps_heading(lead), "bold"), *(line for step in steps for line in step)]
-    mentions = [story.mention(other) for other in story.others]
-    yield _bullets(f"{len(mentions):,} more like it", mentions, terminal)
+    yield _bullets(story.others_heading, [story.mention(other) for other in story.others], terminal)
     yield _fix(story, terminal)
 
 
 def _fix(story: Story, terminal: Terminal) -> Block:
     lines = [terminal.paint("Fix", "bold")]
-    for remedy in story.remedies:
-        lines += terminal.wrap(remedy.fix, "  ")
-        if remedy.snippet:
-            lines += ["", *terminal.verbatim(remedy.snippet, "    "), ""]
+    for fix, snippet in story.remedies:
+        lines += terminal.wrap(fix, "  ")
+        if snippet:
+            lines += ["", *terminal.verbatim(snippet, "    "), ""]
     lines += terminal.wrap(story.remedies_left_out or "", "  ")
     return lines if lines[-1] else lines[:-1]
 

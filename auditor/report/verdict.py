@@ -31,6 +31,8 @@ def verdicts(report: Report) -> list[Verdict]:
         return [_stop(report, findings, failing), *caveat]
     if findings:
         return [*caveat, _not_failing(report, findings)]
+    if report.not_rechecked and not report.plans:
+        return [*caveat, _not_failing(report, list(report.not_rechecked))]
     return caveat or [_no_harm(report) if report.plans else _no_findings(report)]
 
 

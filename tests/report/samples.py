@@ -116,3 +116,36 @@ def busy_night():
         ),
         not_rechecked=(finding(object="E123", service="cloudfront", status=Status.ONGOING),),
     )
+
+
+def filled_with(text):
+    """A report that holds `text` wherever a user's words can reach."""
+    names = ("summary", "fix", "state", "address", "object", "zone", "attribute", "state_value", "live_value")
+    words = dict.fromkeys((*names, "condition", "snippet", "team", "account", "region"), text)
+    lists = {"steps": (text,), "owners": (Owner(text, "other"),), "dependants": (text,)}
+    found = deletion(**words, **lists, location=Location(text, 1), cause="one", fails_run=True)
+    return report(
+        found,
+        replace(found, id="second", object=f"second {text}"),
+        states=(StateSummary(name=text, team=text, mid_apply=True),),
+        errors=(Problem(message=text, fix=text, state=text),),
+        unchecked=(Unchecked(state=text, address=text, object=text, reason=text),),
+        notes=(text,),
+        passed_over={text: 1},
+        resolved=(replace(found, id="resolved", status=Status.RESOLVED),),
+        ignored=(replace(found, id="ignored", ignored_because=text),),
+    )
+
+
+def one_module_in(states):
+    """The same fault in many states."""
+    return [
+        deletion(
+            id=f"{n:04}",
+            state=f"site-{n}.tfstate",
+            object=f"_3f2a.site-{n}.example CNAME",
+            snippet=f"terraform state rm site_{n}",
+            cause="module.cdn",
+        )
+        for n in range(states)
+    ]

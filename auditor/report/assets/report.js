@@ -1,0 +1,37 @@
+"use strict";
+const form = document.getElementById("filters");
+const findings = [...document.querySelectorAll(".finding")];
+const texts = findings.map((finding) => finding.textContent.toLowerCase());
+const visible = () => findings.filter((finding) => !finding.hidden);
+
+function filter() {
+  const words = form.elements.search.value.toLowerCase().split(/\s+/);
+  const choices = [...form.querySelectorAll("select")].filter((select) => select.value);
+  findings.forEach((finding, index) => {
+    finding.hidden = !(
+      choices.every((select) => finding.dataset[select.name] === select.value) &&
+      words.every((word) => texts[index].includes(word))
+    );
+  });
+  form.elements.shown.value = `Showing ${visible().length} of ${findings.length}`;
+}
+
+function foldOrUnfold() {
+  const open = visible().some((finding) => !finding.open);
+  visible().forEach((finding) => (finding.open = open));
+}
+
+function openLinked() {
+  const linked = findings.find((finding) => `#${finding.id}` === location.hash);
+  if (linked) linked.open = true;
+}
+
+if (form) {
+  form.hidden = false;
+  form.addEventListener("input", filter);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.elements.unfold.addEventListener("click", foldOrUnfold);
+  addEventListener("hashchange", openLinked);
+  filter();
+  openLinked();
+}

@@ -1,0 +1,87 @@
+"""One self-contained page: totals, filters, and each finding's story."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.report import Report
+from auditor.report import diagram, story, words
+from auditor.report.coverage import coverage
+from auditor.report.terminal import neutralise_lines
+from auditor.report.verdict import verdicts
+from auditor.version import __version__
+
+# With more findings than this, the page opens as a list of headlines.
+_MAX_UNFOLDED = 5
+
+
+def render(report: Report) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_harmless
+    )
+    style, script = _asset("report.css"), _asset("report.js")
+    findings = sorted(report.findings, key=lambda finding: not finding.caused_by_plan)
+    facets = [_facets(finding, report) for finding in findings]
+    severities = Counter(finding.severity for finding in findings)
+    page = environment.from_string(_asset("report.html")).render(
+        report=report,
+        verdicts=verdicts(report),
+        totals=[(severity, severities[severity]) for severity in reversed(Severity)],
+        findings=list(zip(findings, facets, strict=True)),
+        filters=_filters(facets),
+        unfolded=len(findings) <= _MAX_UNFOLDED,
+        coverage=coverage(report),
+        story=story,
+        words=words,
+        diagram=diagram,
+        version=__version__,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'",
+    )
+    return page + "\n"
+
+
+def _asset(name: str) -> str:
+    return files("auditor.report").joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _harmless(value: object) -> object:
+    """Escaping leaves control and bidirectional characters as they are."""
+    return neutralise_lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _facets(finding: Finding, report: Report) -> dict[str, str]:
+    """What a finding can be filtered by."""
+    origin = "the plan" if finding.caused_by_plan else "not the plan"
+    return {
+        "severity": finding.severity,
+        "outcome": finding.outcome,
+        "confidence": finding.confidence,
+        "status": story.status(finding),
+        "cause": origin if report.plans else "",
+        "team": finding.team or "",
+        "account": finding.account or "",
+        "check": finding.check,
+    }
+
+
+def _filters(facets: Sequence[dict[str, str]]) -> dict[str, list[str]]:
+    """The choices of each facet in which the findings differ."""
+    order = {name: n for n, name in enumerate((*reversed(Severity), *Outcome, *reversed(Confidence)))}
+    values = {name: {each[name] for each in facets} for name in (facets[0] if facets else ())}
+    return {
+        name: sorted(filter(None, choices), key=lambda choice: (order.get(choice, len(order)), choice))
+        for name, choices in values.items()
+        if len(choices) > 1
+    }

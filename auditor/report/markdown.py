@@ -1,0 +1,129 @@
+"""A report that fits a pull request's comment or a job summary."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from auditor.model.report import Report
+from auditor.report.coverage import coverage, gaps, not_from_plan
+from auditor.report.markup import code, code_block, prose, table_row
+from auditor.report.story import Fact, Story, facts, proviso, steps_heading, stories
+from auditor.report.terminal import shorten
+from auditor.report.verdict import in_scope, verdicts
+from auditor.report.words import count, sentence
+
+# GitHub refuses a comment of more than 65,536 characters; the rest is room for a wrapper's own lines.
+MAX_BYTES = 60_000
+_MAX_LIST_BYTES = 6_000
+_MAX_LINE = 1_000
+_MAX_CELL = 80
+_MAX_STORIES = 50
+_HEADERS = ("#", "Severity", "Outcome", "Confidence", "Object", "Resource")
+
+
+def render(report: Report) -> str:
+    head, foot = list(_head(report)), list(_foot(report))
+    told = stories(in_scope(report))
+    room = MAX_BYTES - _size(_joined([*head, *_summary(told[:_MAX_STORIES]), *_left_out(told), *foot]))
+    today = report.run_time.date()
+    sections = (_joined(_story(number, story, today)) for number, story in enumerate(told[:_MAX_STORIES], 1))
+    shown = _as_many_as_fit(sections, room)
+    return (
+        _joined([*head, *_summary(told[: len(shown)]), *shown, *_left_out(told[len(shown) :]), *foot]) + "\n"
+    )
+
+
+def _head(report: Report) -> Iterator[str]:
+    first, *others = verdicts(report)
+    yield f"## tfaudit: {first.label}"
+    yield _line(first.text)
+    for other in others:
+        yield f"**{other.label}:** {_line(other.text)}"
+
+
+def _summary(told: list[Story]) -> Iterator[str]:
+    rows = [
+        table_row(
+            str(number),
+            f"**{story.lead.severity}**",
+            story.lead.outcome,
+            story.lead.confidence,
+            code(shorten(story.subject, _MAX_CELL)),
+            code(shorten(story.resource, _MAX_CELL)),
+        )
+        for number, story in enumerate(told, 1)
+    ]
+    if rows:
+        header = [table_row(*_HEADERS), table_row(*("---" for _ in _HEADERS))]
+        yield "\n".join(header + _as_many_as_fit(rows, 2 * _MAX_LIST_BYTES))
+
+
+def _story(number: int, story: Story, today: date) -> Iterator[str]:
+    lead = story.lead
+    yield f"### {number}. {_line(lead.summary)}"
+    yield f"**{lead.severity}** {lead.outcome}, {lead.confidence} · {code(lead.check)} · {code(lead.id)}"
+    yield _line(proviso(lead) or "")
+    yield _facts(facts(lead, today))
+    if lead.steps:
+        yield f"**{steps_heading(lead)}**"
+        yield "\n".join(f"{n}. {_line(step)}" for n, step in enumerate(lead.steps, 1))
+    yield from _bullets(story.others_heading, [story.mention(other) for other in story.others])
+    for fix, snippet in story.remedies:
+        yield f"**Fix:** {_line(fix)}"
+        if snippet:
+            # Half a snippet is worse than none.
+            is_short = _size(snippet) <= _MAX_LIST_BYTES
+            yield code_block(snippet) if is_short else "The text to paste is in the other formats."
+    yield story.remedies_left_out or ""
+
+
+def _facts(labelled: list[Fact]) -> str:
+    items = (
+        f"\n- **{label}:** {_line(value)}" if label else f"; {_line(value)}" for label, value in labelled
+    )
+    return "".join(items).lstrip()
+
+
+def _left_out(told: list[Story]) -> Iterator[str]:
+    if told:
+        findings = count(sum(len(story.findings) for story in told), "more finding")
+        yield f"**{findings} did not fit here.** The CSV, JSON and HTML reports have them all."
+
+
+def _foot(report: Report) -> Iterator[str]:
+    yield "---"
+    yield prose(not_from_plan(report) or "")
+    yield from _bullets("Resolved", [finding.summary for finding in report.resolved])
+    yield from _bullets("Errors", [f"{sentence(error.message)} {error.fix}" for error in report.errors])
+    yield from _bullets("Could not be checked", gaps(report))
+    yield from _bullets("Notes", list(report.notes))
+    yield _line(" ".join(coverage(report)))
+
+
+def _bullets(heading: str, items: list[str]) -> Iterator[str]:
+    if items:
+        shown = _as_many_as_fit((f"- {_line(item)}" for item in items), _MAX_LIST_BYTES)
+        more = [f"- and {len(items) - len(shown):,} more"] if len(shown) < len(items) else []
+        yield f"**{heading}**"
+        yield "\n".join(shown + more)
+
+
+def _as_many_as_fit(pieces: Iterable[str], room: int) -> list[str]:
+    taken = []
+    for piece in pieces:
+        room -= _size(piece) + len("\n\n")
+        if room < 0:
+            break
+        taken.append(piece)
+    return taken
+
+
+def _line(text: str) -> str:
+    return prose(shorten(text, _MAX_LINE))
+
+
+def _joined(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="backslashreplace"))

@@ -1,0 +1,154 @@
+import re
+
+import pytest
+
+from auditor.model.finding import Confidence, Severity, Status
+from auditor.model.report import PlanSummary
+from auditor.report import render
+from tests.report.samples import (
+    DENIED,
+    NOW,
+    PLAN,
+    UNREAD,
+    busy_night,
+    deletion,
+    filled_with,
+    finding,
+    one_module_in,
+    report,
+)
+
+COLOUR = re.compile(r"\x1b\[[\d;]+m")
+IDLE_PLAN = PlanSummary(name="plan.json", changes=0, other_changes=3)
+
+
+def table(subject, width=200, colour=False):
+    return render(subject, "table", width=width, colour=colour)
+
+
+@pytest.mark.parametrize(
+    ("subject", "verdict"),
+    [
+        (report(), "OK: no findings in 12 resources."),
+        (report(ignored=(finding(),)), "OK: no findings in 12 resources, apart from 1 ignored."),
+        (report(unchecked=(UNREAD,)), "OK: no findings in 12 resources. 1 resource could not be checked."),
+        (report(checked=0), "NOTHING TO CHECK"),
+        (report(checked=0, unchecked=(UNREAD,)), "NOTHING CHECKED"),
+        (report(errors=(DENIED,)), "INCOMPLETE: 1 error."),
+        (report(finding(status=Status.ONGOING), errors=(DENIED,)), "INCOMPLETE"),
+        (report(finding(status=Status.ONGOING)), "NOTHING NEW: 1 finding (medium) still open."),
+        (
+            report(not_rechecked=(finding(status=Status.ONGOING),)),
+            "NOTHING NEW: 1 finding (medium) still open.",
+        ),
+        (report(finding(severity=Severity.LOW)), "WORTH A LOOK"),
+        (report(finding(fails_run=True)), "ACTION NEEDED: 1 finding (medium)."),
+        (report(plans=(PLAN,)), "OK: no harm found"),
+        (report(finding(), plans=(PLAN,)), "OK: no harm found"),
+        (report(plans=(IDLE_PLAN,)), "NOTHING TO CHECK"),
+        (report(plans=(PLAN,), errors=(DENIED,)), "INCOMPLETE: 1 error. Do not take this plan to be safe."),
+        (report(finding(caused_by_plan=True), plans=(PLAN,)), "READ BEFORE APPLYING"),
+        (
+            report(deletion(caused_by_plan=True, fails_run=True), plans=(PLAN,)),
+            "DO NOT APPLY: This plan deletes",
+        ),
+    ],
+)
+def test_the_verdict_comes_first(subject, verdict):
+    assert table(subject).startswith(verdict)
+
+
+def test_findings_do_not_hide_that_a_run_is_incomplete():
+    assert table(busy_night()).splitlines()[1].startswith("INCOMPLETE")
+
+
+def test_a_finding_is_told_in_full():
+    text = table(busy_night())
+    for expected in (
+        "modules/cdn/main.tf:9",
+        "aws_route53_record.cert (api.tfstate)",
+        "What will happen\n  1. Terraform creates the replacement first",
+        "ttl: 300 → 60",
+        "tags.Owner: (none) → Zoë",
+        "2026-03-21 (in 20 days)",
+        "ongoing since 2026-02-01",
+    ):
+        assert expected in text
+
+
+def test_the_foot_says_what_was_not_looked_at():
+    text = table(busy_night())
+    for expected in (
+        "Fix: Allow cloudfront:GetDistribution.",
+        "aws_cloudfront_distribution.cdn (web.tfstate): access denied.",
+        "Checked 12 resources in 2 states",
+        "1 could not be checked",
+        "5 aws_instance, 2 terraform_data",
+        "Ignored 1 finding",
+        "Could not recheck 1 finding",
+        "old.example.com A is gone.",
+        "A remark about the run.",
+    ):
+        assert expected in text
+
+
+def test_a_snapshot_is_not_called_live():
+    text = table(report(snapshot_time=NOW))
+    assert "snapshot of 2026-03-01 02:00 UTC" in text
+    assert "live" not in text
+
+
+def test_a_condition_is_named():
+    text = table(report(deletion(confidence=Confidence.CONDITIONAL, condition="a name is added")))
+    assert "This happens if a name is added." in text
+    assert "What would happen" in text
+
+
+@pytest.mark.parametrize("width", range(40, 161, 7))
+def test_only_a_snippet_or_one_long_name_exceeds_the_width(width):
+    snippet = [f"    {line}" for line in deletion().snippet.splitlines()]
+    lines = table(busy_night(), width).splitlines()
+    assert set(snippet) <= set(lines)
+    for line in set(lines) - set(snippet):
+        assert len(line) <= width or len(re.split(r"  +|- ", line)[-1].split()) == 1, line
+
+
+def test_a_here_document_is_not_indented():
+    assert "\nEOF\n" in table(report(finding(snippet="cat > a <<EOF\nb\nEOF")))
+
+
+def test_sixty_findings_with_one_cause_are_one_story():
+    text = table(report(*one_module_in(60)))
+    assert text.count("What will happen") == text.count("terraform state rm") == 1
+    assert "59 more like it" in text
+    assert all(f"site-{n}.tfstate" in text for n in range(60))
+
+
+def test_a_few_findings_with_one_cause_each_keep_their_snippet():
+    text = table(report(*one_module_in(3)))
+    assert (text.count("terraform state rm"), text.count(deletion().fix)) == (3, 1)
+
+
+def test_what_a_plan_did_not_cause_is_one_line():
+    text = table(report(deletion(caused_by_plan=True, fails_run=True), finding(), plans=(PLAN,)))
+    assert "Not caused by this plan: 1 finding (medium)." in text
+    assert "www.example.com" not in text
+
+
+def test_colour_changes_nothing_else():
+    coloured = table(busy_night(), colour=True)
+    assert coloured != table(busy_night())
+    assert COLOUR.sub("", coloured) == table(busy_night())
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "json", "markdown", "sarif", "html", "prometheus"])
+def test_no_format_passes_on_what_could_drive_a_terminal(format):
+    dangerous = "\x1b\x07\x00\x9b\u202e\u2066\u2028\ud800"
+    text = render(filled_with(f"a{dangerous}[2Jb"), format)
+    assert "[2Jb" in text
+    assert not set(text) & set(dangerous)
+
+
+def test_a_value_cannot_forge_a_line():
+    text = table(report(finding(attribute="comment", live_value="x\nOK: no findings\r")))
+    assert r"x\nOK: no findings\r" in text
