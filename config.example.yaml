@@ -6,6 +6,7 @@ states:
   - s3://example-terraform-state/prod/** # a file, folder, glob or URL: see docs/state-sources.md
   - hcp://example-org/edge-*
   - source: s3://example-dns-state/dns.tfstate
+    lock_table: terraform-locks # the DynamoDB table, to see that an apply is under way
     team: platform # shown in reports
     tf_dir: stacks/dns # the .tf files, which make predictions surer
     var_files: [stacks/dns/prod.tfvars]

@@ -3,17 +3,19 @@
 YAML's own reading of `012345670123` is an octal number, and of `no` is false, so nothing is interpreted here.
 """
 
+import re
 from dataclasses import dataclass
 
 import yaml
 
 from auditor.model.errors import InputError
 
-MAX_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 50
 
 _MERGE = "tag:yaml.org,2002:merge"
+_NO_CHARACTER = re.compile("[\0\ud800-\udfff]")
 _NULL = "tag:yaml.org,2002:null"
 
 
@@ -46,9 +48,7 @@ def parse_yaml(text: str, name: str) -> Node:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"{name}:{line}", "has a control character", "Remove it.") from None
     except (ValueError, OverflowError):
-        raise InputError(
-            name, "has an escape that is no character", "Put the value in single quotes."
-        ) from None
+        raise _bad_escape(name) from None
     except RecursionError:
         raise _too_deep(name) from None
     if len(documents) > 1:
@@ -71,6 +71,8 @@ class _Expansion:
             return Node(self._name, line, self._mapping(source, depth + 1))
         if isinstance(source, yaml.SequenceNode):
             return Node(self._name, line, [self.node(item, _line(item), depth + 1) for item in source.value])
+        if _NO_CHARACTER.search(source.value):
+            raise _bad_escape(f"{self._name}:{line}")
         bare = isinstance(source, yaml.ScalarNode) and source.style is None
         return Node(self._name, line, None if source.tag == _NULL and source.value else source.value, bare)
 
@@ -119,6 +121,10 @@ def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
 
+def _bad_escape(place: str) -> InputError:
+    return InputError(place, "has an escape that is no character", "Put the value in single quotes.")
+
+
 def _too_deep(name: str) -> InputError:
     return InputError(
         name, f"is nested more than {MAX_DEPTH} levels deep", "Check for an alias inside its own anchor."
@@ -130,7 +136,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputErr
     mark = error.problem_mark
     if error.context_mark and (mark is None or mark.index >= len(text) or "simple key" in str(error.context)):
         mark = error.context_mark
-    if mark and text[mark.index : mark.index + 1] == "\t":
+    if "escape" in str(error.problem):
+        step = "Put a value with a backslash in single quotes."
+    elif mark and text[mark.index : mark.index + 1] == "\t":
         step = "Use spaces, not tabs."
     elif "alias" in f"{error.context} {error.problem}":
         step = 'Put a pattern that starts with * in quotes, as in "*.example.com".'

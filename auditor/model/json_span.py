@@ -11,7 +11,7 @@ from auditor.model.errors import InputError
 _OPENING = re.compile(rb'(?:\A\s*|[\r\n])(?:\x1b\[[0-9;]*m)*(\{)\s*(?:["}]|\Z)')
 _LOG_KEYS = ({"level", "msg"}, {"@level", "@message"})
 _MAX_LOG_RECORD = 1024**2
-_MORE_JSON = re.compile(rb'[ \t]*[{}\],"]')
+_MORE_JSON = re.compile(rb'\s*[}\],]|[ \t]*"')
 _BYTE = re.compile(r"\(byte (\d+)\)")
 
 
@@ -42,11 +42,11 @@ def _whole(text: bytes, name: str, what: str) -> memoryview:
 
 def _documents(text: bytes, name: str) -> Iterator[memoryview]:
     end = 0
-    while opening := _OPENING.search(text, end):
-        start = opening.start(1)
+    while opening := _OPENING.search(memoryview(text)[end:]):
+        start = end + opening.start(1)
         end = _end_of_object(text, start, name)
-        if _MORE_JSON.match(text, end):
-            raise _damaged(text, end, name)
+        if more := _MORE_JSON.match(text, end):
+            raise _damaged(text, more.end(), name)
         if not _is_log_record(found := memoryview(text)[start:end]):
             yield found
 

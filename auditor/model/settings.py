@@ -31,6 +31,8 @@ class StateSource(_Section, frozen=True, kw_only=True):
     tf_dir: str | None = None
     vars: dict[str, object] = {}
     var_files: tuple[str, ...] = ()
+    lock_table: str | None = None
+    """The DynamoDB table of an s3:// source, by name or ARN."""
     access: Access | None = None
 
 

@@ -67,7 +67,7 @@ def _find(source: StateSource, aws: Aws) -> Iterable[Found | InputError]:
         case None:
             return find_local(given, source.access, aws)
         case "s3":
-            return find_in_s3(given, source.access, aws)
+            return find_in_s3(source, aws)
         case "http" | "https":
             return [Found(HttpState(given))]
         case "hcp" | "tfe":
@@ -83,14 +83,16 @@ def _once_each(matches: Iterable[_Match | Problem]) -> list[_Match | Problem]:
         key = match if isinstance(match, Problem) else match.found.origin.identity
         rival = chosen.setdefault(key, match)
         if isinstance(match, _Match) and isinstance(rival, _Match):
-            winner, loser = (match, rival) if match.breadth < rival.breadth else (rival, match)
-            # Only a folder knows its configuration, workspace and lock table.
             chosen[key] = (
-                replace(winner, found=loser.found)
-                if loser.found.folder and not winner.found.folder
-                else winner
+                _combined(match, rival) if match.breadth < rival.breadth else _combined(rival, match)
             )
     return list(chosen.values())
+
+
+def _combined(winner: _Match, loser: _Match) -> _Match:
+    if winner.found.folder or not loser.found.folder:
+        return winner
+    return replace(winner, found=replace(loser.found, origin=winner.found.origin))
 
 
 def _read(match: _Match | Problem) -> StateFile | Problem:

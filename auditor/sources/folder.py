@@ -19,7 +19,9 @@ TERRAGRUNT_CACHE = ".terragrunt-cache"
 
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _BLOCK_COMMENT = re.compile(rb"^[ \t]*/\*.*?(?:\*/|\Z)", re.DOTALL | re.MULTILINE)
-_TERRAFORM_BLOCK = re.compile(rb"^(?:\xef\xbb\xbf)?terraform\s*\{.*?(?:^\}|\Z)", re.DOTALL | re.MULTILINE)
+_TERRAFORM_BLOCK = re.compile(
+    rb"^(?:\xef\xbb\xbf)?terraform\s*\{(?![^\n]*\}).*?(?:^\}|\Z)", re.DOTALL | re.MULTILINE
+)
 _REMOTE_BACKEND = re.compile(rb'^[ \t]*(?:backend\s+"?(?!local\b)\w+"?|cloud)\s*\{', re.MULTILINE)
 
 

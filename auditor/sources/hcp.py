@@ -80,7 +80,7 @@ class _Reply(Struct, Generic[T]):
 
 
 class Organization:
-    """One organization's part of the API. Errors carry the `name` of what was asked for."""
+    """One organization's part of the API."""
 
     def __init__(self, host: str, name: str, token: str | None = None) -> None:
         self._host, self._token = host.lower(), token
@@ -159,6 +159,8 @@ class HcpState(Origin):
         try:
             return self._read()
         except InputError as error:
+            if error.source != self._organization.url:
+                raise
             raise InputError(self.name, error.cause, error.next_step) from None
 
     def _read(self) -> tuple[bytes, bool]:

@@ -11,14 +11,15 @@ import structlog
 from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.errors import InputError
-from auditor.model.patterns import matches
-from auditor.model.settings import Access
+from auditor.model.settings import Access, StateSource
 from auditor.sources.model import Found, Origin, SourceDenied, StateVersion
 
 log = structlog.get_logger()
 
 WORKSPACE_PREFIX = "env:"
 _IN_WORKSPACE = re.compile(rf"{WORKSPACE_PREFIX}/([^/]+)/(.+)", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
+_TABLE_ARN = re.compile(r"arn:[^:]+:dynamodb:([^:]+):")
 _ABSENT = {"404", "NoSuchKey", "NotFound"}
 # A backend's key can have any name, so a pattern takes everything but what is plainly something else.
 _NO_STATE = (
@@ -122,13 +123,13 @@ class S3State(Origin):
     def _has_lock_item(self) -> bool:
         if not self._lock_table:
             return False
-        bucket = self._bucket
+        bucket, arn = self._bucket, _TABLE_ARN.match(self._lock_table)
         try:
             return "Item" in bucket.aws.call(
                 bucket.access,
                 "dynamodb",
                 "GetItem",
-                bucket.region,
+                arn[1] if arn else bucket.region,
                 TableName=self._lock_table,
                 Key={"LockID": {"S": f"{bucket.name}/{self._key}"}},
                 ConsistentRead=True,
@@ -138,19 +139,22 @@ class S3State(Origin):
             return False
 
 
-def find_in_s3(url: str, access: Access | None, aws: Aws) -> list[Found]:
+def find_in_s3(source: StateSource, aws: Aws) -> list[Found]:
+    url = source.source
     name, _, pattern = url.partition("://")[2].partition("/")
     if not re.fullmatch(r"[\w.-]{3,255}", name, re.ASCII):
         shown = f"s3://{name.rpartition('@')[2]}"
         raise InputError(shown, "does not name a bucket", "Write s3://BUCKET/KEY or s3://BUCKET/PREFIX/**.")
-    bucket = Bucket(aws, name, access)
+    bucket = Bucket(aws, name, source.access)
     if not pattern or pattern.endswith("/"):
         pattern += "**"
     try:
         keys = _matching_keys(bucket, pattern) if "*" in pattern else [pattern]
     except AwsError as error:
         raise _explained(url, error) from None
-    return [Found(S3State(bucket, key), workspace=_split_workspace(key)[0]) for key in keys]
+    return [
+        Found(S3State(bucket, key, source.lock_table), workspace=_split_workspace(key)[0]) for key in keys
+    ]
 
 
 def _matching_keys(bucket: Bucket, pattern: str) -> list[str]:
@@ -158,12 +162,12 @@ def _matching_keys(bucket: Bucket, pattern: str) -> list[str]:
     keys = set(_keys(bucket, prefix))
     if prefix and not prefix.startswith(WORKSPACE_PREFIX):
         keys.update(_workspace_keys(bucket))
-    parts = pattern.split("/")
+    fits = _compile(pattern).fullmatch
     return sorted(
         key
         for key in keys
         if not (pattern.endswith("*") and key.endswith(_NO_STATE))
-        and any(_fits(parts, path.split("/")) for path in (key, _split_workspace(key)[1]))
+        and (fits(key) or fits(_split_workspace(key)[1]))
     )
 
 
@@ -187,13 +191,9 @@ def _split_workspace(key: str) -> tuple[str | None, str]:
     return (found[1], found[2]) if found else (None, key)
 
 
-def _fits(pattern: list[str], path: list[str]) -> bool:
-    """`*` stays within one folder, and `**` is any number of them."""
-    if not pattern or not path:
-        return not pattern and not path
-    if pattern[0] == "**":
-        return len(pattern) == 1 or any(_fits(pattern[1:], path[skip:]) for skip in range(len(path)))
-    return matches(pattern[0], path[0]) and _fits(pattern[1:], path[1:])
+def _compile(pattern: str) -> re.Pattern[str]:
+    parts = re.split(r"(\*\*/|\*\*|\*)", re.sub(r"\*{3,}", "**", pattern))
+    return re.compile("".join(_WILDCARDS.get(part) or re.escape(part) for part in parts), re.DOTALL)
 
 
 def _explained(name: str, error: AwsError) -> InputError:

@@ -38,6 +38,7 @@ def find_local(given: str, access: Access | None, aws: Aws) -> Results:
 
 
 def _expand(pattern: str, access: Access | None, aws: Aws) -> Results:
+    pattern = re.sub(r"\*\*(?=[^*/\\])", "**/*", pattern)  # To glob, **.tfstate is only *.tfstate.
     last = Path(pattern).name
     if last == "**":
         pattern = str(Path(pattern).parent)

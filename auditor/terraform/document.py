@@ -27,6 +27,7 @@ _SHOW_KEYS = {"format_version", "terraform_version", "values", "checks"}
 _SNIFF_BYTES = 256 * 1024
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _STREAMING_LOG = re.compile(rb'"@module":\s*"(?:terraform|tofu)\.ui"')
+_PREFIXED_JSON = re.compile(rb" STDOUT +(?:\[\S+\] )?(?:terraform|tofu): \{")
 _TEXT_FOR_PEOPLE = re.compile(
     rb'^# \S.*:.*\s+(?:resource|data) "|^(?:Terraform|OpenTofu) (?:will perform|used the selected)'
     rb"|^No changes\. |^Plan: \d+ to |: Refreshing state\.\.\.|^The state file is empty|^No state\.",
@@ -128,6 +129,10 @@ def _refuse_binary_plan(raw: bytes, name: str, expect: Expected) -> None:
 
 def _refuse_console_output(text: bytes, name: str, expect: Expected) -> None:
     head = _COLOUR.sub(b"", text[:_SNIFF_BYTES])
+    if _PREFIXED_JSON.search(head):
+        raise InputError(
+            name, "has Terragrunt's prefix before the JSON", "Run Terragrunt with --tf-forward-stdout."
+        ) from None
     if b'"format_version"' in head or b'"lineage"' in head:
         return  # The document is there, below the console's output, and has a fault of its own.
     if _STREAMING_LOG.search(head):

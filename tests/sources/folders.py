@@ -1,0 +1,20 @@
+import json
+from pathlib import Path
+
+
+def write(path, content=None):
+    """A file that holds its own path, unless told otherwise."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(path if content is None else content)
+
+
+def initialise(folder, backend, workspace=None, **config):
+    write(f"{folder}/main.tf", "")
+    pointer = {"version": 3, "backend": {"type": backend, "config": config}}
+    write(f"{folder}/.terraform/terraform.tfstate", json.dumps(pointer))
+    if workspace:
+        write(f"{folder}/.terraform/environment", workspace)
+
+
+def names(files):
+    return [file.name for file in files]
