@@ -1,0 +1,27 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+data "aws_route53_zone" "main" {
+  name = "example.com"
+}
+
+resource "aws_route53_record" "keep" {
+  zone_id = data.aws_route53_zone.main.zone_id
+  name    = "keep"
+  type    = "A"
+  ttl     = 300
+  records = ["192.0.2.1"]
+}
+
+resource "aws_s3_bucket_replication_configuration" "data" {
+  bucket = "example-data"
+  role   = "arn:aws:iam::111111111111:role/replication"
+  rule {
+    id     = "backup"
+    status = "Enabled"
+    destination {
+      bucket = "arn:aws:s3:::example-backup"
+    }
+  }
+}
