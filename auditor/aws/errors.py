@@ -162,7 +162,7 @@ class AwsError(TfauditError):
         return Problem(
             message=message,
             fix=self.advice or fix,
-            account=None if self.cause is Cause.STOPPED else self.account,
+            account=self.account,
             region=None if general or self.denied else self.region,
             service=None if general or self.region_disabled else self.service,
             action=self.action if self.denied or self.cause is Cause.ROLE else None,
@@ -181,3 +181,7 @@ class AwsError(TfauditError):
             "where": f" ({place})" if place else "",
         }
         return text.format_map(vars(self) | words)
+
+
+def stopped() -> AwsError:
+    return AwsError(code="Stopped", cause=Cause.STOPPED, service="", operation="", action="")

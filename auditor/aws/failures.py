@@ -8,18 +8,39 @@ from urllib3.exceptions import HTTPError
 
 from auditor.aws.errors import AwsError, Cause
 
+UNKNOWN_KEY_CODES = (
+    "InvalidClientTokenId",
+    "UnrecognizedClientException",
+    "AuthFailure",
+    "InvalidAccessKeyId",
+    "InvalidToken",
+)
 _CODES = {
-    Cause.DENIED: "AccessDenied AccessDeniedException UnauthorizedOperation AllAccessDisabled Forbidden 403",
-    Cause.THROTTLED: "Throttling ThrottlingException ThrottledException RequestThrottled SlowDown "
-    "TooManyRequestsException RequestLimitExceeded PriorRequestNotComplete "
-    "ProvisionedThroughputExceededException",
-    Cause.EXPIRED: "ExpiredToken ExpiredTokenException RequestExpired TokenRefreshRequired",
-    Cause.REJECTED: "InvalidClientTokenId UnrecognizedClientException AuthFailure InvalidAccessKeyId "
-    "InvalidToken SignatureDoesNotMatch InvalidSignatureException",
-    Cause.CLOCK: "RequestTimeTooSkewed",
-    Cause.NO_REPLY: "RequestTimeout RequestTimeoutException",
+    # The answer to a HEAD request has no body, so its code is its status.
+    Cause.DENIED: (
+        "AccessDenied",
+        "AccessDeniedException",
+        "UnauthorizedOperation",
+        "AllAccessDisabled",
+        "403",
+    ),
+    Cause.THROTTLED: (
+        "Throttling",
+        "ThrottlingException",
+        "ThrottledException",
+        "RequestThrottled",
+        "SlowDown",
+        "TooManyRequestsException",
+        "RequestLimitExceeded",
+        "PriorRequestNotComplete",
+        "ProvisionedThroughputExceededException",
+    ),
+    Cause.EXPIRED: ("ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"),
+    Cause.REJECTED: (*UNKNOWN_KEY_CODES, "SignatureDoesNotMatch", "InvalidSignatureException"),
+    Cause.CLOCK: ("RequestTimeTooSkewed",),
+    Cause.NO_REPLY: ("RequestTimeout", "RequestTimeoutException"),
 }
-_CAUSE_BY_CODE = {code: cause for cause, codes in _CODES.items() for code in codes.split()}
+_CAUSE_BY_CODE = {code: cause for cause, codes in _CODES.items() for code in codes}
 
 # The first match counts.
 _CAUSE_BY_TYPE: tuple[tuple[tuple[type[Exception], ...], Cause], ...] = (

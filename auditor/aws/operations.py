@@ -36,6 +36,7 @@ class Operation:
     """The IAM action when the call names a version."""
     optional: bool = False
     """The audit is complete without it."""
+    needs_grant: bool = True
 
 
 _MARKER = Paging({"Marker": "NextMarker"})
@@ -52,7 +53,9 @@ def _scan(service: str, name: str, result: str | None = None, paging: Paging | N
 
 
 OPERATIONS = (
-    _scan("sts", "GetCallerIdentity", "Account"),
+    Operation(
+        "sts", "GetCallerIdentity", "sts:GetCallerIdentity", Feature.SCAN, "Account", needs_grant=False
+    ),
     _scan("route53", "ListHostedZones", "HostedZones", _MARKER),
     _scan("route53", "GetHostedZone", "HostedZone"),
     _scan("route53", "ListResourceRecordSets", "ResourceRecordSets", _RECORDS),
@@ -68,7 +71,7 @@ OPERATIONS = (
     Operation("s3", "GetBucketReplication", "s3:GetReplicationConfiguration", Feature.SCAN),
     _scan("s3", "GetBucketVersioning"),
     # botocore sends this to find a bucket's region, which a refusal names too.
-    Operation("s3", "HeadBucket", "s3:ListBucket", Feature.SCAN, optional=True),
+    Operation("s3", "HeadBucket", "s3:ListBucket", Feature.SCAN, needs_grant=False),
     Operation("ec2", "DescribeRegions", "ec2:DescribeRegions", Feature.SCAN, "Regions", optional=True),
     Operation("cloudtrail", "LookupEvents", "cloudtrail:LookupEvents", Feature.WHY, "Events", _TOKEN),
     Operation("s3", "ListObjectsV2", "s3:ListBucket", Feature.S3_STATES, "IsTruncated", _OBJECTS),

@@ -14,8 +14,8 @@ from botocore import xform_name
 
 from auditor.aws import models
 from auditor.aws.breaker import Breaker
-from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, Cause
-from auditor.aws.failures import call_failure, sign_in_failure
+from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, Cause, stopped
+from auditor.aws.failures import UNKNOWN_KEY_CODES, call_failure, sign_in_failure
 from auditor.aws.identities import ROLE_ARN, Identity, describe
 from auditor.aws.memo import Memo
 from auditor.aws.operations import BY_NAME, GLOBAL_SERVICES, Operation
@@ -66,8 +66,8 @@ class Call:
 class _Lane:
     """The calls that draw on one of AWS's limits."""
 
-    def __init__(self, limit: Limit) -> None:
-        self.pacer = Pacer(limit)
+    def __init__(self, pacer: Pacer) -> None:
+        self.pacer = pacer
         self.slots = threading.Semaphore(CALLS_IN_FLIGHT)
 
 
@@ -104,7 +104,7 @@ class Transport:
             raise not_read_only(service, operation)
         call = self._route(Call(identity, BY_NAME[service, operation], region, params))
         key = identity.account or identity, budget_name(service, operation), call.region
-        lane = self._lanes.get(key, lambda: _Lane(safe_limit(service)))
+        lane = self._lanes.get(key, lambda: _Lane(Pacer(safe_limit(service), self._sleep)))
         try:
             with lane.slots:
                 return self._call_past_breakers(call, lane.pacer)
@@ -168,7 +168,7 @@ class Transport:
 
     def _admit(self, call: Call) -> None:
         if self._stopped.is_set():
-            raise call.error("Stopped", Cause.STOPPED)
+            raise stopped()
         for breaker in self._breakers_of(call):
             if error := breaker.error():
                 raise error
@@ -189,7 +189,7 @@ class Transport:
                 call.identity.renew(session)
             elif _may_retry(outcome.cause, failures, session.max_attempts):
                 longest = min(_FIRST_BACKOFF * 2 ** (failures.total() - 1), _LONGEST_BACKOFF, self._timeout)
-                self._stopped.wait(random.uniform(longest / 2, longest))
+                self._sleep(random.uniform(longest / 2, longest))
             else:
                 raise outcome
             self._admit(call)
@@ -199,34 +199,36 @@ class Transport:
             client = session.client(call.operation.service, call.region or session.region)
         except Exception as error:
             return call.error(type(error).__name__, Cause.INVALID)
-        reserved_at = self._wait_turn(call, pacer)
-        sent_at = time.monotonic()
-        outcome = _send(client, call)
+        self._keep_to_max_rate(call)
+        with pacer.turn():
+            self._admit(call)
+            sent_at = time.monotonic()
+            outcome = _send(client, call)
         error_or_none = outcome if isinstance(outcome, AwsError) else None
         _log(call, error_or_none, time.monotonic() - sent_at)
         cause = error_or_none.cause if error_or_none else Cause.ANSWER
         if cause is Cause.THROTTLED:
-            pacer.throttled(reserved_at)
+            pacer.throttled(sent_at)
         elif cause in (Cause.ANSWER, Cause.DENIED):
             pacer.answered()
             for breaker in self._breakers_of(call):
                 breaker.answered()
         return outcome
 
-    def _wait_turn(self, call: Call, pacer: Pacer) -> float:
+    def _keep_to_max_rate(self, call: Call) -> None:
         service = call.operation.service
         if rate := self._settings.max_rate.get(service):
             key = call.identity.account or call.identity, service
-            self._stopped.wait(self._user_limits.get(key, lambda: Pacer(Limit(1, rate))).reserve())
-        reserved_at = time.monotonic()
-        self._stopped.wait(pacer.reserve())
-        self._admit(call)
-        return reserved_at
+            with self._user_limits.get(key, lambda: Pacer(Limit(1, rate), self._sleep)).turn():
+                pass
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stopped.wait(seconds):
+            raise stopped()
 
     def _tell_region_from_credentials(self, call: Call, error: AwsError) -> AwsError:
         """A region that is not enabled refuses good credentials in the words it has for bad ones."""
-        elsewhere = error.region not in (None, self._session(call).region)
-        if error.cause is not Cause.REJECTED or not elsewhere or error.service != call.operation.service:
+        if error.code not in UNKNOWN_KEY_CODES or error.region in (None, self._session(call).region):
             return error
         try:
             self.call(call.identity, "sts", "GetCallerIdentity", None, {})

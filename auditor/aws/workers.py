@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
-from auditor.model.errors import TfauditError
+from auditor.aws.errors import stopped
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -48,7 +48,7 @@ class Workers:
         if batch.errors:
             raise batch.errors[min(batch.errors)]
         if self.stopped.is_set():
-            raise TfauditError("The run was stopped before AWS had been read.")
+            raise stopped()
         return cast(list[R], batch.results)
 
     def stop(self) -> None:

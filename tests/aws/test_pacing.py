@@ -1,0 +1,75 @@
+"""The pacer against a model of AWS's token bucket, on a simulated clock."""
+
+import random
+
+import pytest
+
+from auditor.aws.pacing import RATES, Pacer, safe_limit
+from tests.aws.estate import MAIN
+
+
+class Simulation:
+    def __init__(self, service):
+        self.now = 0.0
+        self.limit = RATES[service]
+        self.tokens = self.limit.burst
+        self.rival_rate = 0.0
+        self.pacer = Pacer(safe_limit(service), self.sleep, lambda: self.now)
+
+    def sleep(self, seconds):
+        self.now += seconds
+        self.tokens = min(self.limit.burst, self.tokens + seconds * (self.limit.rate - self.rival_rate))
+
+    def run(self, calls):
+        """Return the seconds that it takes to get this many answers, and the calls throttled."""
+        start, throttled, latencies = self.now, 0, random.Random(1)
+        while calls:
+            with self.pacer.turn():
+                sent_at = self.now
+                self.sleep(latencies.uniform(0, 0.06))
+            if self.tokens >= 1:
+                self.tokens -= 1
+                calls -= 1
+                self.pacer.answered()
+            else:
+                throttled += 1
+                self.pacer.throttled(sent_at)
+        return self.now - start, throttled
+
+
+@pytest.mark.parametrize("service", RATES)
+def test_alone_it_stays_near_the_floor_and_is_never_throttled(service):
+    seconds, throttled = Simulation(service).run(500)
+    assert throttled == 0
+    assert seconds < 1.1 * (500 - RATES[service].burst) / RATES[service].rate
+
+
+def test_it_shares_the_budget_and_then_recovers():
+    simulation = Simulation("route53")
+    simulation.rival_rate = 6
+    seconds, throttled = simulation.run(500)
+    assert 0 < throttled < 25
+    assert seconds < 1.2 * 500 / 4
+
+    simulation.rival_rate = 0
+    simulation.run(200)
+    assert simulation.run(200)[0] < 1.1 * 200 / 10
+
+
+def test_calls_held_up_on_the_way_are_not_followed_by_a_second_burst():
+    simulation = Simulation("acm")
+    held = [simulation.pacer.turn() for _ in range(8)]
+    for turn in held:
+        turn.__enter__()
+    simulation.sleep(60)
+    for turn in held:
+        turn.__exit__(None, None, None)
+    simulation.tokens -= len(held)
+    assert simulation.run(20)[1] == 0
+
+
+def test_a_burst_of_real_calls_is_not_throttled(fake, aws):
+    fake.rate_limits, fake.latency = True, 0.03
+    calls = [("route53", "ListHostedZones")] * 60 + [("acm", "ListCertificates")] * 20
+    aws.each(lambda call: aws.call(MAIN, *call), calls)
+    assert not fake.throttled
