@@ -50,12 +50,20 @@ def examine(settings: Settings, scope: Scope, aws: Aws) -> dict[str, list[Result
         accounts = aws.accounts
     except AwsError:
         accounts = ()
-    credentials = [Result(Status.OK, f"account {account}") for account in accounts]
+    credentials = aws.each(lambda account: _signed_in(account, aws), accounts)
     credentials += [_failed(f"account {p.account}" if p.account else "sign-in", p) for p in aws.problems]
     sections = {"Credentials": credentials}
     if accounts:
         sections |= _examine_accounts(scope, sorted(states.buckets), aws)
     return sections | {"States": states.results}
+
+
+def _signed_in(account: str, aws: Aws) -> Result:
+    subject = f"account {account}"
+    try:
+        return Result(Status.OK, subject, aws.call(account, "sts", "GetCallerIdentity")["Arn"])
+    except AwsError as error:
+        return _failed(subject, error.problem())
 
 
 def _failed(subject: str, problem: Problem) -> Result:

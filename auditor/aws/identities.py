@@ -43,7 +43,3 @@ class Identity:
         with self._lock:
             if self._session is expired:
                 self._session = None
-
-    def close(self) -> None:
-        if session := self._session:
-            session.close()

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from auditor.aws.call import Call
 from auditor.aws.errors import Cause
 from auditor.aws.identities import Identity
 from auditor.aws.operations import BY_NAME
-from auditor.aws.transport import Call, Transport
+from auditor.aws.transport import Transport
 
 
 def follow(

@@ -108,10 +108,6 @@ class Session:
     def client(self, service: str, region: str) -> Any:
         return self._clients.get((service, region), lambda: self._create_client(service, region))
 
-    def close(self) -> None:
-        for client in self._clients.values():
-            client.close()
-
     def _create_client(self, service: Any, region: str) -> Any:
         # Retries are ours, since they must be paced and must stop when the run does.
         config = Config(

@@ -5,25 +5,21 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-
-import structlog
-from botocore import xform_name
 
 from auditor.aws import models
 from auditor.aws.breaker import Breaker
+from auditor.aws.call import Call
+from auditor.aws.connections import Connections
 from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, Cause, stopped
-from auditor.aws.failures import UNKNOWN_KEY_CODES, call_failure, sign_in_failure
-from auditor.aws.identities import ROLE_ARN, Identity, describe
+from auditor.aws.failures import UNKNOWN_KEY_CODES, sign_in_failure
+from auditor.aws.identities import ROLE_ARN, Identity
 from auditor.aws.memo import Memo
-from auditor.aws.operations import BY_NAME, GLOBAL_SERVICES, Operation
+from auditor.aws.operations import BY_NAME, GLOBAL_SERVICES
 from auditor.aws.pacing import Limit, Pacer, budget_name, safe_limit
 from auditor.aws.sessions import Session, configured_timeout, not_read_only
 from auditor.model.settings import Access, Settings
-
-log = structlog.get_logger()
 
 CALLS_IN_FLIGHT = 10
 SESSION_NAME = "tfaudit"
@@ -40,27 +36,6 @@ _LONGEST_BACKOFF = 5.0
 _ENDPOINT_CAUSES = frozenset({Cause.UNREACHABLE, Cause.UNTRUSTED, Cause.REGION_DISABLED})
 # One object that AWS cannot serve must not condemn the others.
 _OPERATION_PATIENCE = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    identity: Identity
-    operation: Operation
-    region: str | None
-    params: Mapping[str, Any]
-
-    def error(self, code: str = "", cause: Cause = Cause.ANSWER) -> AwsError:
-        operation = self.operation
-        return AwsError(
-            code=code,
-            cause=cause,
-            service=operation.service,
-            operation=operation.name,
-            action=("VersionId" in self.params and operation.version_action) or operation.action,
-            account=self.identity.account,
-            region=None if operation.service in GLOBAL_SERVICES else self.region,
-            identity=describe(self.identity.access),
-        )
 
 
 class _Lane:
@@ -80,6 +55,7 @@ class Transport:
         self._on_call = on_call
         self._timeout = configured_timeout()
         self._identities: Memo[Identity] = Memo()
+        self._connections = Connections()
         self._lanes: Memo[_Lane] = Memo()
         self._user_limits: Memo[Pacer] = Memo()
         self._breakers: Memo[Breaker] = Memo()
@@ -94,8 +70,7 @@ class Transport:
         return self._session(Call(identity, BY_NAME["sts", "GetCallerIdentity"], None, {})).region
 
     def close(self) -> None:
-        for identity in self._identities.values():
-            identity.close()
+        self._connections.close()
 
     def call(
         self, identity: Identity, service: str, operation: str, region: str | None, params: Mapping[str, Any]
@@ -203,10 +178,9 @@ class Transport:
         with pacer.turn():
             self._admit(call)
             sent_at = time.monotonic()
-            outcome = _send(client, call)
-        error_or_none = outcome if isinstance(outcome, AwsError) else None
-        _log(call, error_or_none, time.monotonic() - sent_at)
-        cause = error_or_none.cause if error_or_none else Cause.ANSWER
+            outcome = call.send(client)
+        self._connections.used(client)
+        cause = outcome.cause if isinstance(outcome, AwsError) else Cause.ANSWER
         if cause is Cause.THROTTLED:
             pacer.throttled(sent_at)
         elif cause in (Cause.ANSWER, Cause.DENIED):
@@ -233,7 +207,7 @@ class Transport:
         try:
             self.call(call.identity, "sts", "GetCallerIdentity", None, {})
         except AwsError as at_home:
-            return at_home if at_home.cause is Cause.STOPPED else error
+            return at_home
         return replace(error, cause=Cause.REGION_DISABLED)
 
 
@@ -241,31 +215,3 @@ def _may_retry(cause: Cause, failures: Counter[Cause], max_attempts: int | None)
     if cause not in _ATTEMPTS:
         return False
     return failures[cause] < _ATTEMPTS[cause] if max_attempts is None else failures.total() < max_attempts
-
-
-def _send(client: Any, call: Call) -> dict[str, Any] | AwsError:
-    try:
-        answer: dict[str, Any] = getattr(client, xform_name(call.operation.name))(**call.params)
-        if "Body" in answer:
-            with closing(answer["Body"]) as body:
-                answer["Body"] = body.read()
-    except Exception as error:
-        return call_failure(error, call.error())
-    if call.operation.result and answer.get(call.operation.result) in (None, {}):
-        return call.error("IncompleteAnswer", Cause.GARBLED)
-    answer.pop("ResponseMetadata", None)
-    return answer
-
-
-def _log(call: Call, error: AwsError | None, seconds: float) -> None:
-    if not structlog.is_configured():  # its default would print on the stdout of a program that embeds us
-        return
-    log.debug(
-        "aws call",
-        service=call.operation.service,
-        operation=call.operation.name,
-        account=call.identity.account,
-        region=call.region,
-        result=error.code if error else "ok",
-        ms=round(seconds * 1000),
-    )

@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import structlog
 from structlog.testing import capture_logs
 
+from auditor.aws import connections
 from auditor.aws.errors import Cause
 from auditor.aws.gateway import Aws
 from auditor.aws.operations import BY_NAME, OPERATIONS, SIGN_IN_OPERATIONS
@@ -187,6 +189,14 @@ def test_with_no_region_the_settings_show_the_partition(connect, monkeypatch):
     assert connect(regions=("cn-north-1",)).partition(None) == "aws-cn"
     government = Access(role=f"arn:aws-us-gov:iam::{SECOND}:role/audit")
     assert connect(accounts=(government,)).home_region(None) == "us-gov-west-1"
+
+
+def test_many_regions_do_not_each_keep_a_socket(aws, monkeypatch):
+    monkeypatch.setattr(connections, "WARM_CLIENTS", 2)
+    before = len(list(Path("/dev/fd").iterdir()))
+    for number in [*range(30), 0]:
+        aws.call(None, "sts", "GetCallerIdentity", f"us-test-{number}")
+    assert len(list(Path("/dev/fd").iterdir())) - before < 20
 
 
 def test_parameters_need_no_call(fake, aws):
