@@ -16,8 +16,13 @@ _CONSTRAINT = re.compile(rf"(~>|>=|<=|!=|>|<|=)?\s*v?{_NUMBERS}([-+].*)?")
 _LOCKED = re.compile(
     rf'^[ \t]*provider\s+"[^"\n]*/hashicorp/aws"\s*\{{[^{{}}]*?^[ \t]*version\s*=\s*"{_NUMBERS}', re.M
 )
-_PLUGIN = re.compile(rf"terraform-provider-aws_v{_NUMBERS}|terraform-provider-aws_v(\d+\.\d+\.\d+)\.exe")
-_PLUGIN_PLACES = ("plugins/*/*", "plugins/*/hashicorp/aws/*/*/*", "providers/*/hashicorp/aws/*/*/*")
+_PLUGIN = re.compile(r"(?:terraform-provider-aws_v)?(\d{1,9}\.\d{1,9}\.\d{1,9})")
+# A file up to Terraform 0.12, and since then a folder named for the version.
+_PLUGIN_PLACES = (
+    "plugins/*/terraform-provider-*",
+    "plugins/*/hashicorp/aws/*",
+    "providers/*/hashicorp/aws/*",
+)
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,7 @@ def _from_lock_file(folder: Path) -> VersionRange | None:
 def _from_plugins(folder: Path) -> VersionRange | None:
     names = [path.name for place in _PLUGIN_PLACES for path in (folder / ".terraform").glob(place)]
     matches = filter(None, map(_PLUGIN.match, names))
-    return _spanning([match[1] or match[2] for match in matches], "the installed plugin")
+    return _spanning([match[1] for match in matches], "the installed plugin")
 
 
 def _spanning(texts: Sequence[str], source: str) -> VersionRange | None:

@@ -1,10 +1,10 @@
 """Type constraints, and the conversion of a value to one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from auditor.model.unknown import UNKNOWN
-from auditor.terraform.config.marks import LISTED
+from auditor.terraform.config.marks import LISTED, deciding
 from auditor.terraform.config.scalars import EvaluationError, to_bool, to_number, to_string
 from auditor.terraform.config.syntax import Call, Expression, Name, ObjectOf, TupleOf, constant
 from auditor.terraform.config.values import (
@@ -12,8 +12,10 @@ from auditor.terraform.config.values import (
     Deferred,
     TypedList,
     TypedMap,
+    TypedSet,
     Value,
     make_set,
+    marks_of,
 )
 
 PRIMITIVES: Mapping[str, Callable[[object], object]] = {
@@ -27,6 +29,7 @@ PRIMITIVES: Mapping[str, Callable[[object], object]] = {
 class Type:
     kind: str
     element: "Type | None" = None
+    """For a collection, None leaves the type to its elements."""
     members: Mapping[str, "Type"] = field(default_factory=dict)
     """An object's attributes, or a tuple's elements by position."""
     default: Value | None = None
@@ -38,10 +41,13 @@ ANY = Type("any")
 
 def read_type(expression: Expression, evaluate: Callable[[Expression], Value]) -> Type:
     match expression:
+        case Name("list" | "map" as kind):
+            return Type(kind, ANY)  # Terraform 0.11 did not hold their elements to one type.
         case Name(kind):
             return Type(kind)
         case Call("list" | "set" | "map" as kind, [element]):
-            return Type(kind, read_type(element, evaluate))
+            inner = read_type(element, evaluate)
+            return Type(kind, None if inner == ANY else inner)
         case Call("object" | "tuple" as kind, [ObjectOf(items) | TupleOf(items)]):
             return Type(kind, members={str(constant(i.key)): read_type(i.value, evaluate) for i in items})
         case Call("optional", [inner, *default]):
@@ -76,15 +82,56 @@ def convert(value: Value, wanted: Type) -> Value:
 
 
 def unified(elements: list[Value]) -> list[Value]:
-    """The elements of one collection share a type, and mixed scalars become strings."""
-    kinds = {type(element.data) for element in elements if element.data is not None and element.known}
-    if str not in kinds or len(kinds) == 1:
-        return elements
-    return [convert(element, Type("string")) for element in elements]
+    """The elements of one collection share a type, so a number among strings becomes a string."""
+    common = _common_type(elements)
+    if common is None:
+        raise EvaluationError(deciding(marks_of(elements)))
+    return [convert(element, common) for element in elements]
+
+
+def alike(value: Value, others: Iterable[Value]) -> Value:
+    """The value in the type that it shares with the others, if there is one."""
+    return convert(value, _common_type([value, *others]) or ANY)
+
+
+def _common_type(values: Iterable[Value]) -> Type | None:
+    present = [value.data for value in values if value.data is not None and value.data is not UNKNOWN]
+    if len(present) < 2 or any(isinstance(data, Deferred) for data in present):
+        return ANY
+    if all(isinstance(data, dict) for data in present):
+        return _common_of_maps(present)
+    if all(isinstance(data, list) for data in present):
+        return _common_of_lists(present)
+    if any(isinstance(data, list | dict) for data in present):
+        return None
+    if any(isinstance(data, str) for data in present):
+        return Type("string")
+    return ANY if len({isinstance(data, bool) for data in present}) == 1 else None
+
+
+def _common_of_maps(maps: list[dict[str, Value]]) -> Type:
+    if all(data.keys() == maps[0].keys() and not isinstance(data, TypedMap) for data in maps):
+        members = {key: _common_type([data[key] for data in maps]) or ANY for key in maps[0]}
+        return Type("object", members=members)
+    element = _common_type([member for data in maps for member in data.values()])
+    return Type("map", element) if element else ANY
+
+
+def _common_of_lists(lists: list[list[Value]]) -> Type:
+    if all(len(data) == len(lists[0]) and type(data) is list for data in lists):
+        columns = enumerate(zip(*lists, strict=True))
+        return Type(
+            "tuple", members={str(position): _common_type(column) or ANY for position, column in columns}
+        )
+    kinds = set(map(type, lists))
+    element = _common_type([member for data in lists for member in data])
+    return (
+        Type("set" if TypedSet in kinds and TypedList not in kinds else "list", element) if element else ANY
+    )
 
 
 def _elements(collection: Value, wanted: Type) -> list[Value]:
-    if wanted.element is None or wanted.element.kind == "any":
+    if wanted.element is None:
         return unified(list(collection.children()))
     return [convert(element, wanted.element) for element in collection.children()]
 

@@ -55,6 +55,8 @@ class Evaluation:
         if address not in self._places:
             return Expansion((), self._root.node.reads_all_of(address), frozenset())
         node, name = self._places[address]
+        if any(above.module.in_doubt for above in node.lineage()):
+            return Expansion((), False, frozenset())
         modules = [self._root]
         repetitions = []
         for call in node.path:
@@ -139,6 +141,8 @@ class _ModuleInstance:
         if (known := self._memo.get((root, name))) is not None:
             return known
         module = self.node.module
+        if module.in_doubt:
+            return UNKNOWN_VALUE
         once = partial(self.run.runner.once, self._memo, (root, name))
         if root == "local" and (local := module.locals.get(name)):
             return once(local.location, lambda: evaluate(local.expression, self.scope))

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from auditor.model.unknown import UNKNOWN
 from auditor.terraform.config import functions, operations
-from auditor.terraform.config.conversion import unified
+from auditor.terraform.config.conversion import alike
 from auditor.terraform.config.limits import LimitError, Meter, check_length
 from auditor.terraform.config.marks import LISTED, NO_MARKS, Marks, deciding, impurities, settled, steady
 from auditor.terraform.config.operations import checked
@@ -29,7 +29,7 @@ from auditor.terraform.config.syntax import (
     TupleOf,
     Unreadable,
 )
-from auditor.terraform.config.values import UNKNOWN_VALUE, Value, unknown_from
+from auditor.terraform.config.values import UNKNOWN_VALUE, Deferred, Value, unknown_from
 
 
 class Namespace(Protocol):
@@ -161,9 +161,14 @@ def _conditional(expression: Conditional, scope: Scope) -> Value:
     except EvaluationError as error:
         error.marks |= marks
         raise
-    if isinstance(other, Literal) and not isinstance(value.data, list | dict):
-        return unified([value, Value(other.value)])[0]
-    return value
+    if value.data is None or value.data is UNKNOWN or isinstance(value.data, str | Deferred):
+        return value
+    # The other branch has a say in the type. Its references are not followed, to stay lazy.
+    rival = Value("") if isinstance(other, Template) else evaluate(other, Scope(scope.meter))
+    if not isinstance(rival.data, str | list | dict):
+        return value
+    scope.meter.spend_on(value.size)
+    return alike(value, [rival])
 
 
 def _operation(expression: Operation, scope: Scope) -> Value:

@@ -12,7 +12,7 @@ from tree_sitter import Language, Node, Parser
 
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
-from auditor.terraform.config import templates
+from auditor.terraform.config import repairs, templates
 from auditor.terraform.config.limits import MAX_PARSE_SECONDS
 from auditor.terraform.config.scalars import EvaluationError, to_number
 from auditor.terraform.config.syntax import (
@@ -102,6 +102,20 @@ def _parse(data: bytes) -> Node:
     return root if time.monotonic() <= deadline else Parser(_language()).parse(b"=").root_node
 
 
+def _repaired(data: bytes) -> tuple[bytes, Node] | None:
+    """Tries every repair, then again without those that turn out to lie in a string."""
+    candidates = repairs.insertions(data)
+    trial, starts = repairs.inserted(data, candidates)
+    if not candidates or (root := _parse(trial)).has_error:
+        return None
+    places = [root.descendant_for_byte_range(start, start + 1) for start in starts]
+    chosen = [
+        c for c, place in zip(candidates, places, strict=True) if place and place.type != "template_literal"
+    ]
+    data, _ = repairs.inserted(data, chosen)
+    return data, _parse(data)
+
+
 def _parts(node: Node) -> list[Node]:
     return [child for child in node.children if child.type != "comment"]
 
@@ -126,6 +140,8 @@ class _Source:
         self._file = file
         self._data = text.encode(errors="replace")
         self.root = _parse(self._data)
+        if self.root.has_error:
+            self._data, self.root = _repaired(self._data) or (self._data, self.root)
 
     @cached_property
     def _line_ends(self) -> list[int]:

@@ -31,6 +31,8 @@ class Module:
         self.locals: dict[str, Attribute] = {}
         self._requirements: dict[str, Attribute] = {}
         self._files: list[Body] = []
+        self.in_doubt = False
+        """An override file did not parse, so nothing here need be as it seems."""
 
         paths = configuration_files(folder)
         if not paths:
@@ -42,6 +44,7 @@ class Module:
                 self._add_file(read_body(path), is_override(path))
             except InputError as problem:
                 self.problems.append(problem)
+                self.in_doubt |= is_override(path)
 
     def unnamed(self, kind: str) -> list[Body]:
         """The `moved`, `removed` or `import` blocks."""

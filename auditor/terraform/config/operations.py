@@ -19,12 +19,13 @@ from auditor.terraform.config.values import Deferred, TypedSet, Value, identity,
 
 _T = TypeVar("_T")
 
-_EXACT = Context(prec=155)  # Terraform computes with 512 bits.
+# Terraform computes with 512 bits. A quotient gets spare digits, so that 1 / 3 * 3 is 1 as it is there.
+_EXACT = Context(prec=150)
 _NUMERIC: dict[str, Callable[[Any, Any], Decimal | bool]] = {
     "+": _EXACT.add,
     "-": _EXACT.subtract,
     "*": _EXACT.multiply,
-    "/": _EXACT.divide,
+    "/": Context(prec=155).divide,
     "%": _EXACT.remainder,
     "<": operator.lt,
     "<=": operator.le,

@@ -8,7 +8,7 @@ from typing import Any
 
 from auditor.model.unknown import UNKNOWN
 from auditor.terraform.config import operations
-from auditor.terraform.config.conversion import ANY, Type, convert, unified
+from auditor.terraform.config.conversion import Type, alike, convert, unified
 from auditor.terraform.config.functions.lifting import anything, lifted, strings
 from auditor.terraform.config.functions.text import characters
 from auditor.terraform.config.limits import check_size
@@ -100,6 +100,8 @@ def _lookup(collection: Value, key: Value, default: Value | None = None) -> Valu
     except EvaluationError as error:
         if default is None:
             raise
+        if isinstance(data, TypedMap):
+            default = alike(default, itertools.islice(data.values(), 1))
         return default.marked(deciding(error.marks | key.marks))
 
 
@@ -122,7 +124,9 @@ def _concat(first: Value, *others: Value) -> Value:
     check_size(sum(value.size for value in lists))
     elements = [element for value in lists for element in _list(value)]
     typed = all(isinstance(value.data, TypedList) for value in lists)
-    return Value(TypedList(unified(elements)) if typed else elements, _shapes(lists))
+    if typed and not any(element.depth for element in elements):
+        elements = unified(elements)
+    return Value(TypedList(elements) if typed else elements, _shapes(lists))
 
 
 def _flatten(collection: Value) -> Value:
@@ -151,7 +155,8 @@ def _first(arguments: Iterable[Value], wanted: Callable[[Any], bool]) -> Value:
 
 
 def _coalesce(*arguments: Value) -> Value:
-    return _first(unified(list(arguments)), lambda data: data not in (None, ""))
+    first = _first(arguments, lambda data: data not in (None, ""))
+    return alike(first, [argument for argument in arguments if not argument.depth])
 
 
 def _coalescelist(*arguments: Value) -> Value:
@@ -283,11 +288,11 @@ def _nonsensitive(value: Value) -> Value:
 
 
 def _legacy_list(*elements: Value) -> Value:
-    return Value(TypedList(elements))
+    return Value(list(elements))
 
 
 def _to(kind: str) -> Function:
-    return lambda value: convert(value, Type(kind, ANY))
+    return lambda value: convert(value, Type(kind))
 
 
 FUNCTIONS: dict[str, Function] = {

@@ -1,0 +1,102 @@
+"""Times 50,000 lines of configuration, a tenth of them evaluated: python -m tests.benchmark.configuration"""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from auditor.model.unknown import is_known
+from auditor.terraform.config import load_configuration
+
+LINES = 50_000
+RUNS = 5
+
+SHARED = """
+variable "domain" { default = "example.com" }
+variable "origins" {
+  type    = map(object({ path = optional(string, ""), headers = optional(map(string), {}) }))
+  default = { assets = {}, api = { path = "/v1", headers = { stage = "live" } } }
+}
+locals { tags = { Team = "web", Stage = "live" } }
+"""
+AUDITED = """
+resource "aws_acm_certificate" "site_@" {
+  domain_name               = "site-@.${var.domain}"
+  subject_alternative_names = [for name in ["www", "api"] : "${name}.site-@.${var.domain}"]
+  tags                      = merge(local.tags, { Name = format("site-%03d", @) })
+}
+resource "aws_route53_record" "proof_@" {
+  for_each = { for option in aws_acm_certificate.site_@.options : option.name => option }
+  name     = trimsuffix(each.key, ".")
+  records  = [each.value.value]
+  ttl      = try(each.value.ttl, 60)
+}
+resource "aws_cloudfront_distribution" "site_@" {
+  aliases = distinct(concat(["site-@.${var.domain}"], ["www.site-@.${var.domain}"]))
+  dynamic "origin" {
+    for_each = var.origins
+    content {
+      origin_id   = origin.key
+      origin_path = origin.value.path != "" ? origin.value.path : null
+      dynamic "custom_header" {
+        for_each = origin.value.headers
+        content { name = upper(custom_header.key) }
+      }
+    }
+  }
+  viewer_certificate { acm_certificate_arn = aws_acm_certificate.site_@.arn }
+}
+"""
+OTHER = """
+resource "other_service" "app_@" {
+  count = var.domain == "" ? 0 : 2
+  name  = "app-@-${count.index}"
+  tags  = merge(local.tags, { Name = "app-@" })
+  rule {
+    ports = [80, 443]
+  }
+}
+"""
+STATE = {"arn": "arn", "options": [{"name": f"_{n}.example.com.", "value": "proof"} for n in range(3)]}
+
+
+def write_estate(folder):
+    (folder / "shared.tf").write_text(SHARED)
+    for name, text, lines in (("audited", AUDITED, LINES // 10), ("other", OTHER, LINES - LINES // 10)):
+        copies = [text.replace("@", str(n)) for n in range(-(-lines // text.count("\n")))]
+        for start in range(0, len(copies), 50):
+            (folder / f"{name}_{start}.tf").write_text("".join(copies[start : start + 50]))
+
+
+def run(folder):
+    """Processor seconds at the end of each stage, and the number of instances evaluated."""
+    start = time.process_time()
+    configuration = load_configuration(folder)
+    loaded = time.process_time()
+    evaluation = configuration.evaluate(lambda instance, block, attribute: STATE[attribute])
+    audited = [address for address in configuration.blocks if address.startswith("aws_")]
+    instances = [instance for address in audited for instance in evaluation.expand(address).instances]
+    for instance in instances:
+        assert is_known(dict(instance.values))
+        instance.origin()
+    evaluated = time.process_time()
+    for address in configuration.blocks:
+        configuration.dependencies(address)
+    assert not configuration.problems
+    return loaded - start, evaluated - loaded, time.process_time() - evaluated, len(instances)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        write_estate(Path(folder))
+        load, evaluate, graph, instances = map(
+            statistics.median, zip(*(run(Path(folder)) for _ in range(RUNS)), strict=True)
+        )
+    print(f"Processor time, median of {RUNS} runs")
+    print(f"load {LINES:,} lines: {load:.2f} s")
+    print(f"evaluate {instances:,} instances: {evaluate:.2f} s")
+    print(f"dependencies of every block: {graph:.2f} s")
+
+
+if __name__ == "__main__":
+    main()

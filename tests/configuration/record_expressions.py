@@ -1,0 +1,43 @@
+"""Asks real Terraform for the value of each expression in expressions.json, and writes the answers back.
+
+To add a case, add its key to the file and run: python -m tests.configuration.record_expressions TERRAFORM
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+RECORDED = Path(__file__).with_name("expressions.json")
+
+
+def attempt(expression):
+    """Gives `{value = ...}`, or "error" if the expression fails."""
+    return f'try({{\nvalue = {expression}\n}}, "error")'
+
+
+def main(terraform):
+    expressions = list(json.loads(RECORDED.read_text(encoding="utf-8")))
+    with tempfile.TemporaryDirectory() as folder:
+        attempts = ",\n".join(map(attempt, expressions))
+        Path(folder, "main.tf").write_text(f"locals {{\nall = [{attempts}]\n}}\n", encoding="utf-8")
+        output = subprocess.check_output(
+            [terraform, "console"],
+            input="jsonencode(local.all)",
+            cwd=folder,
+            env={**os.environ, "CHECKPOINT_DISABLE": "1"},
+            encoding="utf-8",
+        )
+    # The console prints a string as HCL, which escapes template markers too.
+    values = json.loads(json.loads(output.splitlines()[-1].replace("$${", "${").replace("%%{", "%{")))
+    lines = [
+        f"  {json.dumps(expression, ensure_ascii=False)}: {json.dumps(value, ensure_ascii=False)}"
+        for expression, value in zip(expressions, values, strict=True)
+    ]
+    RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
