@@ -1,6 +1,7 @@
 """What explodes ends as a problem and an unknown."""
 
 import os
+import sys
 
 import pytest
 
@@ -80,3 +81,16 @@ def test_modules_that_multiply(tmp_path, monkeypatch):
 def test_a_pipe_is_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe.tf")
     assert [problem.cause for problem in load(tmp_path, "").problems] == ["is not a regular file"]
+
+
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_deep_json(tmp_path, depth):
+    text = '{"resource": {"thing": {"it": {"v": ' + "[" * depth + "]" * depth + "}}}}"
+    (problem,) = load(tmp_path, {"main.tf.json": text}).problems
+    assert "nests too deeply" in problem.cause
+
+
+def test_the_interpreter_s_recursion_limit_is_put_back(tmp_path):
+    before = sys.getrecursionlimit()
+    assert value_of(tmp_path, "local.l0", chain("@", "1", 500)) == 1
+    assert sys.getrecursionlimit() == before

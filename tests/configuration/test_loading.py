@@ -303,3 +303,21 @@ DEPENDENCIES = {
 )
 def test_dependencies(tmp_path, address, expected):
     assert load(tmp_path, DEPENDENCIES).dependencies(address) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        (b"<<<<<<< HEAD\n=======\n>>>>>>> main\n", "merge conflict"),
+        (b"# caf\xe9 au lait\n", "not UTF-8"),
+        (b'resource "thing" "it" {\n', "not HCL"),
+        (b'resource "thing" "it" {}\nresource "thing" "it" {}\n', "repeats the resource block"),
+    ],
+)
+def test_a_damaged_file_is_a_problem_and_the_others_are_read(tmp_path, content, cause):
+    configuration = load(tmp_path, {"main.tf": content, "other.tf": 'data "other" "one" {}'})
+    (problem,) = configuration.problems
+    assert cause in problem.cause
+    assert "data.other.one" in configuration.blocks
+    assert not configuration.fully_read("thing.old")

@@ -32,7 +32,7 @@ class Configuration:
         }
 
         self.folder = folder
-        self.problems: Sequence[InputError] = self._problems
+        self.problems: Sequence[InputError] = tree.problems.found
         """What could not be read. It grows if an evaluation hits a limit."""
         self.blocks: Mapping[str, Block] = {
             address: describe(node.prefix, name, node.module.resources[name])

@@ -1,12 +1,10 @@
 """Instances of modules and resources, and what names mean inside them."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
 from auditor.terraform.config.addresses import key_suffix, unquoted
 from auditor.terraform.config.arguments import BodyArguments
@@ -14,6 +12,7 @@ from auditor.terraform.config.conversion import ANY, convert, read_type
 from auditor.terraform.config.expressions import Scope, evaluate
 from auditor.terraform.config.marks import NO_MARKS, SENSITIVE, Default, Marks, Sensitive, Source, defaults
 from auditor.terraform.config.model import Arguments, Block, Expansion, Key, Reference, Resolver
+from auditor.terraform.config.problems import Problems
 from auditor.terraform.config.repetition import Repetition, repeat
 from auditor.terraform.config.runner import Memo, Runner
 from auditor.terraform.config.scalars import EvaluationError
@@ -26,8 +25,6 @@ _META_ARGUMENTS = frozenset(
     ("connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner", "timeouts")
 )
 _PROVIDER_META_ARGUMENTS = frozenset(("alias", "for_each", "version"))
-_FRAMES = 5000
-"""Laziness makes a chain of references a chain of calls, and modules that label each other outgrow 1,000."""
 
 
 class Evaluation:
@@ -41,9 +38,8 @@ class Evaluation:
         given: Given,
         workspace: str | None,
         resolver: Resolver,
-        problems: list[InputError],
+        problems: Problems,
     ) -> None:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
         self._places = places
         self._expansions: dict[str, Expansion] = {}
         self._root = _ModuleInstance(_Run(blocks, given, workspace, resolver, Runner(problems)), root)

@@ -88,10 +88,10 @@ def _language() -> Language:
 
 def _parse(data: bytes) -> Node:
     """Error recovery can take quadratic time, so the input runs dry at a deadline."""
-    deadline = time.monotonic() + MAX_PARSE_SECONDS
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
 
     def read(offset: int, _point: object) -> bytes:
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             return b""
         end = offset + _CHUNK
         while end < len(data) and data[end] & 0xC0 == 0x80:
@@ -99,7 +99,7 @@ def _parse(data: bytes) -> Node:
         return data[offset:end]
 
     root = Parser(_language()).parse(read).root_node
-    return root if time.monotonic() <= deadline else Parser(_language()).parse(b"=").root_node
+    return root if time.thread_time() <= deadline else Parser(_language()).parse(b"=").root_node
 
 
 def _repaired(data: bytes) -> tuple[bytes, Node] | None:

@@ -9,6 +9,7 @@ from typing import Any
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 from auditor.terraform.config.hcl import parse_template
+from auditor.terraform.config.limits import MAX_NESTING
 from auditor.terraform.config.scalars import EvaluationError, to_number
 from auditor.terraform.config.syntax import Body, Expression, Item, Literal, ObjectOf, TupleOf, object_content
 
@@ -41,19 +42,21 @@ def _key_lines(text: str) -> Iterator[int]:
 
 
 def _expression(
-    value: Any, line: int, lines: Iterator[int], string: Callable[[str], Expression]
+    value: Any, line: int, lines: Iterator[int], string: Callable[[str], Expression], depth: int = 0
 ) -> Expression:
+    if depth > MAX_NESTING:
+        raise RecursionError
     items = []
     if isinstance(value, tuple):
         for key, member in value:
             line = next(lines)
-            item = Item(string(key), _expression(member, line, lines, string), line)
+            item = Item(string(key), _expression(member, line, lines, string, depth + 1), line)
             if key != "//":
                 items.append(item)
         return ObjectOf(items)
     if isinstance(value, list):
         for position, member in enumerate(value):
-            element = _expression(member, line, lines, string)
+            element = _expression(member, line, lines, string, depth + 1)
             start = element.items[0].line if isinstance(element, ObjectOf) and element.items else line
             items.append(Item(Literal(position), element, start))
         return TupleOf(items)

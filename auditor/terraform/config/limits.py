@@ -13,6 +13,8 @@ CHARACTERS_PER_ELEMENT = 16
 MAX_EXPRESSION_STEPS = 500_000
 MAX_TOTAL_STEPS = 10_000_000
 MAX_REGEX_SECONDS = 0.5
+MAX_FRAMES = 5000
+"""Laziness makes a chain of references a chain of calls, and nested naming modules outgrow Python's 1,000."""
 
 
 class LimitError(Exception):

@@ -1,12 +1,14 @@
 """Evaluates each thing once, within the limits."""
 
+import sys
 from collections.abc import Callable, Hashable
 
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 from auditor.model.unknown import UNKNOWN
-from auditor.terraform.config.limits import MAX_EXPRESSION_STEPS, LimitError, Meter
+from auditor.terraform.config.limits import MAX_EXPRESSION_STEPS, MAX_FRAMES, LimitError, Meter
 from auditor.terraform.config.marks import steady
+from auditor.terraform.config.problems import Problems
 from auditor.terraform.config.scalars import EvaluationError
 from auditor.terraform.config.values import UNKNOWN_VALUE, Value
 
@@ -14,7 +16,7 @@ Memo = dict[Hashable, Value]
 
 
 class Runner:
-    def __init__(self, problems: list[InputError]) -> None:
+    def __init__(self, problems: Problems) -> None:
         self.meter = Meter()
         self._problems = problems
         self._given_up: set[Hashable] = set()
@@ -32,7 +34,10 @@ class Runner:
         if site in self._given_up:
             return UNKNOWN_VALUE  # Another instance has already hit a limit here.
         outer_allowance, self.meter.allowance = self.meter.allowance, MAX_EXPRESSION_STEPS
+        frames = sys.getrecursionlimit()
         try:
+            if frames < MAX_FRAMES:
+                sys.setrecursionlimit(MAX_FRAMES)
             self.meter.spend(1)
             return compute()
         except EvaluationError as error:
@@ -43,12 +48,12 @@ class Runner:
             return self._give_up(site, location, "rests on too long a chain of others")
         finally:
             self.meter.allowance = outer_allowance
+            if frames < MAX_FRAMES:
+                sys.setrecursionlimit(frames)
 
     def _give_up(self, site: Hashable, location: Location, cause: str) -> Value:
         if site not in self._given_up:
             next_step = "Its value counts as unknown. Simplify it to have it checked."
-            problem = InputError(str(location), f"this expression {cause}", next_step)
-            if all(str(problem) != str(known) for known in self._problems):
-                self._problems.append(problem)
+            self._problems.add(InputError(str(location), f"this expression {cause}", next_step))
             self._given_up.add(site)
         return UNKNOWN_VALUE

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from auditor.model.errors import InputError
 from auditor.terraform.config.addresses import dotted
-from auditor.terraform.config.files import read_text
+from auditor.terraform.config.files import read_text, shown
 from auditor.terraform.config.limits import MAX_BLOCKS, MAX_MODULE_CALLS, MAX_MODULE_DEPTH
 from auditor.terraform.config.module import Module
+from auditor.terraform.config.problems import Problems
 from auditor.terraform.config.syntax import Body, ObjectOf
 
 
@@ -75,7 +76,7 @@ class ModuleNode:
 
 class TreeLoader:
     def __init__(self, folder: Path, data_folder: Path) -> None:
-        self.problems: list[InputError] = []
+        self.problems = Problems()
         self._modules: dict[Path, Module] = {}
         self._calls = self._blocks = 0
         self.root = ModuleNode(self._module(folder))
@@ -85,7 +86,8 @@ class TreeLoader:
     def _module(self, folder: Path) -> Module:
         if folder not in self._modules:
             self._modules[folder] = Module(folder)
-            self.problems.extend(self._modules[folder].problems)
+            for problem in self._modules[folder].problems:
+                self.problems.add(problem)
         return self._modules[folder]
 
     def _add_children(self, node: ModuleNode) -> None:
@@ -94,8 +96,7 @@ class TreeLoader:
             try:
                 node.children[name] = ModuleNode(self._called(node, call), (*node.path, name), node)
             except InputError as problem:
-                if all(str(problem) != str(known) for known in self.problems):
-                    self.problems.append(problem)
+                self.problems.add(problem)
             else:
                 self._add_children(node.children[name])
 
@@ -103,7 +104,7 @@ class TreeLoader:
         self._calls += 1
         if len(node.path) >= MAX_MODULE_DEPTH or self._calls > MAX_MODULE_CALLS or self._blocks > MAX_BLOCKS:
             raise InputError(
-                str(self.root.module.folder),
+                shown(self.root.module.folder),
                 f"its modules go past the limit of {MAX_MODULE_DEPTH} levels, {MAX_MODULE_CALLS:,} calls "
                 f"or {MAX_BLOCKS:,} blocks",
                 "Look for modules that call each other more often than they should.",
