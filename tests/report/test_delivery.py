@@ -2,11 +2,14 @@
 
 import json
 import logging
+import os
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+import trustme
 
 from auditor.delivery import deliver
 from auditor.model.settings import Output, Settings, Webhook
@@ -124,6 +127,18 @@ def test_passing_faults_are_retried(hook, night, monkeypatch):
     hook.answers = [DROP, 429, HANG]
     assert night(finding()).complete
     assert (heard(hook), hook.pauses) == ([(1, 0, 0)], [1, 7, 4])
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_https_checks_the_certificate(hook, night, monkeypatch, tmp_path, trusted):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    hook.socket = context.wrap_socket(hook.socket, server_side=True)
+    (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("TFAUDIT_WEBHOOK_URL", os.environ["TFAUDIT_WEBHOOK_URL"].replace("http:", "https:"))
+    refusals = ["not trusted" in error.message for error in night(finding()).errors]
+    assert (len(hook.received), refusals) == ((1, []) if trusted else (0, [True]))
 
 
 @pytest.mark.parametrize("answer", [301, 307, 400, 403, 404])
