@@ -10,6 +10,7 @@ from auditor.sources.folder import (
     STATE_FILE,
     WORKSPACES_FOLDER,
     Backend,
+    folder_name,
     has_configuration,
     selected_workspace,
 )
@@ -34,7 +35,7 @@ def folder_state(folder: Path, backend: Backend | None, access: Access | None, a
             origin = _hcp(folder, backend, workspace)
         case other:
             raise InputError(
-                str(folder), f"uses the {other} backend, which is not read directly", PULL_INSTEAD
+                folder_name(folder), f"uses the {other} backend, which is not read directly", PULL_INSTEAD
             )
     return Found(origin, folder if has_configuration(folder) else None, workspace)
 
@@ -46,7 +47,7 @@ def _local(folder: Path, backend: Backend, workspace: str) -> Origin:
         path = folder / (backend.text("workspace_dir") or WORKSPACES_FOLDER) / workspace / STATE_FILE
     if not path.exists():
         raise InputError(
-            str(folder),
+            folder_name(folder),
             f"has no state for the workspace {workspace} ({path} does not exist)",
             f"Select another workspace, name a state, or search below it with '{folder / '**'}'.",
         )
@@ -55,9 +56,11 @@ def _local(folder: Path, backend: Backend, workspace: str) -> Origin:
 
 def _s3(folder: Path, backend: Backend, workspace: str, access: Access | None, aws: Aws) -> Origin:
     if _is_other_storage(backend.text("endpoints", "s3") or backend.text("endpoint")):
-        raise InputError(str(folder), "uses the s3 backend with an endpoint of its own", PULL_INSTEAD)
+        raise InputError(folder_name(folder), "uses the s3 backend with an endpoint of its own", PULL_INSTEAD)
     if backend.text("sse_customer_key"):
-        raise InputError(str(folder), "uses the s3 backend with a customer-provided key", PULL_INSTEAD)
+        raise InputError(
+            folder_name(folder), "uses the s3 backend with a customer-provided key", PULL_INSTEAD
+        )
     key = _required(folder, "key", backend.text("key"))
     if workspace != DEFAULT_WORKSPACE:
         no_prefix = (backend.config or {}).get("workspace_key_prefix") == ""
@@ -98,5 +101,7 @@ def _hcp(folder: Path, backend: Backend, workspace: str) -> Origin:
 
 def _required(folder: Path, setting: str, value: str | None) -> str:
     if not value:
-        raise InputError(str(folder), f"has a backend with no {setting}", "Run `terraform init` there again.")
+        raise InputError(
+            folder_name(folder), f"has a backend with no {setting}", "Run `terraform init` there again."
+        )
     return value

@@ -103,6 +103,8 @@ def _read(match: _Match | Problem) -> StateFile | Problem:
         data, locked = found.origin.read()
     except InputError as error:
         return _problem(error)
+    except OSError as error:
+        return _problem(unreadable(str(error.filename or found.origin.name), error))
     return StateFile(
         found.origin.name, data, match.source, found.folder, found.workspace, locked, found.origin
     )

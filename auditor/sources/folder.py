@@ -45,7 +45,7 @@ class _Pointer(msgspec.Struct):
 def current_folder_source() -> StateSource:
     if not is_terraform_folder(Path()):
         raise InputError(
-            str(Path.cwd()),
+            folder_name(Path()),
             "is not a Terraform folder",
             "Name a state, as in `tfaudit scan terraform.tfstate`, or search below with `tfaudit scan .`",
         )
@@ -55,6 +55,11 @@ def current_folder_source() -> StateSource:
 def is_terraform_folder(folder: Path) -> bool:
     markers = (folder / STATE_FILE, folder / WORKSPACES_FOLDER, _data_folder(folder) / STATE_FILE)
     return has_configuration(folder) or any(os.access(marker, os.F_OK) for marker in markers)
+
+
+def folder_name(folder: Path) -> str:
+    """For messages, in which a lone dot is easy to miss."""
+    return str(folder if folder.parts else folder.absolute())
 
 
 def has_configuration(folder: Path) -> bool:
@@ -82,7 +87,7 @@ def initialised_backend(folder: Path) -> Backend | None:
     ):
         # A state file that lies here is a leftover from before the backend.
         raise InputError(
-            str(folder),
+            folder_name(folder),
             "keeps its state in a backend, and is not initialised",
             "Run `terraform init` there, or name the state itself, as in s3://BUCKET/KEY.",
         )
