@@ -8,12 +8,19 @@ from auditor.aws.iam import ANY, Grant, StatePlace, plain_grants, state_grants
 from auditor.aws.operations import Feature
 from auditor.model.errors import InputError
 from auditor.model.settings import Access, Settings, StateSource
-from auditor.sources.folder import initialised_backend
-from auditor.sources.model import Found
+from auditor.sources.s3 import S3State
 from auditor.sources.search import find_local
 
 CALLER = "caller"
 _S3 = "s3://"
+# A record may point at a distribution, which uses a certificate, which is validated by a record.
+_ENTWINED = frozenset({"route53", "acm", "cloudfront"})
+_SERVICES_READ = {
+    "route53": _ENTWINED,
+    "cloudfront": _ENTWINED,
+    "acm": frozenset({"acm", "route53"}),
+    "s3": frozenset({"s3"}),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +33,17 @@ class Scope:
     @classmethod
     def chosen(cls, settings: Settings, features: Sequence[str], services: Sequence[str]) -> "Scope":
         """Everything, less what the flags or the settings leave out."""
-        read = set(services or ("route53", "acm", "cloudfront", "s3"))
+        audited = services or settings.select.services or _SERVICES_READ
+        wanted = set(map(Feature, features or Feature))
+        read = {other for name in audited for other in _SERVICES_READ[name] if Feature.SCAN in wanted}
+        if not features and not read >= _ENTWINED:
+            wanted -= {Feature.WHY, Feature.STATE_HISTORY}
+        if Feature.WHY in wanted:
+            wanted.add(Feature.SCAN)
+            read |= _ENTWINED
         if "acm" in read and not settings.regions:
             read.add("ec2")
-        return cls(frozenset(map(Feature, features or Feature)), frozenset(read))
+        return cls(frozenset(wanted), frozenset(read))
 
 
 def state_places(sources: Sequence[StateSource], aws: Aws) -> list[StatePlace]:
@@ -39,25 +53,15 @@ def state_places(sources: Sequence[StateSource], aws: Aws) -> list[StatePlace]:
 
 def _places(source: StateSource, aws: Aws) -> Iterator[StatePlace]:
     if source.source.lower().startswith(_S3):
-        bucket, _, key = source.source[len(_S3) :].partition("/")
-        yield StatePlace(bucket, key if key and not key.endswith("/") else key + ANY, source.access)
+        name, _, key = source.source[len(_S3) :].partition("/")
+        yield StatePlace(name, key if key and not key.endswith("/") else key + ANY, source.access)
     elif "://" not in source.source and source.source != "-":
         for found in find_local(source.source, source.access, aws):
             if isinstance(found, InputError):
                 raise found
-            yield from _backend_place(found, source.access)
-
-
-def _backend_place(found: Found, access: Access | None) -> Iterator[StatePlace]:
-    if found.origin.name.startswith(_S3) and found.folder and (backend := initialised_backend(found.folder)):
-        bucket, _, key = found.origin.name.removeprefix(_S3).partition("/")
-        own = Access(
-            profile=backend.text("profile"),
-            role=backend.text("assume_role", "role_arn") or backend.text("role_arn"),
-            external_id=backend.text("assume_role", "external_id") or backend.text("external_id"),
-        )
-        table = backend.text("dynamodb_table") or backend.text("lock_table")
-        yield StatePlace(bucket, key, access or own, backend.text("region"), table)
+            if isinstance(state := found.origin, S3State):
+                bucket, table = state._bucket, state._lock_table
+                yield StatePlace(bucket.name, state._key, bucket.access, bucket.region, table)
 
 
 def grants_by_identity(

@@ -1,0 +1,76 @@
+"""`tfaudit doctor`"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+from auditor.cli.options import aws_options
+from msgspec.structs import replace
+
+from auditor.cli.iam_policy import feature_option, service_option
+from auditor.model.errors import InputError
+from auditor.model.settings import Settings, StateSource
+from auditor.report.terminal import Style, Terminal
+
+if TYPE_CHECKING:
+    from auditor.doctor import Result
+
+_STYLES: dict[str, Style] = {"ok": "green", "untried": "dim", "warning": "yellow", "FAILED": "red"}
+_MARGIN = " " * 11
+
+
+@click.command("doctor")
+@click.argument("states", nargs=-1, metavar="[STATE]...")
+@feature_option
+@service_option
+@aws_options
+def command(
+    states: Sequence[str], features: Sequence[str], services: Sequence[str], settings: Settings
+) -> int:
+    """Try each role, permission and state, and say what to fix.
+
+    Exits with 1 if any of them fails.
+    """
+    from auditor.aws.gateway import Aws
+    from auditor.doctor import Status, examine
+    from auditor.permissions import Scope
+
+    settings = replace(settings, states=_sources(states, settings))
+    with Aws(settings) as aws:
+        sections = examine(settings, Scope.chosen(settings, features, services), aws)
+    counts = Counter(result.status for results in sections.values() for result in results)
+    # click drops the colour unless stdout is a terminal.
+    terminal = Terminal(shutil.get_terminal_size((110, 0)).columns, colour=not os.environ.get("NO_COLOR"))
+    click.echo("\n".join(_lines(sections, terminal)))
+    click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in Status if counts[status]) + ".")
+    return 1 if counts[Status.FAILED] else 0
+
+
+def _sources(states: Sequence[str], settings: Settings) -> tuple[StateSource, ...]:
+    from auditor.sources import current_folder_source
+
+    if not states and not settings.states:
+        with suppress(InputError):
+            return (current_folder_source(),)
+    return tuple(StateSource(source=state) for state in states) or settings.states
+
+
+def _lines(sections: Mapping[str, Sequence[Result]], terminal: Terminal) -> Iterator[str]:
+    for heading, results in sections.items():
+        yield terminal.paint(heading, "bold")
+        for result in results:
+            status = terminal.paint(f"  {result.status}".ljust(len(_MARGIN)), _STYLES[result.status])
+            brief = (
+                f"{result.subject}: {result.detail}" if result.detail and not result.fix else result.subject
+            )
+            yield status + "\n".join(terminal.wrap(brief, _MARGIN)).lstrip()
+            if result.fix:
+                yield from terminal.wrap(result.detail, _MARGIN)
+                yield from terminal.wrap(result.fix, f"{_MARGIN}Fix: ")
+        yield ""

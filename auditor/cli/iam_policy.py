@@ -1,0 +1,87 @@
+"""`tfaudit iam-policy`"""
+
+import json
+from collections.abc import Sequence
+from typing import get_args
+
+import click
+from auditor.cli.options import aws_options
+
+from auditor.aws.iam import Grant, policy_document
+from auditor.aws.operations import Feature
+from auditor.model.errors import InputError
+from auditor.model.settings import Service, Settings, StateSource
+from auditor.report.terminal import neutralise
+
+feature_option = click.option(
+    "--feature",
+    "features",
+    multiple=True,
+    type=click.Choice([feature.value for feature in Feature]),
+    help="Only this feature. Repeatable.  [default: all that the settings use]",
+)
+service_option = click.option(
+    "--service",
+    "services",
+    multiple=True,
+    type=click.Choice(get_args(Service)),
+    help="Only what a scan of this service reads. Repeatable.",
+)
+
+
+@click.command("iam-policy")
+@click.argument("states", nargs=-1, metavar="[STATE]...")
+@feature_option
+@service_option
+@click.option(
+    "--for",
+    "identity",
+    metavar="WHO",
+    help="Only what one identity needs: 'caller', a profile, a role's ARN or the Organization's role name.",
+)
+@aws_options
+def command(
+    states: Sequence[str],
+    features: Sequence[str],
+    services: Sequence[str],
+    identity: str | None,
+    settings: Settings,
+) -> int:
+    """Print the least IAM policy that tfaudit needs.
+
+    Buckets, lock tables and roles are taken from the states and the configuration. No call is made to AWS.
+    """
+    from auditor.aws.gateway import Aws
+    from auditor.permissions import Scope, grants_by_identity, state_places, unscoped_grants
+
+    with Aws(settings) as aws:
+        partition = aws.partition(None)
+        places = state_places([StateSource(source=state) for state in states] or settings.states, aws)
+    by_identity = grants_by_identity(settings, places, Scope.chosen(settings, features, services), partition)
+    grants = _of_identity(by_identity, identity)
+    scoped = {grant.feature for own in by_identity.values() for grant in own}
+    for feature in dict.fromkeys(map(Feature, features)):
+        if feature not in scoped:
+            grants += unscoped_grants(feature, partition)
+            _note(
+                f"The settings do not use {feature}, so it is allowed on every resource. --config narrows it."
+            )
+    if not grants:
+        raise InputError(f"--for {identity}", "needs no permission for these features", "It needs no policy.")
+    click.echo(json.dumps(policy_document(grants), indent=2))
+    return 0
+
+
+def _of_identity(by_identity: dict[str, list[Grant]], identity: str | None) -> list[Grant]:
+    names = ", ".join(by_identity)
+    if identity is None:
+        if len(by_identity) > 1:
+            _note(f"This covers every identity. For one's own share, pass --for with one of: {names}.")
+        return [grant for own in by_identity.values() for grant in own]
+    if identity not in by_identity:
+        raise InputError(f"--for {identity}", "is no identity of these settings", f"Use one of: {names}.")
+    return list(by_identity[identity])
+
+
+def _note(text: str) -> None:
+    click.echo(neutralise(text), err=True)
