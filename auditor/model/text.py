@@ -73,9 +73,13 @@ def load_json(raw: bytes, name: str, type: type[T], what: str) -> T:
     except msgspec.DecodeError:
         raise InputError(name, "is not valid JSON", "Save or download it again.") from None
     except RecursionError:
-        raise InputError(
-            name, "is nested hundreds of levels deep, which is over the limit", "Check what wrote it."
-        ) from None
+        raise too_deep(name) from None
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(
+        name, "is nested hundreds of levels deep, which is over the limit", "Check what wrote it."
+    )
 
 
 def _wrong_shape(error: msgspec.ValidationError, name: str, what: str) -> InputError:
