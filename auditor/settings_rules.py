@@ -23,7 +23,7 @@ _FORMS: dict[type, dict[str, tuple[str, str, str]]] = {
         "role_name": (
             r"(?!arn:)([!-~]+/)?[\w+=,.@-]{1,64}",
             "a role's name",
-            "Give the name alone, not an ARN.",
+            "Give the name alone, not an ARN, in letters, digits and +=,.@-_.",
         ),
         "external_id": _EXTERNAL_ID,
         "exclude": _ACCOUNT,

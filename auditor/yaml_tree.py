@@ -140,6 +140,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputErr
         step = "Put a value with a backslash in single quotes."
     elif mark and text[mark.index : mark.index + 1] == "\t":
         step = "Use spaces, not tabs."
+    elif "\N{NO-BREAK SPACE}" in text:
+        line = text.count("\n", 0, text.index("\N{NO-BREAK SPACE}")) + 1
+        step = f"Line {line} has a no-break space, as pasted text often does: retype it."
+    elif mark and text.startswith("```", mark.index):
+        step = "Remove the Markdown fence."
     elif "alias" in f"{error.context} {error.problem}":
         step = 'Put a pattern that starts with * in quotes, as in "*.example.com".'
     else:

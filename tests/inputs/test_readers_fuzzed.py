@@ -9,7 +9,7 @@ import pytest
 from auditor.model.errors import InputError
 from auditor.terraform.plan import read_plan
 from auditor.terraform.state_reader import read_state
-from tests.inputs.samples import SECRET, shown
+from tests.inputs.samples import SECRET, shown, state
 
 CASES = Path(__file__).parents[1] / "lab/cases"
 ODD = [
@@ -54,6 +54,17 @@ def test_deep_marks_in_a_state():
 
 def test_deep_marks_in_a_plan():
     assert read_plan(plan_with(after_sensitive=nested(600)), "x").changes[0].sensitive == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("content", "read"), [(state(), read_state), (shown(), read_state), (plan_with().decode(), read_plan)]
+)
+def test_a_resource_of_an_unknown_mode_is_not_dropped_in_silence(content, read):
+    content = content.replace('"mode": "managed",', "").replace(
+        '"type": "aws', '"mode": "Managed", "type": "aws'
+    )
+    with pytest.raises(InputError, match="mode` is not what Terraform writes"):
+        read(content.encode(), "x")
 
 
 def test_deep_unknowns_in_a_plan():

@@ -159,6 +159,8 @@ def test_anchors_and_merges(load):
         (f"\nprofile: '{SECRET}\n\n", 2, "not valid YAML"),
         ("profile: a\n---\nprofile: b", 3, "second YAML document"),
         ('baseline: "C:\\Users"', 1, "single quotes"),
+        ("version:\xa01\nprofile: a", 2, "Line 1 has a no-break space"),
+        ("```yaml\nversion: 1\n```", 1, "Markdown fence"),
         ("profile: !Ref x", 1, "has a YAML tag"),
         ("\nprofile: \x07", 2, "control character"),
         ('profile: "\\ud800"', 1, "no character"),
