@@ -1,0 +1,32 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+resource "aws_s3_bucket" "data" {
+  bucket = "example-data"
+  versioning {
+    enabled = true
+  }
+  replication_configuration {
+    role = "arn:aws:iam::111111111111:role/replication"
+    rules {
+      id     = "backup"
+      status = "Enabled"
+      destination {
+        bucket = "arn:aws:s3:::example-backup"
+      }
+    }
+  }
+}
+
+resource "aws_s3_bucket_replication_configuration" "data" {
+  bucket = aws_s3_bucket.data.id
+  role   = "arn:aws:iam::111111111111:role/replication"
+  rule {
+    id     = "archive"
+    status = "Enabled"
+    destination {
+      bucket = "arn:aws:s3:::example-archive"
+    }
+  }
+}

@@ -1,0 +1,5 @@
+s3 = client("s3", "eu-west-1")
+s3.create_bucket(Bucket="example-backup", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"})
+s3.put_bucket_versioning(Bucket="example-backup", VersioningConfiguration={"Status": "Enabled"})
+s3.create_bucket(Bucket="example-archive", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"})
+s3.put_bucket_versioning(Bucket="example-archive", VersioningConfiguration={"Status": "Enabled"})

@@ -1,0 +1,21 @@
+provider "aws" {
+region = "us-east-1"
+}
+
+resource "aws_s3_bucket" "data" {
+bucket = "example-data"
+versioning {
+enabled = true
+}
+replication_configuration {
+role = "arn:aws:iam::111111111111:role/replication"
+rules {
+id = "backup"
+status = "Enabled"
+filter {}
+destination {
+bucket = "arn:aws:s3:::example-backup"
+}
+}
+}
+}
