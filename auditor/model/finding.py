@@ -4,6 +4,7 @@ import enum
 import hashlib
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 
 
 class Outcome(enum.StrEnum):
@@ -14,11 +15,16 @@ class Outcome(enum.StrEnum):
     DRIFT = "drift"
 
 
+@cache
+def _members(kind: type[enum.Enum]) -> list[enum.Enum]:
+    return list(kind)
+
+
 class _Ranked(enum.StrEnum):
     @property
     def rank(self) -> int:
         """Higher is graver, or surer."""
-        return self._member_names_.index(self.name)
+        return _members(type(self)).index(self)
 
 
 class Confidence(_Ranked):
@@ -64,7 +70,8 @@ class Owner:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    check: str
+    check: str = ""
+    """Filled in by the run."""
     outcome: Outcome
     confidence: Confidence
     severity: Severity

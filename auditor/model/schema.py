@@ -1,0 +1,191 @@
+"""Declare once how an attribute is spelled by Terraform and by the API, and read both into one form.
+
+In a state or plan, an attribute that is absent is one that the provider did not have: it is unknown.
+In configuration (`written`), it takes its default, unless the provider computes it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from auditor.model.attributes import Attributes, blocks
+from auditor.model.diff import Keyed, Ordered, Values
+from auditor.model.secret import Secret
+from auditor.model.unknown import UNKNOWN, is_known
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    api: str
+    """A dotted path in the API's object; empty for the object itself."""
+    _: KW_ONLY
+    default: Any = None
+    computed: bool = False
+    """AWS chooses a value where none is given, so null says nothing."""
+
+    def from_terraform(self, attributes: Attributes, written: bool) -> Any:
+        value = attributes.get(self.name, None if written else UNKNOWN)
+        if value is None or value == "":
+            return UNKNOWN if self.computed else self.default
+        return UNKNOWN if value is UNKNOWN else self._from_terraform(value, written)
+
+    def from_api(self, source: Any) -> Any:
+        for step in self._steps:
+            source = source.get(step)
+            if source is None:
+                return self.default
+        return self.default if source == "" else self._from_api(source)
+
+    def api_paths(self) -> Iterator[str]:
+        yield self.api
+
+    @cached_property
+    def _steps(self) -> list[str]:
+        return self.api.split(".") if self.api else []
+
+    def _from_terraform(self, value: Any, written: bool) -> Any:
+        return self._from_api(value) if is_known(value) else UNKNOWN
+
+    def _from_api(self, value: Any) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Field):
+    default: Any = ""
+    fold: Callable[[str], str] = str
+
+    def _from_api(self, value: Any) -> Any:
+        return self.fold(str(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecretText(Field):
+    default: Any = Secret("")  # noqa: RUF009 - it is immutable
+
+    def _from_api(self, value: Any) -> Any:
+        return Secret(str(value))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Field):
+    default: Any = 0
+
+    def _from_api(self, value: Any) -> Any:
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            return UNKNOWN
+        return int(number) if number.is_integer() else number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flag(Field):
+    default: Any = False
+
+    def _from_api(self, value: Any) -> Any:
+        return value in (True, "true", "1", "Enabled", "ENABLED")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSet(Field):
+    default: Any = frozenset()
+    fold: Callable[[str], str] = str
+    member: str | None = None
+    """Where the API wraps each member in an object, its one key."""
+
+    def _from_api(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return UNKNOWN
+        members = (item.get(self.member) if isinstance(item, dict) else item for item in value)
+        return frozenset(self.fold(str(item)) for item in members if item not in (None, ""))
+
+    def api_paths(self) -> Iterator[str]:
+        yield f"{self.api}.{self.member}" if self.member else self.api
+
+
+@dataclass(frozen=True)
+class Schema:
+    fields: Sequence[Field]
+    tidy: Callable[[Values], Any] | None = None
+    """Erases what AWS ignores. For a nested block it may return None, to say that the block does nothing."""
+
+    def from_terraform(self, attributes: Attributes, written: bool = False) -> Any:
+        values = {field.name: field.from_terraform(attributes, written) for field in self.fields}
+        return self.tidy(values) if self.tidy else values
+
+    def from_api(self, source: Mapping[str, Any]) -> Any:
+        values = {field.name: field.from_api(source) for field in self.fields}
+        return self.tidy(values) if self.tidy else values
+
+    def api_paths(self) -> Iterator[str]:
+        for field in self.fields:
+            yield from field.api_paths()
+
+
+@dataclass(frozen=True)
+class _Nested(Field):
+    schema: Schema
+
+    def api_paths(self) -> Iterator[str]:
+        for path in self.schema.api_paths():
+            yield ".".join(filter(None, (self.api, path)))
+
+    def _each(self, value: Any, written: bool) -> list[Any] | None:
+        if isinstance(value, list) and any(item is UNKNOWN for item in value):
+            return None
+        return [self.schema.from_terraform(item, written) for item in blocks({"": value}, "")]
+
+
+@dataclass(frozen=True)
+class Block(_Nested):
+    """At most one nested block."""
+
+    def _from_terraform(self, value: Any, written: bool) -> Any:
+        found = self._each(value, written) if value else []
+        return UNKNOWN if found is None else next(iter(found), None)
+
+    def _from_api(self, value: Any) -> Any:
+        return self.schema.from_api(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blocks(_Nested):
+    """Nested blocks that one attribute tells apart."""
+
+    key: str
+    ordered: bool = False
+
+    def from_terraform(self, attributes: Attributes, written: bool) -> Any:
+        found = super().from_terraform(attributes, written)
+        return self._keyed([]) if found is None else found
+
+    def from_api(self, source: Any) -> Any:
+        return super().from_api(source) or self._keyed([])
+
+    def _from_terraform(self, value: Any, written: bool) -> Any:
+        found = self._each(value, written)
+        return UNKNOWN if found is None else self._keyed(found)
+
+    def _from_api(self, value: Any) -> Any:
+        return self._keyed([self.schema.from_api(item) for item in value])
+
+    def _keyed(self, found: list[Values]) -> Any:
+        if any(item[self.key] is UNKNOWN for item in found):
+            return UNKNOWN
+        keyed = Ordered() if self.ordered else Keyed()
+        for item in found:
+            name = str(item[self.key])
+            while name in keyed:
+                name += "+"
+            keyed[name] = item
+        return keyed
+
+
+def one_value(name: str, field: Field) -> Block:
+    """A block that only wraps one value, and that the API does not have: `weighted_routing_policy`."""
+    return Block(
+        name, "", Schema([field], lambda values: None if values[field.name] in (None, "") else values)
+    )

@@ -1,0 +1,77 @@
+"""A change to one resource instance, whether a plan, the configuration or a what-if proposes it."""
+
+import enum
+from dataclasses import dataclass, field
+
+from auditor.model.attributes import Attributes
+from auditor.terraform.address import InstanceKey
+from auditor.terraform.state import Instance
+
+
+class Action(enum.Enum):
+    NO_OP = enum.auto()
+    CREATE = enum.auto()
+    READ = enum.auto()
+    UPDATE = enum.auto()
+    REPLACE = enum.auto()
+    DELETE = enum.auto()
+    FORGET = enum.auto()
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Change:
+    address: str
+    block: str
+    type: str
+    action: Action
+    mode: str = "managed"
+    key: InstanceKey = None
+    prior: Instance | None = None
+    before: Attributes = field(default_factory=dict, repr=False)
+    after: Attributes = field(default_factory=dict, repr=False)
+    """Holds UNKNOWN where a value is known only after the apply."""
+    deposed: str | None = None
+    create_first: bool | None = False
+    """Whether its destroy is create-before-destroy; None if the evidence does not say."""
+    importing: bool = False
+    previous_address: str | None = None
+    altered: frozenset[str] = frozenset()
+    """The attributes that differ between `before` and `after`."""
+    forced_by: frozenset[str] = frozenset()
+    """The attributes that force a replacement."""
+    sensitive: frozenset[str] = frozenset()
+    assumptions: tuple[str, ...] = ()
+    """What must hold for it to be as described, each a clause that follows "if"."""
+
+    @classmethod
+    def of(cls, instance: Instance, action: Action, after: Attributes | None = None) -> "Change":
+        return cls(
+            address=instance.address,
+            block=instance.block,
+            type=instance.type,
+            mode=instance.mode,
+            key=instance.key,
+            action=action,
+            prior=instance,
+            before=instance.attributes,
+            after=after or {},
+            deposed=instance.deposed,
+            create_first=True if instance.deposed else instance.create_before_destroy,
+            sensitive=instance.sensitive,
+        )
+
+    @property
+    def creates(self) -> bool:
+        return self.action in (Action.CREATE, Action.REPLACE)
+
+    @property
+    def writes(self) -> bool:
+        return self.action in (Action.CREATE, Action.REPLACE, Action.UPDATE)
+
+    @property
+    def leaves(self) -> bool:
+        return self.action in (Action.DELETE, Action.FORGET)
+
+    @property
+    def destroys(self) -> bool:
+        return self.action in (Action.DELETE, Action.REPLACE)

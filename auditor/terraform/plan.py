@@ -1,0 +1,150 @@
+"""Read the JSON of a plan, from Terraform 0.12 on and from OpenTofu."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from auditor.model.attributes import Attributes
+from auditor.model.text import too_deep
+from auditor.model.unknown import UNKNOWN
+from auditor.terraform.address import resource_address, with_key, without_keys
+from auditor.terraform.change import Action, Change
+from auditor.terraform.document import open_document
+from auditor.terraform.plan_configuration import PlanConfiguration, ShownConfiguration
+from auditor.terraform.state import Instance, State
+from auditor.terraform.state_reader import ShownValues, holds_true, read_field, shown_state
+
+_ACTIONS = {
+    ("no-op",): Action.NO_OP,
+    ("create",): Action.CREATE,
+    ("read",): Action.READ,
+    ("update",): Action.UPDATE,
+    ("delete",): Action.DELETE,
+    ("delete", "create"): Action.REPLACE,
+    ("create", "delete"): Action.REPLACE,
+    ("forget",): Action.FORGET,
+    ("create", "forget"): Action.CREATE,
+    ("forget", "create"): Action.CREATE,
+}
+
+
+class _Change(Struct):
+    actions: tuple[str, ...]
+    before: Attributes | None = None
+    after: Attributes | None = None
+    after_unknown: Any = None
+    after_sensitive: Any = None
+    replace_paths: list[list[Any]] | None = None
+    importing: Any = None
+
+
+class _ResourceChange(Struct):
+    type: str
+    name: str
+    change: _Change
+    mode: Literal["managed", "data", "ephemeral"] = "managed"
+    module_address: str | None = None
+    index: int | str | None = None
+    deposed: str | None = None
+    previous_address: str | None = None
+
+    @property
+    def address(self) -> str:
+        return with_key(
+            resource_address(self.module_address or "", self.mode, self.type, self.name), self.index
+        )
+
+
+class _PriorState(Struct):
+    values: ShownValues | None = None
+
+
+class _Variable(Struct):
+    value: Any = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Plan:
+    name: str
+    prior: State
+    changes: Sequence[Change]
+    configuration: PlanConfiguration
+    variables: Mapping[str, object] = field(repr=False)
+    gaps: Sequence[str]
+    """Reasons why the changes are not the whole apply."""
+
+
+def read_plan(raw: bytes, name: str) -> Plan:
+    document = open_document(raw, name, "plan")
+    prior_state = read_field(document, name, "prior_state", _PriorState)
+    prior = shown_state(prior_state.values if prior_state else None, name)
+    instances = {(instance.address, instance.deposed): instance for instance in prior.instances}
+    listed = read_field(document, name, "resource_changes", list[_ResourceChange]) or []
+    listed = [item for item in listed if item.mode in ("managed", "data")]
+    gaps = [
+        f"{item.address} has the action {'+'.join(item.change.actions)}, which tfaudit does not know"
+        for item in listed
+        if item.change.actions not in _ACTIONS
+    ]
+    if read_field(document, name, "errored", bool):
+        gaps.append("planning ended in an error, so changes are missing")
+    if read_field(document, name, "deferred_changes", list[Any]):
+        gaps.append("some changes are deferred to a later plan")
+    variables = read_field(document, name, "variables", dict[str, _Variable]) or {}
+    try:
+        changes = [_change(item, instances) for item in listed if item.change.actions in _ACTIONS]
+    except RecursionError:
+        raise too_deep(name) from None
+    return Plan(
+        name=name,
+        prior=prior,
+        changes=changes,
+        configuration=PlanConfiguration(read_field(document, name, "configuration", ShownConfiguration)),
+        variables={variable: given.value for variable, given in variables.items()},
+        gaps=gaps,
+    )
+
+
+def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], Instance]) -> Change:
+    address, change, deposed = item.address, item.change, item.deposed or None
+    action = _ACTIONS[change.actions]
+    prior = instances.get((address, deposed)) or instances.get((item.previous_address or "", deposed))
+    marks = change.after_sensitive if isinstance(change.after_sensitive, dict) else {}
+    before = change.before or {}
+    after = _with_unknowns(
+        change.after or {}, change.after_unknown if change.after_unknown is not True else None
+    )
+    # A plain delete does not show whether it is create-before-destroy.
+    create_first = None if action is Action.DELETE else change.actions == ("create", "delete")
+    return Change(
+        address=address,
+        block=without_keys(address),
+        type=item.type,
+        mode=item.mode,
+        key=item.index,
+        action=action,
+        prior=prior,
+        before=before,
+        after=after,
+        deposed=deposed,
+        create_first=True if deposed else create_first,
+        importing=change.importing is not None,
+        previous_address=item.previous_address,
+        altered=frozenset(name for name, value in after.items() if value != before.get(name)),
+        forced_by=frozenset(str(path[0]) for path in change.replace_paths or [] if path),
+        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)),
+    )
+
+
+def _with_unknowns(value: Any, unknown: Any) -> Any:
+    if unknown is True:
+        return UNKNOWN
+    if isinstance(unknown, dict) and isinstance(value, dict):
+        marked = {name: _with_unknowns(value.get(name), mark) for name, mark in unknown.items() if mark}
+        return value | marked
+    if isinstance(unknown, list) and isinstance(value, list):
+        marks = unknown + [False] * (len(value) - len(unknown))
+        return [_with_unknowns(item, mark) for item, mark in zip(value, marks, strict=False)]
+    return UNKNOWN if value is None and holds_true(unknown) else value

@@ -1,0 +1,232 @@
+"""Read state formats 1 to 4, and the state in the output of `terraform show -json`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from auditor.model.errors import InputError
+from auditor.terraform.address import is_within, module_path, resource_address, with_key, without_keys
+from auditor.terraform.document import Document, open_document
+from auditor.terraform.flatmap import unflatten
+from auditor.terraform.state import Instance, State
+
+T = TypeVar("T")
+
+_LEGACY_NAME = re.compile(r"(data\.)?([^.]+)\.([^.]+)(?:\.([0-9]{1,9}))?")
+_FIRST_TO_RECORD_LIFECYCLE = (0, 13)
+
+
+class _Object(Struct):
+    index_key: int | str | None = None
+    status: str | None = None
+    deposed: str | None = None
+    attributes: Raw = Raw()
+    attributes_flat: dict[str, Any] | None = None
+    sensitive_attributes: Any = None
+    dependencies: list[str] | None = None
+    depends_on: list[str] | None = None
+    create_before_destroy: bool | None = None
+
+
+class _Resource(Struct):
+    type: str
+    name: str
+    mode: Literal["managed", "data", "ephemeral"] = "managed"
+    module: str | None = None
+    instances: list[_Object] | None = None
+
+
+class _LegacyObject(Struct):
+    id: str = ""
+    attributes: dict[str, Any] | None = None
+    tainted: bool = False
+
+
+class _LegacyResource(Struct):
+    depends_on: list[str] | None = None
+    primary: _LegacyObject | None = None
+    deposed: list[_LegacyObject | None] | None = None
+    tainted: list[_LegacyObject | None] | None = None
+
+
+class _LegacyModule(Struct):
+    path: list[str] = []
+    resources: dict[str, _LegacyResource] | None = None
+
+
+class _ShownResource(Struct):
+    address: str
+    type: str
+    name: str
+    mode: Literal["managed", "data", "ephemeral"] = "managed"
+    index: int | str | None = None
+    values: Raw = Raw()
+    sensitive_values: Any = None
+    depends_on: list[str] | None = None
+    tainted: bool = False
+    deposed_key: str | None = None
+
+
+class _ShownModule(Struct):
+    address: str = ""
+    resources: list[_ShownResource] | None = None
+    child_modules: "list[_ShownModule] | None" = None
+
+
+class ShownValues(Struct):
+    root_module: _ShownModule | None = None
+
+
+def read_state(raw: bytes, name: str) -> State:
+    document = open_document(raw, name, "state")
+    if document.kind == "show":
+        return shown_state(read_field(document, name, "values", ShownValues), name)
+    version = read_field(document, name, "version", int) or 4
+    if version < 4:
+        modules = read_field(document, name, "modules", list[_LegacyModule]) or []
+        instances = [instance for module in modules for instance in _legacy_instances(module)]
+    else:
+        writer = read_field(document, name, "terraform_version", str) or ""
+        release = tuple(map(int, re.findall(r"[0-9]{1,4}", writer)[:2]))
+        resources = read_field(document, name, "resources", list[_Resource]) or []
+        lifecycle = release >= _FIRST_TO_RECORD_LIFECYCLE
+        instances = [instance for resource in resources for instance in _instances(resource, lifecycle)]
+    return State(
+        name=name,
+        instances=_with_modules_expanded(instances),
+        format=version,
+        lineage=read_field(document, name, "lineage", str) or None,
+        serial=read_field(document, name, "serial", int),
+    )
+
+
+def read_field(document: Document, name: str, field: str, shape: type[T]) -> T | None:
+    """One top-level field of a state or plan, or None if it is absent or null."""
+    raw = document.fields.get(field)
+    if raw is None or (len(raw) == len(b"null") and bytes(raw) == b"null"):
+        return None
+    try:
+        return msgspec.json.decode(raw, type=shape)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        place = re.search(r"at `\$([^`]*)`", str(error))
+        cause = f"`{field}{place[1] if place else ''}` is not what Terraform writes there"
+        raise InputError(name, cause, "If it was edited, give a fresh copy from Terraform.") from None
+
+
+def shown_state(values: ShownValues | None, name: str) -> State:
+    instances: list[Instance] = []
+    modules = [values.root_module] if values and values.root_module else []
+    while modules:
+        module = modules.pop()
+        modules += module.child_modules or []
+        instances += (_shown_instance(resource, module.address) for resource in module.resources or [])
+    return State(name=name, instances=_with_modules_expanded(instances))
+
+
+def _instances(resource: _Resource, records_lifecycle: bool) -> Iterator[Instance]:
+    address = resource_address(resource.module or "", resource.mode, resource.type, resource.name)
+    block = without_keys(address)
+    for item in resource.instances or []:
+        relative = _in_module(resource.module or "", item.depends_on) if item.depends_on else ()
+        yield Instance(
+            address=with_key(address, item.index_key),
+            block=block,
+            mode=resource.mode,
+            type=resource.type,
+            key=item.index_key,
+            deposed=item.deposed or None,
+            tainted=item.status == "tainted",
+            create_before_destroy=item.create_before_destroy or (False if records_lifecycle else None),
+            dependencies=(*map(without_keys, item.dependencies or ()), *relative),
+            sensitive=_marked_paths(item.sensitive_attributes),
+            stored=unflatten(item.attributes_flat) if item.attributes_flat else item.attributes,
+        )
+
+
+def _legacy_instances(module: _LegacyModule) -> Iterator[Instance]:
+    prefix = ".".join(f"module.{step}" for step in module.path[1:])
+    for label, resource in (module.resources or {}).items():
+        if not (parts := _LEGACY_NAME.fullmatch(label)):
+            continue
+        mode = "data" if parts[1] else "managed"
+        block = resource_address(prefix, mode, parts[2], parts[3])
+        key = int(parts[4]) if parts[4] else None
+        # Format 1 keeps tainted objects in a list of their own, and may have no primary one.
+        tainted = list(filter(None, resource.tainted or []))
+        current = resource.primary or (tainted[0] if tainted else None)
+        for position, item in enumerate((current, *(resource.deposed or []))):
+            if item is not None:
+                yield Instance(
+                    address=with_key(block, key),
+                    block=block,
+                    mode=mode,
+                    type=parts[2],
+                    key=key,
+                    deposed=str(position - 1) if position else None,
+                    tainted=item.tainted or (not position and resource.primary is None),
+                    dependencies=_in_module(prefix, resource.depends_on or []),
+                    stored={"id": item.id} | unflatten(item.attributes or {}),
+                )
+
+
+def _shown_instance(resource: _ShownResource, module: str) -> Instance:
+    # Terraform 0.12 leaves the module and the key out of `address`, and the module out of `depends_on`.
+    address = resource_address(module, resource.mode, resource.type, resource.name)
+    depends_on = resource.depends_on or []
+    relative = module and not module_path(resource.address)
+    marks = resource.sensitive_values if isinstance(resource.sensitive_values, dict) else {}
+    return Instance(
+        address=with_key(address, resource.index),
+        block=without_keys(address),
+        mode=resource.mode,
+        type=resource.type,
+        key=resource.index,
+        deposed=resource.deposed_key,
+        tainted=resource.tainted,
+        dependencies=(*map(without_keys, depends_on), *(_in_module(module, depends_on) if relative else ())),
+        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)),
+        stored=resource.values,
+    )
+
+
+def holds_true(marks: object) -> bool:
+    """Whether a tree of marks, such as `sensitive_values`, has any set."""
+    pending = [marks]
+    while pending:
+        mark = pending.pop()
+        if mark is True:
+            return True
+        if isinstance(mark, dict | list):
+            pending += mark.values() if isinstance(mark, dict) else mark
+    return False
+
+
+def _marked_paths(paths: object) -> frozenset[str]:
+    if not paths or not isinstance(paths, list):
+        return frozenset()
+    firsts = (path[0] for path in paths if isinstance(path, list) and path)
+    return frozenset(str(step.get("value")) for step in firsts if isinstance(step, dict))
+
+
+def _in_module(module: str, references: list[str]) -> tuple[str, ...]:
+    """Blocks from old-style dependencies, which are relative and may end in `.*`, `.0` or an output."""
+    prefix = f"{without_keys(module)}." if module else ""
+    split = (without_keys(reference).split(".") for reference in references)
+    return tuple(prefix + ".".join(parts[: 3 if parts[0] == "data" else 2]) for parts in split)
+
+
+def _with_modules_expanded(instances: list[Instance]) -> list[Instance]:
+    """Old formats depend on whole modules; everything after this knows only blocks."""
+    named = {dependency for instance in instances for dependency in instance.dependencies}
+    modules = {name for name in named if ".".join(module_path(name)) == name}
+    if modules:
+        blocks = sorted({instance.block for instance in instances})
+        inside = {module: [block for block in blocks if is_within(block, module)] for module in modules}
+        for instance in instances:
+            instance.dependencies = tuple(
+                block for name in instance.dependencies for block in inside.get(name, [name])
+            )
+    return instances
