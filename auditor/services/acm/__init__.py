@@ -1,0 +1,1 @@
+"""ACM: certificates and their validation."""

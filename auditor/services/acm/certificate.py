@@ -1,0 +1,168 @@
+"""The canonical form of a certificate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.diff import Values
+from auditor.model.keys import RecordKey, arn_account, arn_region
+from auditor.model.names import canonical_name, without_wildcard
+from auditor.model.schema import Block, Schema, Text, TextSet
+from auditor.model.unknown import UNKNOWN
+
+ISSUED, PENDING = "ISSUED", "PENDING_VALIDATION"
+_VALIDATION_DOMAIN = "acm-validations."
+_LONGEST_SHORT_LIFE = timedelta(days=200)
+
+
+def _with_domain_among_names(values: Values) -> Values:
+    """The API lists the domain among the alternative names, and older providers do not."""
+    if values["domain_name"] is UNKNOWN:
+        values["subject_alternative_names"] = UNKNOWN
+    elif values["subject_alternative_names"] is not UNKNOWN:
+        values["subject_alternative_names"] |= {values["domain_name"]}
+    return values
+
+
+_OPTIONS = Schema(
+    [
+        Text(
+            "certificate_transparency_logging_preference",
+            "CertificateTransparencyLoggingPreference",
+            default="ENABLED",
+        ),
+        Text("export", "Export", default="DISABLED", computed=True),
+    ]
+)
+CERTIFICATE = Schema(
+    [
+        Text("domain_name", "DomainName", fold=canonical_name, computed=True),
+        TextSet("subject_alternative_names", "SubjectAlternativeNames", fold=canonical_name, computed=True),
+        Text(
+            "key_algorithm", "KeyAlgorithm", fold=lambda name: name.replace("-", "_").upper(), computed=True
+        ),
+        Text("certificate_authority_arn", "CertificateAuthorityArn"),
+        Block("options", "Options", _OPTIONS, default=UNKNOWN),
+    ],
+    _with_domain_among_names,
+)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class ValidationRecord:
+    """One CNAME serves a domain and its wildcard, in every certificate and region of an account."""
+
+    domain: str
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    arn: str
+    names: frozenset[str]
+    status: str
+    domain: str
+    validation_records: tuple[ValidationRecord, ...] = ()
+    """Empty unless it is validated by DNS."""
+    in_use_by: tuple[str, ...] = ()
+    managed: bool = True
+    """Issued by Amazon, which also renews it."""
+    created: datetime | None = None
+    not_before: datetime | None = None
+    not_after: datetime | None = None
+    failure: str = ""
+    values: Values = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def from_api(cls, detail: Mapping[str, Any]) -> "Certificate":
+        values: Values = CERTIFICATE.from_api(detail)
+        options = detail.get("DomainValidationOptions", [])
+        managed = detail.get("Type", "AMAZON_ISSUED") == "AMAZON_ISSUED"
+        methods = [option["ValidationMethod"] for option in options if "ValidationMethod" in option]
+        values["validation_method"] = next(iter(methods), UNKNOWN) if managed else "NONE"
+        records = (
+            _record(option["DomainName"], option["ResourceRecord"]["Name"], option["ResourceRecord"]["Value"])
+            for option in options
+            if "ResourceRecord" in option and option.get("ValidationMethod", "DNS") == "DNS"
+        )
+        return cls(
+            arn=detail["CertificateArn"],
+            names=values["subject_alternative_names"],
+            domain=values["domain_name"],
+            status=detail.get("Status", ISSUED),
+            validation_records=tuple(sorted(set(records))),
+            in_use_by=tuple(detail.get("InUseBy", [])),
+            managed=managed,
+            created=_time(detail.get("CreatedAt")),
+            not_before=_time(detail.get("NotBefore")),
+            not_after=_time(detail.get("NotAfter")),
+            failure=detail.get("FailureReason") or detail.get("RevocationReason") or "",
+            values=values,
+        )
+
+    @property
+    def region(self) -> str:
+        return arn_region(self.arn)
+
+    @property
+    def account(self) -> str:
+        return arn_account(self.arn)
+
+    @property
+    def expires(self) -> date | None:
+        return self.not_after.date() if self.not_after else None
+
+    @property
+    def renewal_starts(self) -> date | None:
+        """45 days before the end of a 198-day certificate, and 60 before that of a 13-month one."""
+        if not self.not_after:
+            return None
+        long_lived = self.not_before and self.not_after - self.not_before > _LONGEST_SHORT_LIFE
+        return self.not_after.date() - timedelta(days=60 if long_lived else 45)
+
+    def __str__(self) -> str:
+        return f"the certificate for {self.domain}" + (f" in {self.region}" if self.region else "")
+
+
+def certificate_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+    if written and attributes.get("domain_name") is not None:
+        attributes = {"subject_alternative_names": []} | attributes
+    values: Values = CERTIFICATE.from_terraform(attributes, written)
+    values["options"] = UNKNOWN if values["options"] is None else values["options"]
+    values["validation_method"] = text(attributes, "validation_method") or UNKNOWN
+    return values
+
+
+def validation_records_in(attributes: Attributes) -> tuple[ValidationRecord, ...]:
+    """Those that a state or a resolved plan holds for a certificate."""
+    records = {
+        _record(*parts)
+        for option in blocks(attributes, "domain_validation_options")
+        if all(
+            parts := [
+                text(option, name)
+                for name in ("domain_name", "resource_record_name", "resource_record_value")
+            ]
+        )
+    }
+    return tuple(sorted(records))
+
+
+def validated_domain(key: RecordKey, values: Values) -> str | None:
+    """The domain that a record proves control of, if it is one of ACM's."""
+    if key.type != "CNAME" or not key.name.startswith("_") or values["records"] is UNKNOWN:
+        return None
+    return key.name.partition(".")[2] if any(_VALIDATION_DOMAIN in v for v in values["records"]) else None
+
+
+def _record(domain: str, name: str, value: str) -> ValidationRecord:
+    return ValidationRecord(
+        without_wildcard(canonical_name(domain)), canonical_name(name), canonical_name(value)
+    )
+
+
+def _time(value: object) -> datetime | None:
+    return datetime.fromisoformat(value) if isinstance(value, str) else None

@@ -1,0 +1,92 @@
+"""What ACM holds, in canonical form."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from auditor.aws.live import Live
+from auditor.model.diff import Values
+from auditor.model.keys import arn_account
+from auditor.model.names import canonical_name, without_wildcard
+from auditor.model.presence import ELSEWHERE, Missing, Reading
+from auditor.services.acm import calls
+from auditor.services.acm.certificate import Certificate
+from auditor.services.tags import tags_from_api
+from auditor.services.wants import Wants
+
+
+class Acm:
+    def __init__(self, live: Live, regions: tuple[str, ...]) -> None:
+        self._live = live
+        self._regions = regions
+        self.certificates: dict[str, Certificate] = {}
+        """Every certificate that has been described."""
+        self._by_record: dict[str, list[Certificate]] = defaultdict(list)
+        self._by_domain: dict[str, list[Certificate]] = defaultdict(list)
+
+    def fetch(self, wants: Wants) -> None:
+        live = self._live
+        live.together(
+            lambda: live.each(self._describe, sorted(filter(self._ours, wants.certificates))),
+            lambda: live.each(self._fetch_tags, sorted(filter(self._ours, wants.certificate_tags))),
+        )
+        if wants.certificate_domains:
+            live.each(partial(self._search, wants), live.accounts)
+        self._index()
+
+    def certificate(self, arn: str) -> Reading[Certificate]:
+        if arn in self.certificates:
+            return self.certificates[arn]
+        return self._live.get("certificate", arn) if self._ours(arn) else ELSEWHERE
+
+    def settings(self, arn: str) -> Reading[Values]:
+        if isinstance(certificate := self.certificate(arn), Missing):
+            return certificate
+        return certificate.values | {"tags": tags_from_api(self._live.get("certificate-tags", arn))}
+
+    def renewing_with(self, record_name: str) -> list[Certificate]:
+        return self._by_record.get(record_name, [])
+
+    def validating(self, domain: str) -> list[Certificate]:
+        """The certificates that prove control of a domain by DNS."""
+        return self._by_domain.get(domain, [])
+
+    def _ours(self, arn: str) -> bool:
+        return arn_account(arn) in self._live.accounts
+
+    def _describe(self, arn: str) -> None:
+        self._live.learn(("certificate", arn), partial(calls.describe_certificate, arn=arn))
+
+    def _fetch_tags(self, arn: str) -> None:
+        self._live.learn(("certificate-tags", arn), partial(calls.list_tags, arn=arn))
+
+    def _search(self, wants: Wants, account: str) -> None:
+        def search(region: str) -> None:
+            read = partial(calls.list_certificates, account=account, region=region)
+            if isinstance(listed := self._live.learn(("certificates", account, region), read), list):
+                matching = (item for item in listed if _may_name(item, wants.certificate_domains))
+                self._live.each(self._describe, [item["CertificateArn"] for item in matching])
+
+        self._live.each(search, self._regions or self._regions_to_search(wants, account))
+
+    def _regions_to_search(self, wants: Wants, account: str) -> list[str]:
+        if wants.certificate_regions is not None:
+            return sorted({self._live.global_region(account), *wants.certificate_regions})
+        enabled = self._live.learn(("regions", account), lambda aws: list(aws.regions(account)))
+        return enabled if isinstance(enabled, list) else []
+
+    def _index(self) -> None:
+        for (_, arn), detail in sorted(self._live.of_kind("certificate"), key=lambda entry: entry[0]):
+            if isinstance(detail, dict) and arn not in self.certificates:
+                certificate = self.certificates[arn] = Certificate.from_api(detail)
+                for record in certificate.validation_records:
+                    self._by_record[record.name].append(certificate)
+                    self._by_domain[record.domain].append(certificate)
+
+
+def _may_name(summary: Mapping[str, Any], domains: set[str]) -> bool:
+    names = summary.get("SubjectAlternativeNameSummaries")
+    if names is None or summary.get("HasAdditionalSubjectAlternativeNames"):
+        return True
+    return any(without_wildcard(canonical_name(name)) in domains for name in names)

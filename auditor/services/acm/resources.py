@@ -1,0 +1,99 @@
+"""ACM's resource types."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.model.attributes import Attributes, text, texts
+from auditor.model.diff import Values
+from auditor.model.keys import CertificateKey, Key
+from auditor.model.presence import ABSENT, Missing, Reading
+from auditor.model.unknown import UNKNOWN, is_known
+from auditor.services.acm.certificate import ISSUED, certificate_from_terraform
+from auditor.services.cloud import Cloud
+from auditor.services.resource_type import Holding, ResourceType
+from auditor.services.tags import tags_from_terraform
+from auditor.services.wants import Wants
+from auditor.terraform.provider_version import VersionRange
+
+NAMES_ARE_A_SET = (3, 0, 0)
+NAMES_HOLD_THE_DOMAIN = (4, 12, 0)
+
+
+def certificate_arn_in(attributes: Attributes) -> str:
+    return text(attributes, "arn") or text(attributes, "id")
+
+
+def requested_names(attributes: Mapping[str, Any]) -> list[str] | None:
+    """The domain and then the other names, or None unless all are known."""
+    domain, others = attributes.get("domain_name"), attributes.get("subject_alternative_names")
+    if not isinstance(domain, str) or not is_known(others):
+        return None
+    return list(dict.fromkeys([domain, *texts(dict(attributes), "subject_alternative_names")]))
+
+
+class CertificateResource(ResourceType):
+    name = "aws_acm_certificate"
+    service = "acm"
+    forces_replacement = ("domain_name", "subject_alternative_names", "validation_method", "key_algorithm")
+    kept_when_unwritten = forces_replacement
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        values = certificate_from_terraform(attributes, written)
+        values["tags"] = tags_from_terraform(attributes, written)
+        return {CertificateKey(arn): values} if (arn := certificate_arn_in(attributes)) else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        return cloud.acm.settings(str(key))
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.certificates.add(str(key))
+        wants.certificate_tags.add(str(key))
+
+    def replaces(
+        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
+    ) -> bool:
+        if name == "domain_name":
+            return text(prior, name).rstrip(".") != str(written[name]).rstrip(".")
+        if name != "subject_alternative_names":
+            return super().replaces(name, prior, written, provider)
+        stored, wanted = texts(prior, name), [item.rstrip(".") for item in texts(dict(written), name)]
+        if provider.within(None, NAMES_ARE_A_SET):
+            return stored != wanted
+        implied = set() if provider.within(None, NAMES_HOLD_THE_DOMAIN) else {text(prior, "domain_name")}
+        return set(stored) | implied != set(wanted) | implied
+
+    def planned(
+        self, name: str, prior: Attributes | None, written: Mapping[str, Any], state_format: int
+    ) -> Any:
+        if name != "domain_validation_options":
+            return UNKNOWN
+        if prior and state_format < 4:  # Terraform 0.11 plans with the old certificate's options
+            return prior.get(name, UNKNOWN)
+        if (names := requested_names(written)) is None:
+            return UNKNOWN
+        unknowns = dict.fromkeys(
+            ("resource_record_name", "resource_record_type", "resource_record_value"), UNKNOWN
+        )
+        return [{"domain_name": domain, **unknowns} for domain in sorted(names)]
+
+
+class ValidationResource(ResourceType):
+    """It exists, as far as the provider is concerned, for as long as its certificate is issued."""
+
+    name = "aws_acm_certificate_validation"
+    service = "acm"
+    forces_replacement = ("certificate_arn", "validation_record_fqdns")
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        return {CertificateKey(arn): {}} if (arn := text(attributes, "certificate_arn")) else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        if isinstance(certificate := cloud.acm.certificate(str(key)), Missing):
+            return certificate
+        return {} if certificate.status == ISSUED else ABSENT
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.certificates.add(str(key))
+
+    def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding:
+        return Holding.WATCHES

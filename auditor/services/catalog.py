@@ -1,0 +1,32 @@
+"""Every resource type that is audited."""
+
+from auditor.services.acm.resources import CertificateResource, ValidationResource
+from auditor.services.cloudfront.resources import DistributionResource
+from auditor.services.resource_type import ResourceType
+from auditor.services.route53.resources import (
+    AssociationResource,
+    ExclusiveResource,
+    HealthCheckResource,
+    RecordResource,
+    ZoneResource,
+)
+from auditor.services.s3.resources import BucketResource, ReplicationResource
+
+RECORD = RecordResource()
+ZONE = ZoneResource()
+ASSOCIATION = AssociationResource()
+HEALTH_CHECK = HealthCheckResource()
+EXCLUSIVE = ExclusiveResource()
+CERTIFICATE = CertificateResource()
+VALIDATION = ValidationResource()
+DISTRIBUTION = DistributionResource()
+BUCKET = BucketResource()
+REPLICATION = ReplicationResource()
+
+TYPES: dict[str, ResourceType] = {
+    kind.name: kind
+    for kind in (
+        *(RECORD, ZONE, ASSOCIATION, HEALTH_CHECK, EXCLUSIVE),
+        *(CERTIFICATE, VALIDATION, DISTRIBUTION, BUCKET, REPLICATION),
+    )
+}

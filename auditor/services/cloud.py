@@ -1,0 +1,25 @@
+"""All four services, as far as they have been fetched."""
+
+from functools import partial
+
+from auditor.aws.live import Live
+from auditor.services.acm.live import Acm
+from auditor.services.cloudfront.live import CloudFront
+from auditor.services.route53.live import Route53
+from auditor.services.s3.live import S3
+from auditor.services.wants import Wants
+
+
+class Cloud:
+    def __init__(self, live: Live, regions: tuple[str, ...] = ()) -> None:
+        """`regions` narrows every search for certificates."""
+        self.live = live
+        self.cloudfront = CloudFront(live)
+        self.route53 = Route53(live)
+        self.acm = Acm(live, regions)
+        self.s3 = S3(live)
+
+    def fetch(self, wants: Wants) -> None:
+        """One round. Each service has a rate limit of its own, so they run side by side."""
+        services = (self.cloudfront, self.route53, self.acm, self.s3)
+        self.live.together(*(partial(service.fetch, wants) for service in services))

@@ -1,0 +1,97 @@
+"""What the provider cannot read back of a distribution."""
+
+from auditor.model.attributes import Attributes, blocks, is_set, texts
+from auditor.model.unknown import UNKNOWN
+from auditor.services.cloudfront.behavior import TTLS
+from auditor.services.quirk import KEPT, Context, Quirk
+
+_BEHAVIORS = ("default_cache_behavior", "ordered_cache_behavior")
+_CUSTOM_CERTIFICATES = ("acm_certificate_arn", "iam_certificate_id")
+
+
+def _is_off(holder: Attributes, name: str, switch: str) -> bool:
+    return any(
+        found.get(switch) is not UNKNOWN and not is_set(found, switch) for found in blocks(holder, name)
+    )
+
+
+def _has_custom(viewer: Attributes, context: Context) -> bool:
+    return any(context.has(viewer, name) for name in _CUSTOM_CERTIFICATES)
+
+
+def _has_default(viewer: Attributes) -> bool:
+    return not any(viewer.get(name) is UNKNOWN or is_set(viewer, name) for name in _CUSTOM_CERTIFICATES)
+
+
+def _own_account_as_self(behavior: Attributes, context: Context) -> object:
+    signers = texts(behavior, "trusted_signers")
+    return (
+        ["self" if signer == context.account else signer for signer in signers]
+        if context.account in signers
+        else KEPT
+    )
+
+
+DISTRIBUTION_QUIRKS = [
+    Quirk(
+        inside=("origin",),
+        attribute="s3_origin_config",
+        reads_back=lambda origin, _: (
+            [] if _is_off(origin, "s3_origin_config", "origin_access_identity") else KEPT
+        ),
+        cause="the provider never reads back an s3_origin_config whose identity is empty",
+        edit="Delete the s3_origin_config block: an origin without one is an S3 origin all the same.",
+    ),
+    Quirk(
+        inside=("origin",),
+        attribute="origin_shield",
+        reads_back=lambda origin, _: [] if _is_off(origin, "origin_shield", "enabled") else KEPT,
+        cause="the provider never reads back an origin_shield that is switched off",
+        edit="Write the origin_shield block only when it is enabled, with a dynamic block if need be.",
+    ),
+    *(
+        Quirk(
+            inside=(behavior,),
+            attribute=ttl,
+            reads_back=lambda found, context: 0 if context.has(found, "cache_policy_id") else KEPT,
+            computed=ttl != "min_ttl",
+            cause="a behaviour with a cache policy takes its TTLs from the policy, so its own are never sent",
+            edit=f"Delete {ttl} from the behaviour, and set it in the cache policy.",
+        )
+        for behavior in _BEHAVIORS
+        for ttl in TTLS
+    ),
+    *(
+        Quirk(
+            inside=(behavior,),
+            attribute="trusted_signers",
+            reads_back=_own_account_as_self,
+            cause='CloudFront answers "self" for the distribution\'s own account',
+            edit='Write "self" in place of the account number.',
+        )
+        for behavior in _BEHAVIORS
+    ),
+    Quirk(
+        inside=("viewer_certificate",),
+        attribute="minimum_protocol_version",
+        reads_back=lambda viewer, _: (
+            "TLSv1" if _has_default(viewer) and is_set(viewer, "minimum_protocol_version") else KEPT
+        ),
+        cause="CloudFront fixes the minimum protocol of its default certificate at TLSv1",
+        edit="Delete minimum_protocol_version, or attach a certificate of your own to enforce it.",
+    ),
+    Quirk(
+        inside=("viewer_certificate",),
+        attribute="ssl_support_method",
+        reads_back=lambda viewer, _: "" if _has_default(viewer) else KEPT,
+        cause="the provider sends a support method only with a certificate of your own",
+        edit="Delete ssl_support_method.",
+    ),
+    Quirk(
+        inside=("viewer_certificate",),
+        attribute="cloudfront_default_certificate",
+        reads_back=lambda viewer, context: False if _has_custom(viewer, context) else KEPT,
+        cause="a certificate of your own wins over the default one, so the flag is never sent",
+        edit="Delete cloudfront_default_certificate.",
+    ),
+]

@@ -1,0 +1,128 @@
+"""A quirk declares one way in which the provider reads back something other than what it was given.
+
+Quirks work on the provider's own attributes, since canonical values erase the very difference.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.model.attributes import Attributes, blocks, is_set, text
+from auditor.model.diff import Member, Path
+from auditor.model.unknown import UNKNOWN, is_known
+from auditor.terraform.provider_version import Version, VersionRange
+
+_IDENTITIES = ("origin_id", "path_pattern", "id")
+
+KEPT = object()
+"""What `reads_back` returns where the quirk does not apply."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    stored: Attributes
+    account: str
+    default_tags: Any
+    associated_vpcs: frozenset[str]
+    """For a zone, the VPCs that association resources give it."""
+    has_stand_alone_replication: bool
+    unknown_is_set: bool
+    """In a plan, an unknown id is one that the apply is about to make; elsewhere it may be null."""
+
+    def has(self, attributes: Attributes, name: str) -> bool:
+        return self.unknown_is_set if attributes.get(name) is UNKNOWN else is_set(attributes, name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quirk:
+    inside: tuple[str, ...] = ()
+    """The nested blocks that lead to the attribute."""
+    attribute: str
+    reads_back: Callable[[Attributes, Context], object]
+    """Given the block that holds the attribute, the value that the provider finds there afterwards."""
+    cause: str
+    edit: str
+    snippet: str | None = None
+    since: Version | None = None
+    fixed_in: Version | None = None
+    computed: bool = False
+    """The provider keeps the old value where none is written."""
+    only_if: str | None = None
+    is_impure: bool = False
+
+    @property
+    def versions(self) -> str:
+        return str(VersionRange(self.since or (0, 0, 0), self.fixed_in))
+
+    def mismatches(self, wanted: Attributes, context: Context) -> Iterator["Mismatch"]:
+        for path, holder in _holders(wanted, self.inside, ()):
+            if (value := holder.get(self.attribute)) is not UNKNOWN:
+                read = self.reads_back(holder, context)
+                if read is not KEPT and read is not UNKNOWN and not _same(value, read):
+                    yield Mismatch(
+                        self, full := (*path, self.attribute), value, read, by_identity(wanted, full)
+                    )
+
+    def explains(self, stored: Attributes, mismatch: "Mismatch") -> bool:
+        """Whether the stored attributes hold what this quirk reads back."""
+        return any(
+            _same(holder.get(self.attribute), mismatch.read)
+            for _, holder in _holders(stored, self.inside, ())
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    quirk: Quirk
+    path: Path
+    wanted: object
+    read: object
+    named_path: Path
+    """The path with blocks told apart by their identity, which outlasts a reordering."""
+
+    def is_in(self, written: Attributes) -> bool:
+        holders = _holders(written, self.quirk.inside, ())
+        return any(holder.get(self.quirk.attribute) is not None for _, holder in holders)
+
+
+def by_identity(attributes: Attributes, path: Path) -> Path:
+    """`origin[1].origin_shield` becomes `origin["api"].origin_shield`, and a lone block loses its 0."""
+    named: list[str | int] = []
+    value: Any = attributes
+    for step in path:
+        if isinstance(step, int):
+            siblings = value if isinstance(value, list) else [value]
+            value = siblings[step]
+            identities = (text(value, name) for name in _IDENTITIES) if isinstance(value, dict) else ()
+            identity = next(filter(None, identities), None)
+            named += [Member(identity)] if identity else [step] if len(siblings) > 1 else []
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+            named.append(step)
+    return tuple(named)
+
+
+def _holders(
+    attributes: Attributes, inside: tuple[str, ...], path: Path
+) -> Iterator[tuple[Path, Attributes]]:
+    if not inside:
+        yield path, attributes
+        return
+    for position, nested in enumerate(blocks(attributes, inside[0])):
+        yield from _holders(nested, inside[1:], (*path, inside[0], position))
+
+
+def _same(wanted: object, read: object) -> bool:
+    """As the provider compares: null is the zero value, and numbers and flags may be strings."""
+    return _plain(wanted) == _plain(read)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [_plain(item) if item is not None else {} for item in value] or None
+    if isinstance(value, Mapping):
+        return {name: plain for name, item in value.items() if (plain := _plain(item)) is not None}
+    if not is_known(value):
+        return value
+    spelled = str(value).lower() if isinstance(value, bool) else str(value)
+    return None if value is None or spelled in ("", "0", "false") else spelled

@@ -1,0 +1,99 @@
+"""Fetch what is wanted of Route 53 in as few calls as its rate limit deserves."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from auditor.aws.gateway import Aws
+from auditor.aws.live import Fact, Live
+from auditor.model.names import is_under, suffixes
+from auditor.model.presence import Reading
+from auditor.services.route53 import calls
+from auditor.services.route53.zone import Zone
+from auditor.services.route53.zone_index import ZoneIndex
+from auditor.services.wants import Wants
+
+_RECORDS_A_PAGE = 300
+_TAGGED_A_CALL = 10
+
+
+def locate_zones(live: Live, zone_ids: set[str]) -> ZoneIndex:
+    """List every account's zones, then ask after those that none of them lists."""
+    live.each(
+        lambda name: live.learn(("zones", name), partial(calls.list_zones, account=name)), live.accounts
+    )
+    index = ZoneIndex(live)
+    if index.unread or not (unlisted := sorted(zone_ids - index.by_id.keys())):
+        return index
+
+    def ask(zone_id: str) -> None:
+        live.learn(("zone", zone_id), lambda aws: calls.get_unlisted_zone(aws, live.accounts[0], zone_id))
+
+    live.each(ask, unlisted)
+    return ZoneIndex(live)
+
+
+def fetch_zones(live: Live, wants: Wants, zones: ZoneIndex) -> None:
+    names = defaultdict(set, {zone_id: set(wanted) for zone_id, wanted in wants.names.items()})
+    for name in wants.names_anywhere:
+        for zone in zones.over(name):
+            names[zone.id].update(above for above in suffixes(name) if above != zone.name or above == name)
+    with_records = [zones.by_id[key] for key in sorted({*names, *wants.whole_zones}) if key in zones.by_id]
+    with_settings = [zones.by_id[key] for key in sorted(wants.zone_settings) if key in zones.by_id]
+    live.together(
+        lambda: live.each(
+            lambda zone: _fetch_records(live, zone, None if zone.id in wants.whole_zones else names[zone.id]),
+            with_records,
+        ),
+        lambda: live.each(partial(_fetch_settings, live), with_settings),
+        lambda: _fetch_tags(live, "hostedzone", ((zone.account, zone.id) for zone in with_settings)),
+    )
+
+
+def fetch_health_checks(live: Live, ids: set[str]) -> None:
+    held = []
+    for account in live.accounts:
+        checks = live.learn(("health-checks", account), partial(calls.list_health_checks, account=account))
+        if isinstance(checks, dict):
+            held += [(account, check_id) for check_id in sorted(ids & checks.keys())]
+        if len(held) == len(ids):
+            break
+    _fetch_tags(live, "healthcheck", held)
+
+
+def _fetch_settings(live: Live, zone: Zone) -> None:
+    live.learn(("zone", zone.id), partial(calls.get_zone, account=zone.account, zone_id=zone.id))
+
+
+def _fetch_records(live: Live, zone: Zone, names: set[str] | None) -> None:
+    """Look the names up or list the zone, whichever takes fewer calls."""
+    read = partial(calls.list_records, account=zone.account, zone_id=zone.id)
+    inside = sorted(name for name in names or () if is_under(name, zone.name))
+    unknown = [name for name in inside if not live.knows("records", zone.id, name)]
+    listing_is_cheaper = math.ceil(max(zone.size, 1) / _RECORDS_A_PAGE) <= len(unknown) and not live.offline
+    if names is None or listing_is_cheaper or live.knows("records", zone.id):
+        live.learn(("records", zone.id), read)
+    else:
+        live.each(lambda name: live.learn(("records", zone.id, name), partial(read, name=name)), inside)
+
+
+def _fetch_tags(live: Live, kind: str, held: Iterable[tuple[str, str]]) -> None:
+    by_account = defaultdict(list)
+    for account, item_id in held:
+        by_account[account].append(("tags", kind, item_id))
+
+    def learn(batch: tuple[str, list[Fact]]) -> None:
+        def read(aws: Aws, facts: list[Fact]) -> dict[Fact, Reading[Any]]:
+            tags = calls.list_tags(aws, batch[0], kind, [fact[2] for fact in facts])
+            return {fact: tags[fact[2]] for fact in facts}
+
+        live.learn_all(batch[1], read)
+
+    batches: list[tuple[str, list[Fact]]] = [
+        (account, [*facts[start : start + _TAGGED_A_CALL]])
+        for account, facts in by_account.items()
+        for start in range(0, len(facts), _TAGGED_A_CALL)
+    ]
+    live.each(learn, batches)

@@ -1,0 +1,148 @@
+"""The canonical form of a record set."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.diff import Values, show
+from auditor.model.keys import RecordKey
+from auditor.model.names import canonical_name
+from auditor.model.schema import Block, Flag, Number, Schema, Text, TextSet, one_value
+from auditor.model.unknown import UNKNOWN
+from auditor.services.route53.record_values import as_sent, canonical_value
+
+ApiRecord = Mapping[str, Any]
+
+_ROUTING_POLICIES = {
+    "weighted_routing_policy": "weighted",
+    "latency_routing_policy": "latency",
+    "failover_routing_policy": "failover",
+    "geolocation_routing_policy": "geolocation",
+    "geoproximity_routing_policy": "geoproximity",
+    "cidr_routing_policy": "IP-based",
+    "multivalue_answer_routing_policy": "multivalue",
+}
+
+
+def bare_id(identifier: str) -> str:
+    """Without the API's `/hostedzone/` or `/delegationset/`."""
+    return identifier.rpartition("/")[2]
+
+
+_ALIAS = Schema(
+    [
+        Text("name", "DNSName", fold=canonical_name),
+        Text("zone_id", "HostedZoneId", fold=bare_id),
+        Flag("evaluate_target_health", "EvaluateTargetHealth"),
+    ]
+)
+_GEOLOCATION = Schema(
+    [
+        Text("continent", "ContinentCode", fold=str.upper),
+        Text("country", "CountryCode", fold=str.upper),
+        Text("subdivision", "SubdivisionCode", fold=str.upper),
+    ]
+)
+_GEOPROXIMITY = Schema(
+    [
+        Text("aws_region", "AWSRegion"),
+        Text("local_zone_group", "LocalZoneGroup"),
+        Number("bias", "Bias"),
+        Block(
+            "coordinates",
+            "Coordinates",
+            Schema([Number("latitude", "Latitude"), Number("longitude", "Longitude")]),
+        ),
+    ]
+)
+_CIDR = Schema([Text("collection_id", "CollectionId"), Text("location_name", "LocationName")])
+
+RECORD = Schema(
+    [
+        Number("ttl", "TTL"),
+        TextSet("records", "ResourceRecords", member="Value"),
+        Block("alias", "AliasTarget", _ALIAS),
+        Text("health_check_id", "HealthCheckId"),
+        one_value("weighted_routing_policy", Number("weight", "Weight", default=None)),
+        one_value("latency_routing_policy", Text("region", "Region")),
+        one_value("failover_routing_policy", Text("type", "Failover", fold=str.upper)),
+        Block("geolocation_routing_policy", "GeoLocation", _GEOLOCATION),
+        Block("geoproximity_routing_policy", "GeoProximityLocation", _GEOPROXIMITY),
+        Block("cidr_routing_policy", "CidrRoutingConfig", _CIDR),
+        Flag("multivalue_answer_routing_policy", "MultiValueAnswer"),
+    ]
+)
+RECORD_IDENTITY = ("Name", "Type", "SetIdentifier")
+
+
+def record_key(zone_id: str, record: ApiRecord) -> RecordKey:
+    return RecordKey(
+        zone_id, canonical_name(record["Name"]), record["Type"], record.get("SetIdentifier") or ""
+    )
+
+
+def record_from_api(record: ApiRecord) -> Values:
+    values: Values = RECORD.from_api(record)
+    values["records"] = frozenset(canonical_value(record["Type"], value) for value in values["records"])
+    return values
+
+
+def record_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+    if "weight" in attributes or "failover" in attributes:
+        attributes = _with_policy_blocks(attributes)
+    values: Values = RECORD.from_terraform(attributes, written)
+    kind = text(attributes, "type").upper()
+    if values["records"] is not UNKNOWN:
+        values["records"] = frozenset(
+            canonical_value(kind, as_sent(kind, item)) for item in values["records"]
+        )
+    if blocks(attributes, "alias"):
+        values.update(ttl=0, records=frozenset())
+    return values
+
+
+def _with_policy_blocks(attributes: Attributes) -> Attributes:
+    """Before Terraform 0.7, a weight (-1 for none) and a failover type were plain attributes."""
+    policies: Attributes = {}
+    if text(attributes, "set_identifier"):
+        if failover := text(attributes, "failover"):
+            policies["failover_routing_policy"] = [{"type": failover}]
+        elif (weight := text(attributes, "weight")) not in ("", "-1"):
+            policies["weighted_routing_policy"] = [{"weight": weight}]
+    return policies | attributes
+
+
+def expanded_name(name: str, zone_name: str) -> str:
+    """The provider appends the zone to a name that does not end in it, minding no label boundary."""
+    name = canonical_name(name)
+    return name if name.endswith(zone_name) else f"{name}.{zone_name}".lstrip(".")
+
+
+def routing(values: Values) -> str:
+    policies = (
+        word for name, word in _ROUTING_POLICIES.items() if values[name] not in (None, False, UNKNOWN)
+    )
+    return next(policies, "simple")
+
+
+def target(key: RecordKey, values: Values) -> str | None:
+    """The name that an alias or CNAME leads to."""
+    if isinstance(alias := values["alias"], dict):
+        return alias["name"] if isinstance(alias["name"], str) else None
+    if key.type == "CNAME" and values["records"] is not UNKNOWN:
+        return min(values["records"], default=None)
+    return None
+
+
+def without_dualstack(values: Values) -> Values:
+    alias = values["alias"]
+    if not isinstance(alias, dict) or not isinstance(alias["name"], str):
+        return values
+    return values | {"alias": alias | {"name": alias["name"].removeprefix("dualstack.")}}
+
+
+def describe_record(values: Values) -> str:
+    """`192.0.2.1, TTL 300` or `alias to d1.cloudfront.net`."""
+    if isinstance(alias := values["alias"], dict):
+        return f"alias to {show(alias['name'])}"
+    return f"{show(values['records'])}, TTL {show(values['ttl'])}"

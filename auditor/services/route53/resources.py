@@ -1,0 +1,160 @@
+"""Route 53's resource types."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.model.attributes import Attributes, text
+from auditor.model.diff import Values
+from auditor.model.keys import AssociationKey, HealthCheckKey, Key, RecordKey, RecordListKey, ZoneKey
+from auditor.model.names import canonical_name
+from auditor.model.presence import ABSENT, Missing, Reading
+from auditor.model.unknown import UNKNOWN
+from auditor.services.cloud import Cloud
+from auditor.services.resource_type import ResourceType
+from auditor.services.route53.exclusive import listed_records
+from auditor.services.route53.health_check import HEALTH_CHECK
+from auditor.services.route53.record import bare_id, expanded_name, record_from_terraform, without_dualstack
+from auditor.services.route53.zone import Zone, zone_from_terraform
+from auditor.services.tags import tags_from_terraform
+from auditor.services.wants import Wants
+from auditor.terraform.provider_version import VersionRange
+
+KEEPS_DUALSTACK = (4, 24, 0)
+
+
+def zone_id_in(attributes: Attributes) -> str:
+    return bare_id(text(attributes, "zone_id"))
+
+
+def key_of_record(attributes: Attributes, cloud: Cloud) -> RecordKey | None:
+    """`name` may be relative, and `fqdn` is missing from old states and after a create that failed halfway."""
+    zone_id, kind, name = zone_id_in(attributes), text(attributes, "type"), text(attributes, "fqdn")
+    if not name and isinstance(attributes.get("name"), str):
+        zone = cloud.route53.zone(zone_id)
+        name = expanded_name(attributes["name"], zone.name) if isinstance(zone, Zone) else ""
+    if not (zone_id and kind and name) or attributes.get("set_identifier") is UNKNOWN:
+        return None
+    return RecordKey(zone_id, canonical_name(name), kind.upper(), text(attributes, "set_identifier"))
+
+
+class _Route53Type(ResourceType):
+    service = "route53"
+
+    def replaces(
+        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
+    ) -> bool:
+        if name == "name":  # compared without the zone appended, so `www` is not `www.example.com`
+            return canonical_name(text(prior, name)) != canonical_name(str(written.get(name, "")))
+        if name == "zone_id":
+            return zone_id_in(prior) != zone_id_in(dict(written))
+        return super().replaces(name, prior, written, provider)
+
+
+class RecordResource(_Route53Type):
+    name = "aws_route53_record"
+    forces_replacement = ("name", "zone_id")
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        key = key_of_record(attributes, cloud)
+        return {key: record_from_terraform(attributes, written)} if key else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        assert isinstance(key, RecordKey)
+        return cloud.route53.record(key)
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        assert isinstance(key, RecordKey)
+        wants.names[key.zone_id].add(key.name)
+
+    def want_identity(self, attributes: Attributes, wants: Wants) -> None:
+        if not text(attributes, "fqdn") and zone_id_in(attributes):
+            wants.zones.add(zone_id_in(attributes))
+
+    def comparable(self, values: Values, provider: VersionRange) -> Values:
+        return values if provider.low >= KEEPS_DUALSTACK else without_dualstack(values)
+
+    def defaults(self, provider: VersionRange) -> Attributes:
+        return {"allow_overwrite": provider.within(None, (2, 0, 0)) is True}
+
+
+class ZoneResource(_Route53Type):
+    name = "aws_route53_zone"
+    forces_replacement = ("name", "delegation_set_id")
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        zone_id = zone_id_in(attributes) or bare_id(text(attributes, "id"))
+        values = zone_from_terraform(attributes, written) | {"tags": tags_from_terraform(attributes, written)}
+        return {ZoneKey(zone_id): values} if zone_id else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        return cloud.route53.zone_settings(str(key))
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.zone_settings.add(str(key))
+
+
+class AssociationResource(_Route53Type):
+    name = "aws_route53_zone_association"
+    forces_replacement = ("zone_id", "vpc_id", "vpc_region")
+    kept_when_unwritten = ("vpc_region",)
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        zone_id, vpc_id = zone_id_in(attributes), text(attributes, "vpc_id")
+        values = {"vpc_region": text(attributes, "vpc_region") or UNKNOWN}
+        return {AssociationKey(zone_id, vpc_id): values} if zone_id and vpc_id else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        assert isinstance(key, AssociationKey)
+        if isinstance(zone := cloud.route53.zone_settings(key.zone_id), Missing):
+            return zone
+        return {"vpc_region": zone["vpc"][key.vpc_id]["vpc_region"]} if key.vpc_id in zone["vpc"] else ABSENT
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.zone_settings.add(zone_id_in(attributes))
+
+
+class HealthCheckResource(_Route53Type):
+    name = "aws_route53_health_check"
+    forces_replacement = ("type", "measure_latency")
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        values = HEALTH_CHECK.from_terraform(attributes, written)
+        values["tags"] = tags_from_terraform(attributes, written)
+        return {HealthCheckKey(check_id): values} if (check_id := text(attributes, "id")) else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        return cloud.route53.health_check(str(key))
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.health_checks.add(str(key))
+
+    def replaces(
+        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
+    ) -> bool:
+        if name == "type":
+            return text(prior, name).upper() != str(written.get(name, "")).upper()
+        return super().replaces(name, prior, written, provider)
+
+
+class ExclusiveResource(_Route53Type):
+    """It claims the whole zone, and each record that it lists."""
+
+    name = "aws_route53_records_exclusive"
+    forces_replacement = ("zone_id",)
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        if (listed := listed_records(attributes)) is None:
+            return {}
+        found: dict[Key, Values] = {RecordListKey(zone_id_in(attributes)): {}}
+        found.update(listed.items())
+        return found
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        if isinstance(key, RecordKey):
+            return cloud.route53.record(key)
+        if isinstance(zone := cloud.route53.zone(str(key)), Missing):
+            return zone
+        return records if isinstance(records := cloud.route53.records_in(zone.id), Missing) else {}
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.whole_zones.add(zone_id_in(attributes))

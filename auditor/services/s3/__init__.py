@@ -1,0 +1,1 @@
+"""S3: replication, and the versioning that it needs."""

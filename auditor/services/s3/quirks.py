@@ -1,0 +1,85 @@
+"""What the provider cannot read back of a bucket's replication."""
+
+from auditor.model.attributes import Attributes, block, blocks, is_set
+from auditor.model.unknown import is_known
+from auditor.services.quirk import KEPT, Quirk
+from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
+from auditor.terraform.snippets import ignore_changes
+
+_GENERATED = "an id that S3 makes up"
+_INLINE_RULES = (INLINE, "rules")
+
+
+def _filters(rule: Attributes) -> bool:
+    return is_set(block(rule, "filter"), "prefix") or is_set(block(rule, "filter"), "tags")
+
+
+def _has_no_filter(rule: Attributes) -> bool:
+    return is_known(rule.get("filter")) and not blocks(rule, "filter")
+
+
+def _priority_quirk(inside: tuple[str, ...]) -> Quirk:
+    return Quirk(
+        inside=inside,
+        attribute="priority",
+        reads_back=lambda rule, _: 0 if _has_no_filter(rule) else KEPT,
+        cause="the provider sends a rule's priority only when the rule has a filter",
+        edit="Delete priority, or move the rule's prefix into a filter block.",
+    )
+
+
+BUCKET_QUIRKS = [
+    Quirk(
+        inside=_INLINE_RULES,
+        attribute="id",
+        reads_back=lambda rule, _: KEPT if is_set(rule, "id") or not is_set(rule, "status") else _GENERATED,
+        cause="S3 gives a rule with no id one of its own, which makes it another rule to the provider",
+        edit="Give the rule an id.",
+    ),
+    Quirk(
+        inside=_INLINE_RULES,
+        attribute="prefix",
+        reads_back=lambda rule, _: "" if _filters(rule) else KEPT,
+        cause="the provider drops a rule's own prefix when the rule has a filter",
+        edit="Delete the rule's prefix, and keep the one in its filter.",
+    ),
+    _priority_quirk(_INLINE_RULES),
+    Quirk(
+        attribute=INLINE,
+        reads_back=lambda bucket, context: (
+            ["the stand-alone resource's rules"]
+            if context.has_stand_alone_replication and not blocks(bucket, INLINE)
+            else KEPT
+        ),
+        fixed_in=INLINE_IS_COMPUTED,
+        cause="the bucket takes the stand-alone resource's replication for drift and removes it, and that puts it back",
+        edit="Have the bucket ignore its replication.",
+        snippet=ignore_changes(INLINE),
+    ),
+]
+
+REPLICATION_QUIRKS = [
+    _priority_quirk(("rule",)),
+    Quirk(
+        inside=("rule",),
+        attribute="prefix",
+        reads_back=lambda rule, _: "" if blocks(rule, "filter") else KEPT,
+        cause="the provider drops a rule's own prefix when the rule has a filter, which also widens what replicates",
+        edit="Move the prefix into the filter block.",
+    ),
+    Quirk(
+        inside=("rule", "filter"),
+        attribute="prefix",
+        reads_back=lambda scope, _: "" if blocks(scope, "tag") or blocks(scope, "and") else KEPT,
+        cause="the provider drops a filter's prefix beside `tag` or `and`, which also widens what replicates",
+        edit="Put the prefix and the tags together in an `and` block.",
+    ),
+    Quirk(
+        inside=("rule",),
+        attribute="id",
+        reads_back=lambda rule, _: KEPT if is_set(rule, "id") or not is_set(rule, "status") else _GENERATED,
+        fixed_in=(3, 75, 0),
+        cause="S3 gives a rule with no id one of its own, which makes it another rule to the provider",
+        edit="Give the rule an id.",
+    ),
+]

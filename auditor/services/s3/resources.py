@@ -1,0 +1,70 @@
+"""The two resource types that hold a bucket's replication."""
+
+from collections.abc import Mapping
+
+from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.diff import Path, Values
+from auditor.model.keys import Key, ReplicationKey
+from auditor.model.presence import Reading
+from auditor.model.unknown import UNKNOWN
+from auditor.services.cloud import Cloud
+from auditor.services.resource_type import Holding, ResourceType
+from auditor.services.s3.replication import replication_from_terraform, stand_alone_form
+from auditor.services.wants import Wants
+from auditor.terraform.provider_version import VersionRange
+
+INLINE = "replication_configuration"
+INLINE_IS_COMPUTED = (4, 0, 0)
+
+
+def bucket_in(attributes: Attributes) -> str:
+    return text(attributes, "bucket") or text(attributes, "id")
+
+
+def region_of_bucket(attributes: Attributes) -> str:
+    return text(attributes, "bucket_region") or text(attributes, "region")
+
+
+class ReplicationResource(ResourceType):
+    name = "aws_s3_bucket_replication_configuration"
+    service = "s3"
+    forces_replacement = ("bucket",)
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        bucket = bucket_in(attributes)
+        return {ReplicationKey(bucket): replication_from_terraform(attributes, written)} if bucket else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        return cloud.s3.replication(str(key))
+
+    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+        wants.replications.add(str(key))
+        if region := region_of_bucket(attributes):
+            wants.bucket_regions[str(key)] = region
+
+
+class BucketResource(ReplicationResource):
+    name = "aws_s3_bucket"
+    kept_when_unwritten = ("bucket",)
+
+    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+        inline, bucket = stand_alone_form(attributes), bucket_in(attributes)
+        values = replication_from_terraform(inline, written) if inline else {"role": UNKNOWN, "rule": UNKNOWN}
+        return {ReplicationKey(bucket): values} if bucket else {}
+
+    def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding | None:
+        """Every refresh copies the live replication into a bucket's state, whoever wrote it."""
+        removes_what_it_lacks = provider.within(None, INLINE_IS_COMPUTED) and INLINE in attributes
+        if not blocks(attributes, INLINE):
+            return Holding.FORBIDS if removes_what_it_lacks else None
+        if written is UNKNOWN:
+            return Holding.MAY_OWN
+        if written:
+            return Holding.OWNS
+        return Holding.MAY_OWN if removes_what_it_lacks else None
+
+    def own_path(self, path: Path) -> Path:
+        return (
+            INLINE,
+            *("rules" if step == "rule" and not depth else step for depth, step in enumerate(path)),
+        )
