@@ -1,0 +1,92 @@
+"""Wire the predictions to AWS: build each scenario, fetch what it touches, and play it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from auditor.inventory.inventory import Inventory
+from auditor.predict.churn import ChurnFinder
+from auditor.predict.forecast import Failure, Forecast
+from auditor.predict.intents import contested
+from auditor.predict.next_apply import next_apply
+from auditor.predict.outline import Outline
+from auditor.predict.predictions import Predictions
+from auditor.predict.resolve import resolve, want_for_resolving
+from auditor.predict.scenario import Scenario, Source
+from auditor.predict.several_plans import forecast_plans
+from auditor.predict.simulator import simulate, want_for_playing
+from auditor.predict.what_if import WhatIfs, want_bystanders
+from auditor.services import catalog
+from auditor.services.wants import Wants
+
+# A zone's listing leads to its validation records, those to certificates, and these to their other records.
+_ROUNDS = 3
+
+
+def foresee(inventory: Inventory) -> Predictions:
+    outlines = [Outline(stack) for stack in inventory.stacks]
+    coming = [next_apply(outline, inventory.cloud) for outline in outlines]
+    next_applies = _play_next_applies(coming, inventory)
+    finder = ChurnFinder(inventory)
+    return Predictions(
+        next_applies=next_applies,
+        what_ifs=[] if any(stack.plan for stack in inventory.stacks) else _play_what_ifs(coming, inventory),
+        churn=[
+            found
+            for s in coming
+            if s.source is not Source.STATE
+            for found in finder.in_apply(s.applies[0], s.source)
+        ],
+        contested=contested(inventory, next_applies),
+    )
+
+
+def _play_next_applies(scenarios: Sequence[Scenario], inventory: Inventory) -> list[Forecast]:
+    cloud, wants = inventory.cloud, Wants(certificate_regions=None)
+    for scenario in scenarios:
+        want_for_resolving(scenario.applies[0], wants)
+    cloud.fetch(wants)
+    for scenario in scenarios:
+        resolve(scenario.applies[0], cloud)
+    _fetch_for(scenarios, inventory, regions=None)
+    plans = [scenario.applies[0] for scenario in scenarios if scenario.source is Source.PLAN]
+    others = [scenario for scenario in scenarios if scenario.source is not Source.PLAN]
+    return [*forecast_plans(plans, inventory), *(simulate(scenario, inventory) for scenario in others)]
+
+
+def _play_what_ifs(coming: Sequence[Scenario], inventory: Inventory) -> list[Forecast]:
+    bystanders = want_bystanders(inventory)
+    inventory.cloud.fetch(bystanders)
+    changing = {
+        c.prior for scenario in coming for c in scenario.changes if c.prior and (c.leaves or c.creates)
+    }
+    claims = defaultdict(list)
+    for claim in inventory.selected:
+        claims[claim.stack].append(claim)
+    outlines = [scenario.applies[0].outline for scenario in coming]
+    scenarios = [
+        s
+        for outline in outlines
+        for s in WhatIfs(inventory, outline, changing).scenarios(claims[outline.stack])
+    ]
+    _fetch_for(scenarios, inventory, bystanders.certificate_regions)
+    forecasts = [simulate(scenario, inventory) for scenario in scenarios]
+    for forecast in forecasts:
+        # A what-if keeps today's values, so a create that fails on them is a finding of another check.
+        forecast.harms = [
+            h
+            for h in forecast.harms
+            if not isinstance(h, Failure) or h.destroying or h.change.type == catalog.RECORD.name
+        ]
+    return [forecast for forecast in forecasts if forecast.harms]
+
+
+def _fetch_for(scenarios: Sequence[Scenario], inventory: Inventory, regions: set[str] | None) -> None:
+    fetched = Wants(certificate_regions=regions)
+    for _ in range(_ROUNDS):
+        wants = Wants(certificate_regions=regions)
+        for scenario in scenarios:
+            want_for_playing(scenario, inventory.cloud, wants)
+        if wants == fetched:
+            return
+        fetched = wants
+        inventory.cloud.fetch(wants)

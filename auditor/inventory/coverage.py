@@ -1,0 +1,114 @@
+"""How much of the states was compared with AWS, and why the rest was not."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from auditor.inventory.claims import Claim, audited, holding_of
+from auditor.inventory.gather import selector
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.stack import Stack
+from auditor.model.attributes import text
+from auditor.model.keys import ReplicationKey, arn_account, zone_id_of
+from auditor.model.presence import Unread
+from auditor.model.report import Problem, Unchecked
+from auditor.model.settings import Settings
+from auditor.services.catalog import TYPES
+from auditor.terraform.change import Action
+from auditor.terraform.state import Instance
+
+_ELSEWHERE = "it is in an account that these credentials cannot see"
+_NO_IDENTITY = "its state lacks the attributes that identify it"
+
+
+@dataclass
+class Coverage:
+    checked: int = 0
+    unchecked: list[Unchecked] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def coverage_of(inventory: Inventory, settings: Settings) -> Coverage:
+    coverage = Coverage()
+    claims: dict[Instance, list[Claim]] = defaultdict(list)
+    for claim in inventory.selected:
+        claims[claim.instance].append(claim)
+    unseen: dict[frozenset[str], list[Unchecked]] = defaultdict(list)
+    for stack in inventory.stacks:
+        coverage.passed_over.update(_passed_over(stack))
+        for instance in filter(selector(stack, settings.select), audited(stack.state)):
+            if instance not in claims:
+                _count_unclaiming(stack, instance, inventory, coverage)
+            elif unread := _unread(claims[instance], inventory):
+                claim, reading = unread
+                reason = reading.problem.message if reading.problem else _ELSEWHERE
+                excused = _is_out_of_reach(claim, settings)
+                entry = Unchecked(
+                    state=stack.name,
+                    address=instance.address,
+                    object=str(claim.key),
+                    reason=reason,
+                    out_of_reach=excused,
+                )
+                coverage.unchecked.append(entry)
+                if reading.elsewhere and not excused:
+                    unseen[inventory.foreign_accounts(stack)].append(entry)
+            else:
+                coverage.checked += 1
+    coverage.problems += (
+        _wrong_account(accounts, entries, inventory) for accounts, entries in unseen.items()
+    )
+    return coverage
+
+
+def _passed_over(stack: Stack) -> list[str]:
+    if stack.plan and stack.is_plan_alone:
+        changes = (c for c in stack.plan.changes if c.mode == "managed" and c.action is not Action.NO_OP)
+        return [change.type for change in changes if change.type not in TYPES]
+    return [item.type for item in stack.state.current.values() if item.managed and item.type not in TYPES]
+
+
+def _count_unclaiming(stack: Stack, instance: Instance, inventory: Inventory, coverage: Coverage) -> None:
+    """A bucket with no replication of its own, or an instance that does not say what it is."""
+    kind = TYPES[instance.type]
+    if holding_of(stack, instance) is None or kind.objects(instance.attributes, inventory.cloud):
+        coverage.passed_over[instance.type] += 1
+        return
+    coverage.unchecked.append(
+        Unchecked(state=stack.name, address=instance.address, object=None, reason=_NO_IDENTITY)
+    )
+    fix = "Run `terraform apply -refresh-only`, and check that the audit can see its zone."
+    problem = Problem(
+        message=f"{stack.name} holds resources that cannot be identified.", fix=fix, state=stack.name
+    )
+    if problem not in coverage.problems:
+        coverage.problems.append(problem)
+
+
+def _unread(claims: list[Claim], inventory: Inventory) -> tuple[Claim, Unread] | None:
+    readings = ((claim, inventory.live(claim)) for claim in claims)
+    return next(((claim, reading) for claim, reading in readings if isinstance(reading, Unread)), None)
+
+
+def _is_out_of_reach(claim: Claim, settings: Settings) -> bool:
+    account = arn_account(str(claim.key)) or arn_account(text(claim.instance.attributes, "arn"))
+    # An id that names no account is taken for its state's, where that has just one.
+    whole_state = claim.stack.accounts if not account and len(claim.stack.accounts) == 1 else ()
+    return any(
+        declared.account in (account, *whole_state)
+        or zone_id_of(claim.key) in declared.zones
+        or (isinstance(claim.key, ReplicationKey) and claim.key.id in declared.buckets)
+        for declared in settings.out_of_reach
+    )
+
+
+def _wrong_account(accounts: frozenset[str], entries: list[Unchecked], inventory: Inventory) -> Problem:
+    states = list(dict.fromkeys(entry.state for entry in entries))
+    where = states[0] if len(states) == 1 else f"{len(states)} states"
+    many = f"{len(entries):,} resources of {where} are" if len(entries) > 1 else f"1 resource of {where} is"
+    other = f"account {' or '.join(sorted(accounts))}" if accounts else "another account"
+    return Problem(
+        message=f"{many} in {other}, and the credentials are for {', '.join(inventory.cloud.live.accounts)}.",
+        fix="Use that account's credentials with --profile, add it with --assume-role, or declare it under out_of_reach.",
+        state=states[0] if len(states) == 1 else None,
+    )

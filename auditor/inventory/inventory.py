@@ -1,0 +1,74 @@
+"""Every claim of every state, beside what is live."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from auditor.inventory.claims import Claim, Claims
+from auditor.inventory.stack import Stack
+from auditor.model.diff import Values
+from auditor.model.finding import Owner
+from auditor.model.keys import HealthCheckKey, Key, ReplicationKey, arn_account, zone_id_of
+from auditor.model.presence import ABSENT, ELSEWHERE, Reading, Unread
+from auditor.services.cloud import Cloud
+from auditor.services.resource_type import ResourceType
+from auditor.services.route53.zone import Zone
+
+
+@dataclass(eq=False, kw_only=True)
+class Inventory:
+    stacks: Sequence[Stack]
+    cloud: Cloud
+    claims: Claims
+    selected: Sequence[Claim]
+    """The claims that this run compares with AWS. The others still count as owners."""
+    recorded_owners: Mapping[Key, Sequence[Owner]] = field(default_factory=dict)
+    """Owners in states that were not given, from an earlier `tfaudit inventory`."""
+    _reaches_further: dict[Stack, bool] = field(default_factory=dict)
+
+    def live(self, claim: Claim) -> Reading[Values]:
+        reading = claim.kind.read(self.cloud, claim.key)
+        return ELSEWHERE if reading is ABSENT and self._may_be_elsewhere(claim) else reading
+
+    def of_type(self, *kinds: ResourceType) -> Iterator[Claim]:
+        for kind in kinds:
+            yield from self._by_kind.get(kind, ())
+
+    def owners(self, key: Key) -> list[Owner]:
+        return [*(claim.owner for claim in self.claims.owning(key)), *self.recorded_owners.get(key, ())]
+
+    def zone_of(self, key: Key | None) -> Zone | None:
+        zone_id = zone_id_of(key)
+        return self.cloud.route53.zones.by_id.get(zone_id) if zone_id else None
+
+    def account_of(self, key: Key) -> str | None:
+        if zone := self.zone_of(key):
+            return zone.account
+        if isinstance(key, ReplicationKey):
+            return self.cloud.s3.account(key.id)
+        arns = [str(key), *(str(claim.instance.attributes.get("arn")) for claim in self.claims.owning(key))]
+        return next(filter(None, map(arn_account, arns)), None)
+
+    def foreign_accounts(self, stack: Stack) -> frozenset[str]:
+        return stack.accounts.difference(self.cloud.live.accounts)
+
+    @cached_property
+    def _by_kind(self) -> dict[ResourceType, list[Claim]]:
+        found: dict[ResourceType, list[Claim]] = {}
+        for claim in self.selected:
+            found.setdefault(claim.kind, []).append(claim)
+        return found
+
+    def _may_be_elsewhere(self, claim: Claim) -> bool:
+        """Where an id names no account, "no such thing" may only mean that we asked the wrong one."""
+        zone_id, stack = zone_id_of(claim.key), claim.stack
+        if zone_id and self.cloud.route53.zone(zone_id) is ABSENT:
+            return bool(stack.accounts) and self.foreign_accounts(stack) == stack.accounts
+        if not isinstance(claim.key, HealthCheckKey):
+            return False
+        if stack not in self._reaches_further:
+            zones = {zone_id_of(other.key) for other in self.selected if other.stack is stack}
+            readings = [self.cloud.route53.zone(zone) for zone in zones if zone]
+            unseen = any(isinstance(reading, Unread) for reading in readings)
+            self._reaches_further[stack] = unseen or bool(self.foreign_accounts(stack))
+        return self._reaches_further[stack]

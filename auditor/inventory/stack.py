@@ -1,0 +1,88 @@
+"""One root module: its state, and whatever else is known of it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from auditor.model.attributes import text
+from auditor.model.finding import Location
+from auditor.model.keys import arn_account
+from auditor.model.unknown import UNKNOWN
+from auditor.services.provider_bounds import provider_bounds
+from auditor.terraform.plan import Plan
+from auditor.terraform.provider_version import VersionRange, from_constraints, provider_version
+from auditor.terraform.state import Instance, State
+
+if TYPE_CHECKING:  # these load the HCL parser
+    from auditor.inventory.written import Written
+    from auditor.terraform.config import Configuration
+
+
+@dataclass(eq=False, kw_only=True)
+class Stack:
+    state: State
+    plan: Plan | None = None
+    configuration: "Configuration | None" = None
+    team: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.state.name
+
+    @property
+    def is_plan_alone(self) -> bool:
+        return self.plan is not None and self.plan.prior is self.state
+
+    @cached_property
+    def provider(self) -> VersionRange:
+        if self.configuration:
+            declared = provider_version(self.configuration.folder, self.configuration.provider_constraints)
+        else:
+            declared = from_constraints(self.plan.configuration.provider_constraints if self.plan else ())
+        return declared.narrowed(provider_bounds(self.plan.prior if self.plan else self.state))
+
+    @cached_property
+    def written(self) -> "Written | None":
+        if self.configuration is None:
+            return None
+        from auditor.inventory.written import Written
+
+        return Written(self.configuration, self.state, self.plan, self.provider)
+
+    @cached_property
+    def by_type(self) -> Mapping[str, list[Instance]]:
+        """The managed instances that are not deposed."""
+        found = defaultdict(list)
+        for instance in self.state.current.values():
+            if instance.managed:
+                found[instance.type].append(instance)
+        return dict(found)
+
+    @cached_property
+    def accounts(self) -> frozenset[str]:
+        """The accounts that its resources' ARNs name, from one instance of each block."""
+        samples = {item.block: item for item in self.state.current.values() if item.type.startswith("aws_")}
+        named = {
+            arn_account(text(item.attributes, "arn"))
+            for item in samples.values()
+            if item.managed or item.type == "aws_caller_identity"
+        }
+        return frozenset(account for account in named if account.isdigit())
+
+    def argument(self, instance: Instance, name: str) -> Any:
+        """What the author wrote: None if nothing, and UNKNOWN if the evidence does not tell."""
+        if self.written and (found := self.written.instance(instance.address)):
+            return found.values.get(name)
+        outlined = self.plan.configuration.written(instance.block) if self.plan else None
+        return (outlined or {}).get(name, UNKNOWN)  # a plan does not show dynamic blocks
+
+    def location(self, address: str, path: tuple[str | int, ...] = ()) -> Location | None:
+        if self.written is None or (block := self.written.block(address)) is None:
+            return None
+        found = self.written.instance(address) if path else None
+        return found.origin(path).location if found else block.location
+
+    def ignores(self, address: str, path: tuple[str | int, ...]) -> bool:
+        return self.written is not None and self.written.ignores(address, path)

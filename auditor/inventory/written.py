@@ -1,0 +1,173 @@
+"""The configuration's instances, evaluated against the state or plan that they belong with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.model.unknown import UNKNOWN, is_known
+from auditor.services.catalog import TYPES
+from auditor.terraform import config
+from auditor.terraform.address import is_within, without_keys
+from auditor.terraform.config import model
+from auditor.terraform.moves import moved_addresses
+from auditor.terraform.plan import Plan
+from auditor.terraform.provider_version import VersionRange
+from auditor.terraform.state import Instance, State
+
+TAINTED = "(tainted)"
+
+
+class Written:
+    def __init__(
+        self, configuration: config.Configuration, state: State, plan: Plan | None, provider: VersionRange
+    ) -> None:
+        self.configuration = configuration
+        self._state = state
+        self._plan = plan
+        self._provider = provider
+        self._planned = (
+            {change.address: change for change in plan.changes if not change.deposed} if plan else {}
+        )
+        self._evaluation = configuration.evaluate(self._resolve)
+        self._by_address: dict[str, dict[str, model.Instance]] = {}
+        self._forced: dict[str, frozenset[str]] = {}
+        self._renewed: dict[str, bool] = {}
+        self.moved = moved_addresses(state.current, configuration.moved)
+        """New addresses, by the state's."""
+        self._priors = {self.moved.get(address, address): item for address, item in state.current.items()}
+
+    def block(self, address: str) -> model.Block | None:
+        return self.configuration.blocks.get(without_keys(self.moved.get(address, address)))
+
+    def expand(self, block: str) -> model.Expansion:
+        return self._evaluation.expand(block)
+
+    def instance(self, address: str) -> model.Instance | None:
+        """What is written for an instance of the state or the plan."""
+        if (block := self.block(address)) is None:
+            return None
+        if block.address not in self._by_address:
+            instances = self.expand(block.address).instances
+            self._by_address[block.address] = {item.address: item for item in instances}
+        found = self._by_address[block.address]
+        address = self.moved.get(address, address)
+        return found.get(address) or found.get(_implied_move(address))
+
+    def prior(self, address: str) -> Instance | None:
+        """The state's instance for one that is written."""
+        return self._priors.get(address) or self._priors.get(_implied_move(address))
+
+    def ignores(self, address: str, path: tuple[str | int, ...]) -> bool:
+        """Whether `ignore_changes` covers a path. Positions are passed over, since sets have none."""
+        block = self.block(address)
+        names = _names(path)
+        return block is not None and any(names[: len(ig)] == ig for ig in map(_names, block.ignore_changes))
+
+    def is_forgotten(self, address: str) -> bool:
+        removed = self.configuration.removed.items()
+        return any(not destroys and is_within(without_keys(address), outer) for outer, destroys in removed)
+
+    def forced_by(self, instance: model.Instance) -> frozenset[str]:
+        """The arguments that surely force the replacement of an instance that exists."""
+        if instance.address not in self._forced:
+            self._forced[instance.address] = frozenset()  # ends a cycle
+            self._forced[instance.address] = self._forcing(instance)
+        return self._forced[instance.address]
+
+    def awaits_apply(self, instance: model.Instance, name: str) -> bool:
+        """Whether an argument is unknown to Terraform too, and not merely to us."""
+        if is_known(instance.values.get(name)):
+            return False
+        origin = instance.origin((name,))
+        return bool(origin.impure) or any(self._is_renewed(used.resource) for used in origin.references)
+
+    def _forcing(self, instance: model.Instance) -> frozenset[str]:
+        prior, block = self.prior(instance.address), self.block(instance.address)
+        if prior is None or block is None:
+            return frozenset()
+        forced = {TAINTED} if prior.tainted else set()
+        if any(map(self._is_renewed, block.replace_triggered_by)):
+            forced.add("replace_triggered_by")
+        if kind := TYPES.get(block.type):
+            values = instance.values
+            for name in kind.forces_replacement:
+                if self.ignores(instance.address, (name,)) or (
+                    name in kind.kept_when_unwritten and name not in values
+                ):
+                    continue
+                known = is_known(values.get(name))
+                if (
+                    kind.replaces(name, prior.attributes, values, self._provider)
+                    if known
+                    else self.awaits_apply(instance, name)
+                ):
+                    forced.add(name)
+        return frozenset(forced)
+
+    def _is_renewed(self, address: str) -> bool:
+        """Whether a block has an instance that is created or replaced, or is read only after one is."""
+        if address not in self._renewed:
+            self._renewed[address] = False  # ends a cycle
+            block = self.configuration.blocks.get(address)
+            if block is None:
+                return False
+            if block.mode == "data":
+                self._renewed[address] = self._is_deferred(address)
+            else:
+                self._renewed[address] = any(map(self._is_new, self.expand(address).instances))
+        return self._renewed[address]
+
+    def _is_deferred(self, data_block: str) -> bool:
+        blocks = self.configuration.blocks
+        managed = (
+            name for name in self.configuration.dependencies(data_block) if blocks[name].mode == "managed"
+        )
+        return any(map(self._is_renewed, managed))
+
+    def _is_new(self, instance: model.Instance) -> bool:
+        if self.prior(instance.address) is None:
+            return without_keys(instance.address) not in self.configuration.imported
+        return bool(self.forced_by(instance))
+
+    def _resolve(self, instance: model.Instance, block: model.Block, attribute: str) -> Any:
+        if self._plan:
+            change, known = (
+                self._planned.get(instance.address),
+                self._plan.prior.current.get(instance.address),
+            )
+            return (change.after if change else known.attributes if known else {}).get(attribute, UNKNOWN)
+        prior = self.prior(instance.address)
+        values = instance.values
+        if block.mode == "data":
+            current = (
+                prior is not None and _same_question(values, prior) and not self._is_renewed(block.address)
+            )
+        else:
+            current = prior is not None and not self.forced_by(instance)
+        if prior is not None and current:
+            edited = isinstance(values.get(attribute), str | int | float) and block.mode == "managed"
+            if edited and not self.ignores(instance.address, (attribute,)):
+                return values[attribute]
+            return prior.attributes.get(attribute, UNKNOWN)
+        if attribute in values or block.type not in TYPES or block.mode == "data":
+            return values.get(attribute, UNKNOWN)
+        old = prior.attributes if prior else None
+        return TYPES[block.type].planned(attribute, old, values, self._state.format)
+
+
+def _same_question(arguments: Mapping[str, Any], answer: Instance) -> bool:
+    """Whether a data source's stored answer is to the arguments that are written now."""
+
+    def plain(value: object) -> str:
+        return str(value).lower().rstrip(".")
+
+    scalars = {name: value for name, value in arguments.items() if isinstance(value, str | int | float)}
+    return all(plain(answer.attributes.get(name, value)) == plain(value) for name, value in scalars.items())
+
+
+def _implied_move(address: str) -> str:
+    """Terraform moves an instance by itself when `count` is added or taken away."""
+    return address.removesuffix("[0]") if address.endswith("]") else f"{address}[0]"
+
+
+def _names(path: tuple[str | int, ...]) -> tuple[str, ...]:
+    return tuple(step for step in path if type(step) is str)

@@ -1,0 +1,52 @@
+"""A set of changes to play. A plan, the configuration and a what-if all come down to this."""
+
+import enum
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditor.inventory.claims import Claims
+from auditor.inventory.stack import Stack
+from auditor.predict.outline import Outline
+from auditor.terraform.change import Change
+
+
+class Source(enum.Enum):
+    PLAN = enum.auto()
+    CONFIGURATION = enum.auto()
+    STATE = enum.auto()
+    """What tainted and deposed instances bring about."""
+    WHAT_IF = enum.auto()
+
+
+@dataclass(eq=False)
+class Apply:
+    """One run of `terraform apply`."""
+
+    outline: Outline
+    changes: list[Change]
+    claims: Claims | None = None
+    """Its stack's claims as it starts, where a plan knows them better than the state."""
+    incomplete: bool = False
+    """It may create records that we could not work out."""
+
+    @property
+    def stack(self) -> Stack:
+        return self.outline.stack
+
+    @property
+    def name(self) -> str:
+        return self.stack.plan.name if self.stack.plan else self.stack.name
+
+
+@dataclass(eq=False)
+class Scenario:
+    source: Source
+    applies: Sequence[Apply]
+    """One after another."""
+    condition: str | None = None
+    """The ordinary change that a what-if supposes, as a clause that follows "if"."""
+
+    @property
+    def changes(self) -> Iterator[Change]:
+        for apply in self.applies:
+            yield from apply.changes
