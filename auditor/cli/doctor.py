@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
-from auditor.cli.options import aws_options
 from msgspec.structs import replace
 
 from auditor.cli.iam_policy import feature_option, service_option
+from auditor.cli.options import aws_options
 from auditor.model.errors import InputError
 from auditor.model.settings import Settings, StateSource
 from auditor.report.terminal import Style, Terminal

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import get_args
 
 import click
-from auditor.cli.options import aws_options
 
 from auditor.aws.iam import Grant, policy_document
 from auditor.aws.operations import Feature
+from auditor.cli.options import aws_options
 from auditor.model.errors import InputError
 from auditor.model.settings import Service, Settings, StateSource
 from auditor.report.terminal import neutralise

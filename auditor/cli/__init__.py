@@ -1,0 +1,73 @@
+"""The command line: flags in, exit code out."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from auditor.cli.console import warn
+from auditor.model.errors import TfauditError, fault_of
+from auditor.version import __version__
+
+EXIT_ERROR = 1
+
+# Each command's module is imported only to run it, so its line of help is kept here.
+_COMMANDS = {
+    "scan": "Audit states and plans against live AWS.",
+    "why": "Explain a missing DNS record, and give the change that restores it.",
+    "inventory": "List every live object with its owners.",
+    "checks": "List the checks.",
+    "explain": "Explain one check.",
+    "doctor": "Try each role, permission and state, and say what to fix.",
+    "iam-policy": "Print the least IAM policy that an audit needs.",
+    "demo": "Run on bundled examples, with no AWS account.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__, message="tfaudit %(version)s")
+def tfaudit() -> None:
+    """Predict what the next Terraform apply will break in Route 53, ACM, CloudFront and S3 replication.
+
+    It only reads. Exit codes: 0 nothing fails the run, 2 something does, 1 it could not look everywhere.
+    """
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = tfaudit.main(prog_name="tfaudit", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        code = EXIT_ERROR
+    except (click.Abort, KeyboardInterrupt):
+        warn("interrupted.")
+        os._exit(EXIT_ERROR)  # calls that are under way would be waited for otherwise
+    except TfauditError as error:
+        warn(str(error))
+        code = EXIT_ERROR
+    except Exception as error:
+        warn(f"stopped by {fault_of(error)}. This is a fault in tfaudit: please report it.")
+        code = EXIT_ERROR
+    sys.exit(code or 0)

@@ -1,0 +1,57 @@
+"""The terminal: reports on stdout, progress on stderr."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from auditor.model.errors import TfauditError
+
+_QUIET_SECONDS = 1.0
+
+
+def width() -> int | None:
+    """None when the output goes to a file or a pipe, unless COLUMNS says otherwise."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() or "COLUMNS" in os.environ else None
+
+
+def has_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def emit(text: str) -> None:
+    """A reader that has gone, as `head` does, is no error and does not change the exit code."""
+    encoding = (sys.stdout.encoding or "utf-8") if sys.stdout.isatty() else "utf-8"
+    try:
+        sys.stdout.buffer.write(text.encode(encoding, errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would retry at exit
+        if not isinstance(error, BrokenPipeError):
+            raise TfauditError(
+                f"The report could not be written to stdout: {error.strerror}. Free some space and run again."
+            ) from None
+
+
+def warn(message: str) -> None:
+    from auditor.report.terminal import neutralise_lines
+
+    print(f"tfaudit: {neutralise_lines(message)}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(label: str, unit: str = "calls") -> Iterator[Callable[[], None] | None]:
+    """Yields what counts one more, or None off a terminal. A short run shows nothing."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    layout = f"{{desc}}: {{n}} {unit}, {{elapsed}}"
+    with tqdm(desc=label, bar_format=layout, delay=_QUIET_SECONDS, leave=False) as bar:
+
+        def count() -> None:
+            bar.update()
+
+        yield count

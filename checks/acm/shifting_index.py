@@ -1,0 +1,70 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.predict.scenario import Apply, Source
+from auditor.services import catalog
+from auditor.services.acm.resources import NAMES_ARE_A_SET, requested_names
+from auditor.services.route53.resources import key_of_record
+from auditor.terraform.change import Action, Change
+
+_OPTIONS = "domain_validation_options"
+_SHIFTS = "ACM returns the new certificate's names in another order, which it is free to"
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for forecast in evidence.predictions.next_applies:
+        for apply in forecast.scenario.applies:
+            if apply.stack.provider.within(None, NAMES_ARE_A_SET) is False:
+                continue
+            for change, certificate in _indexed_records(apply):
+                finding = Finding(
+                    outcome=Outcome.FAIL,
+                    confidence=Confidence.CONDITIONAL,
+                    condition=_SHIFTS,
+                    severity=Severity.MEDIUM,
+                    summary=f"The apply may stop at {change.address}, which picks a validation option of {certificate} by its position.",
+                    steps=(
+                        f"Terraform plans the record from the old certificate's {_OPTIONS}.",
+                        f"It replaces {certificate}, and that position then holds another name.",
+                        'The record no longer fits its plan, and the apply stops with "diffs didn\'t match".',
+                    ),
+                    fix=f"Apply {certificate} alone first, with -target. From provider 3.0.0 on, use for_each keyed by domain_name.",
+                    cause=f"{apply.stack.name} {certificate}",
+                    caused_by_plan=forecast.scenario.source is Source.PLAN,
+                )
+                key = key_of_record(change.before, evidence.inventory.cloud)
+                yield evidence.at(apply.stack, change.address, key, finding, ("name",))
+
+
+def _indexed_records(apply: Apply) -> Iterator[tuple[Change, str]]:
+    """Records that are planned to keep their name while the list that it comes from is made anew."""
+    replaced = {
+        change.block
+        for change in apply.changes
+        if change.type == catalog.CERTIFICATE.name and change.action is Action.REPLACE
+        if len(requested_names(change.after) or ()) > 1
+    }
+    for change in apply.changes if replaced and apply.stack.written else ():
+        instance = apply.stack.written.instance(change.address) if apply.stack.written else None
+        if instance and change.type == catalog.RECORD.name and change.action in (Action.UPDATE, Action.NO_OP):
+            for used in instance.origin(("name",)).references:
+                if used.resource in replaced and used.attribute == _OPTIONS and used.by_position:
+                    yield change, used.resource
+
+
+CHECK = Check(
+    slug="shifting-index",
+    outcome=Outcome.FAIL,
+    summary="Validation records are picked by position from a certificate that is being replaced.",
+    explanation="""
+        Before provider 3.0.0, `domain_validation_options` is a list in ACM's own order. A record that
+        takes its name from one position is planned with the old certificate's value and applied with the
+        new one's. If the position then holds another domain, the apply stops halfway.
+
+        Upgrade, and key the records by domain with `for_each`. This check needs the configuration.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

@@ -1,0 +1,1 @@
+"""Checks that put the simulator's forecasts into words."""

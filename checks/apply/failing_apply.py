@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.finding import Finding, Outcome, Severity
+from auditor.predict.forecast import Failure, Forecast
+from auditor.predict.scenario import Source
+from auditor.terraform.address import local_address
+from checks.apply.subject import the_apply, with_order
+from checks.wording import certainty, listing, named, proviso
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for forecast, failure in evidence.predictions.harms(Failure):
+        change, refusal = failure.change, failure.refusal
+        doing = "destroying" if failure.destroying else "creating" if change.creates else "updating"
+        verb = "can fail" if failure.conditions else "fails"
+        finding = Finding(
+            outcome=Outcome.FAIL,
+            confidence=certainty(failure.conditions),
+            condition=proviso(failure.conditions),
+            severity=_severity(failure, forecast),
+            summary=f"{the_apply(forecast, failure)} {verb} at {doing} {change.address}, because {refusal.reason}.",
+            attribute=refusal.attribute,
+            steps=tuple(_steps(failure, doing)),
+            fix=with_order(forecast, failure, refusal.fix),
+            snippet=refusal.snippet,
+            cause=f"{local_address(change.block)} {refusal.attribute} {doing} {refusal.fix}",
+            race=failure.race,
+            caused_by_plan=forecast.scenario.source is Source.PLAN,
+        )
+        path = (refusal.attribute,) if refusal.attribute else ()
+        yield evidence.at(failure.apply.stack, change.address, failure.key, finding, path)
+
+
+def _severity(failure: Failure, forecast: Forecast) -> Severity:
+    if failure.conditions and not (failure.race and forecast.scenario.source is Source.PLAN):
+        return Severity.MEDIUM
+    return Severity.CRITICAL if failure.left_deleted else Severity.HIGH
+
+
+def _steps(failure: Failure, doing: str) -> Iterator[str]:
+    if failure.left_deleted:
+        yield f"Terraform first deletes {listing(map(named, failure.left_deleted))}, to create it again later."
+    yield f"It stops with an error at {doing} {failure.change.address}."
+    if failure.skipped:
+        yield f"It skips what comes after: {listing(failure.skipped)}."
+    left = "What it deleted stays gone, and whatever" if failure.left_deleted else "Whatever"
+    yield f"{left} does not depend on this step is still applied."
+
+
+CHECK = Check(
+    slug="failing-apply",
+    outcome=Outcome.FAIL,
+    summary="AWS will refuse a step, and the apply will stop halfway.",
+    explanation="""
+        Terraform plans against its own state, and AWS judges a request only when it is sent. The simulator
+        plays each step against what is live and against the steps before it, so it finds a key that is
+        taken, a CNAME beside another type, mixed routing policies, a zone that is not empty, a certificate
+        or policy destroyed while in use, an alias that is taken or not covered, a certificate that cannot
+        be attached or validated, and a replication that S3 refuses.
+
+        The finding says where the apply stops, what is left half done, and what to change.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

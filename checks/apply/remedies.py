@@ -1,0 +1,109 @@
+"""How to prevent a loss. The mechanism shows in who deletes the object, and in who still wants it."""
+
+from dataclasses import dataclass
+
+from auditor.model.finding import Location
+from auditor.model.keys import RecordKey
+from auditor.predict.forecast import Loss
+from auditor.services import catalog
+from auditor.services.route53.record_rules import import_id
+from auditor.services.s3.resources import INLINE
+from auditor.services.world import Verb
+from auditor.terraform.address import without_keys
+from auditor.terraform.change import Action
+from auditor.terraform.snippets import command, forget, ignore_changes, moved_block
+from checks.wording import listing
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    mechanism: str
+    """Losses with the same one in the same block are shown together."""
+    fix: str
+    snippet: str | None = None
+    location: Location | None = None
+
+
+def remedy_for(loss: Loss) -> Remedy:
+    change = loss.change
+    if loss.stopped_by:
+        return Remedy(
+            "failure", f"Prevent the failure of {loss.stopped_by.address}, which has a finding of its own."
+        )
+    if change.deposed:
+        return _deposed(loss)
+    if change.type == catalog.ZONE.name:
+        return Remedy(
+            "zone",
+            "Have the owners move their records first. Without force_destroy, Route 53 refuses instead.",
+        )
+    if change.type == catalog.EXCLUSIVE.name:
+        return Remedy("list", f"Add the record to {change.address}.")
+    if change.type == catalog.BUCKET.name and change.action is Action.UPDATE:
+        return Remedy(
+            "bucket",
+            "Upgrade to provider 4, or have the bucket ignore its replication.",
+            ignore_changes(INLINE),
+        )
+    if (
+        change.action is Action.REPLACE
+        and change.create_first
+        and any(e.verb is Verb.OVERWROTE for e in loss.events)
+    ):
+        return _overwrites_itself(loss)
+    heirs = [e.change for e in loss.events if e.change.action is Action.CREATE and e.verb is not Verb.DELETED]
+    if change.action is Action.DELETE and (heir := next((h for h in heirs if h in loss.apply.changes), None)):
+        fix = "Tell Terraform that it is one resource with a new address."
+        return Remedy("rename", fix, moved_block(change.address, heir.address))
+    return _still_wanted(loss)
+
+
+def _deposed(loss: Loss) -> Remedy:
+    address, key = loss.change.address, loss.key
+    identifier = import_id(key) if isinstance(key, RecordKey) else str(key)
+    steps = (
+        "terraform state pull > before.tfstate",
+        command("state", "rm", address),
+        command("import", address, identifier),
+    )
+    return Remedy(
+        "deposed", "Drop the old copy before you apply. This changes the state only:", "\n".join(steps)
+    )
+
+
+def _overwrites_itself(loss: Loss) -> Remedy:
+    block = loss.change.block
+    sources = loss.apply.outline.create_first_sources(block)
+    names = [f"{source.block} ({source.location})" if source.location else source.block for source in sources]
+    location = next((source.location for source in sources if source.location), None)
+    if all(source.block == block for source in sources):
+        return Remedy(
+            "create first", f"Take create_before_destroy off {listing(names or [block])}.", location=location
+        )
+    fix = f"Take create_before_destroy off {listing(names)}. The record inherits it from what depends on it."
+    if location is None:
+        fix += " It may also be declared on the way there; --tf-dir would tell."
+    return Remedy("create first", fix)
+
+
+def _still_wanted(loss: Loss) -> Remedy:
+    change = loss.change
+    if change.action is not Action.DELETE:
+        return Remedy(
+            "moved off", "Give the old record a resource of its own first, and make this a new resource."
+        )
+    siblings = (c for c in loss.apply.changes if c.block == change.block and not c.leaves)
+    whole_block = not any(siblings) and (change.key is None or loss.apply.stack.plan is not None)
+    if any(
+        without_keys(owner.address) == change.block and owner.state == loss.apply.stack.name
+        for owner in loss.owners
+    ):
+        fix = "Two instances of this resource are one record. Drop this one from state instead of destroying it:"
+        return Remedy("twin", fix, forget(change.address, whole_block=False))
+    keep = "Keep it, or drop" if not loss.owners else "Drop"
+    needs = " (Terraform 1.7 or later; before that, `terraform state rm`)" if whole_block else ""
+    return Remedy(
+        "shared",
+        f"{keep} it from state instead of destroying it{needs}:",
+        forget(change.address, whole_block),
+    )

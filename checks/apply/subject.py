@@ -1,0 +1,18 @@
+"""How a finding speaks of the apply that causes it."""
+
+from auditor.predict.forecast import Forecast, Harm
+from auditor.predict.scenario import Source
+from checks.wording import listing
+
+
+def the_apply(forecast: Forecast, harm: Harm) -> str:
+    scenario = forecast.scenario
+    if scenario.source is Source.PLAN:
+        return "This plan" if len(scenario.applies) == 1 else f"Plan {harm.apply.name}"
+    return "An ordinary change" if scenario.source is Source.WHAT_IF else "The next apply"
+
+
+def with_order(forecast: Forecast, harm: Harm, fix: str) -> str:
+    if not (forecast.safe_order and harm.race):
+        return fix
+    return f"Apply {listing(forecast.safe_order, 'and then')}, which is the safe order. Or: {fix}"

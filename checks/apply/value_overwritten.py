@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.finding import Finding, Outcome, Severity
+from auditor.model.keys import RecordKey
+from auditor.predict.forecast import Overwrite
+from auditor.predict.scenario import Source
+from auditor.services import catalog
+from auditor.services.route53.record_rules import import_id
+from auditor.terraform.snippets import import_block
+from checks.apply.subject import the_apply
+from checks.wording import certainty, content, named, proviso
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for forecast, harm in evidence.predictions.harms(Overwrite):
+        change, key = harm.change, harm.key
+        was, becomes = content(key, harm.was), content(key, harm.becomes, change.sensitive)
+        identifier = import_id(key) if isinstance(key, RecordKey) else str(key)
+        importable = change.type in (catalog.RECORD.name, catalog.REPLICATION.name)
+        finding = Finding(
+            outcome=Outcome.DELETE,
+            confidence=certainty(harm.conditions),
+            condition=proviso(harm.conditions),
+            severity=Severity.MEDIUM if harm.conditions else Severity.HIGH,
+            summary=f"{the_apply(forecast, harm)} overwrites {named(key)}, which someone else made with another value.",
+            steps=(
+                f"It is {was} now, and no state given claims it.",
+                f"Terraform shows {change.address} as a plain create, and writes {becomes} over it.",
+            ),
+            live_value=was,
+            fix="Find out who uses the old value. To take it over, import it, so that the plan shows what changes.",
+            snippet=import_block(change.address, identifier) if importable else None,
+            caused_by_plan=forecast.scenario.source is Source.PLAN,
+        )
+        yield evidence.at(harm.apply.stack, change.address, key, finding)
+
+
+CHECK = Check(
+    slug="value-overwritten",
+    outcome=Outcome.DELETE,
+    summary="A create silently replaces someone else's different value.",
+    explanation="""
+        With `allow_overwrite`, creating a record replaces one that exists, and creating a replication
+        always does. The plan shows only a create, so the old value goes unseen: another service's TXT
+        verification, say.
+
+        Import the object instead, and merge the values.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

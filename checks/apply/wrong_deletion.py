@@ -1,0 +1,114 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.finding import Finding, Outcome, Owner, Severity
+from auditor.predict.forecast import Forecast, Loss
+from auditor.predict.scenario import Source
+from auditor.services import catalog
+from auditor.services.world import Event, Verb
+from auditor.terraform.address import local_address, without_keys
+from auditor.terraform.change import Action
+from checks.apply.remedies import remedy_for
+from checks.apply.subject import the_apply, with_order
+from checks.wording import certainty, content, listing, named, proviso, renewal
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for forecast, loss in evidence.predictions.harms(Loss):
+        remedy, stack = remedy_for(loss), loss.apply.stack
+        deadlines = [certificate.expires for certificate in loss.certificates if certificate.expires]
+        verb = "can delete" if loss.conditions else "deletes"
+        finding = Finding(
+            outcome=Outcome.DELETE,
+            confidence=certainty(loss.conditions),
+            condition=proviso(loss.conditions),
+            severity=_severity(loss, forecast),
+            summary=f"{the_apply(forecast, loss)} {verb} {named(loss.key)}, {_why_it_matters(loss)}.",
+            steps=(*map(_told, loss.events), *_consequences(loss)),
+            owners=tuple(dict.fromkeys((Owner(stack.name, loss.change.address), *loss.owners))),
+            dependants=tuple(
+                dict.fromkeys(name for c in loss.certificates for name in (str(c), *c.in_use_by))
+            ),
+            deadline=min(deadlines, default=None) if not loss.conditions else None,
+            fix=with_order(forecast, loss, remedy.fix),
+            snippet=remedy.snippet,
+            cause=f"{remedy.mechanism} {local_address(without_keys(loss.change.address))}",
+            race=loss.race,
+            caused_by_plan=forecast.scenario.source is Source.PLAN,
+        )
+        yield evidence.at(stack, loss.change.address, loss.key, finding)
+
+
+def _severity(loss: Loss, forecast: Forecast) -> Severity:
+    if loss.conditions and not (loss.race and forecast.scenario.source is Source.PLAN):
+        return Severity.MEDIUM
+    in_use = any(c.in_use_by for c in loss.certificates) if loss.certificates else bool(loss.owners)
+    return Severity.CRITICAL if in_use else Severity.HIGH
+
+
+def _why_it_matters(loss: Loss) -> str:
+    if loss.certificates:
+        return f"which {listing(loss.certificates)} {'renews' if len(set(map(str, loss.certificates))) == 1 else 'renew'} with"
+    if not loss.owners:
+        return "which belongs to no state given and has no line of its own in the plan"
+    own = [owner for owner in loss.owners if owner.state == loss.apply.stack.name]
+    return "which the configuration still wants" if own else f"which {listing(loss.owners)} still claims"
+
+
+def _told(event: Event) -> str:
+    change = event.change
+    if event.verb is Verb.OVERWROTE:
+        first = (
+            " first (create_before_destroy)"
+            if change.action is Action.REPLACE and change.create_first
+            else ""
+        )
+        return f"Terraform creates {change.address}{first}, which overwrites what is there."
+    if event.verb in (Verb.CREATED, Verb.UPDATED):
+        return f"Terraform writes {change.address}."
+    if change.deposed:
+        return f"A failed apply left an old copy of {change.address} in state (deposed). Terraform destroys it, and that deletes whatever has its key."
+    if change.type == catalog.ZONE.name:
+        return f"Terraform destroys {change.address}, and force_destroy deletes every record in the zone."
+    if change.type == catalog.EXCLUSIVE.name:
+        return f"{change.address} deletes every record that it does not list."
+    if change.action is Action.UPDATE:
+        lacking = (
+            "removes the replication that it does not declare"
+            if change.type == catalog.BUCKET.name
+            else "moves to another key and deletes this one"
+        )
+        return f"Terraform updates {change.address}, which {lacking}."
+    old = "the old copy of " if change.action is Action.REPLACE else ""
+    return f"Terraform destroys {old}{change.address}, which deletes whatever has its key."
+
+
+def _consequences(loss: Loss) -> Iterator[str]:
+    was = content(loss.key, loss.was, loss.change.sensitive)
+    if loss.stopped_by:
+        yield f"The apply stops at {loss.stopped_by.address}, so it is not created again. It was {was}."
+    else:
+        until = f" until {listing(loss.owners, 'or')} is applied again" if loss.owners else ""
+        yield f"Terraform reports no error for this, and it is gone{until}. It was {was}."
+    if loss.certificates:
+        yield f"Without it, ACM cannot renew {listing(map(renewal, loss.certificates))}."
+
+
+CHECK = Check(
+    slug="wrong-deletion",
+    outcome=Outcome.DELETE,
+    summary="An apply removes a record or a replication that is still claimed or needed.",
+    explanation="""
+        The provider destroys a record by deleting whatever has its name, type and identifier, and a
+        replication by deleting the bucket's whole configuration. So a replacement that creates first, a
+        rename without `moved`, a second owner, `force_destroy` or an exclusive list can each delete
+        something that is still wanted, while Terraform reports success.
+
+        tfaudit finds these by playing the apply against what is live. With a plan the finding is certain,
+        or a race where Terraform leaves the order open. Without one, it plays the ordinary changes that
+        could come and names the one that would do harm.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

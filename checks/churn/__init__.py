@@ -1,0 +1,1 @@
+"""Checks for changes that never settle."""

@@ -1,0 +1,72 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.diff import path_text
+from auditor.model.finding import Finding, Outcome, Severity
+from auditor.predict.churn import Churn
+from auditor.services import catalog
+from checks.wording import certainty, listing, proviso
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for churn in evidence.predictions.churn:
+        change, quirk, path = churn.change, churn.mismatch.quirk, churn.mismatch.path
+        verb = "replaces" if churn.replaces else "updates"
+        fixed = f" Provider {'.'.join(map(str, quirk.fixed_in))} fixes it too." if quirk.fixed_in else ""
+        dragged = _dragged_along(churn)
+        finding = Finding(
+            outcome=Outcome.CHURN,
+            confidence=certainty(churn.conditions),
+            condition=proviso(churn.conditions),
+            severity=Severity.HIGH if churn.replaces else Severity.MEDIUM,
+            summary=f"Every apply {verb} {change.address}, because {quirk.cause}.",
+            attribute=path_text(churn.mismatch.named_path),
+            steps=_steps(churn, verb, dragged),
+            dependants=tuple(dragged),
+            fix=f"{fixed.strip()} {quirk.edit}".strip() if quirk.snippet else f"{quirk.edit}{fixed}",
+            snippet=quirk.snippet,
+            cause=quirk.cause,
+            caused_by_plan=churn.by_plan,
+            service=catalog.TYPES[change.type].service,
+        )
+        yield evidence.at(churn.apply.stack, change.address, churn.key, finding, path)
+
+
+def _steps(churn: Churn, verb: str, dragged: list[str]) -> tuple[str, ...]:
+    attribute = path_text(churn.mismatch.named_path)
+    differs = (
+        "has another value again"
+        if churn.mismatch.quirk.is_impure
+        else "reads back as something else than is written"
+    )
+    along = (f"That takes {listing(dragged)} with it.",) if dragged else ()
+    return (
+        f"The apply {verb} the resource, and reports success.",
+        *along,
+        f"At the next plan, {attribute} {differs}.",
+    )
+
+
+def _dragged_along(churn: Churn) -> list[str]:
+    outline, block = churn.apply.outline, churn.change.block
+    changed = (change for change in churn.apply.changes if change.writes) if churn.replaces else ()
+    return [change.address for change in changed if block in outline.dependencies(change.block)]
+
+
+CHECK = Check(
+    slug="never-settles",
+    outcome=Outcome.CHURN,
+    summary="A change comes back after every apply.",
+    explanation="""
+        The configuration asks for something that AWS does not keep, or that the provider cannot read
+        back, so every plan shows it again. That hides real changes, and where the attribute forces a
+        replacement it rebuilds the resource and its dependants each time.
+
+        The finding names the attribute, the line and the edit that ends it. This check needs the
+        configuration or a plan. It is conditional when it rests on a root variable's default or on a
+        provider version that is not known.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

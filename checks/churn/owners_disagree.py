@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+from itertools import combinations
+
+from auditor.check import Check, Evidence
+from auditor.inventory.gather import Need
+from auditor.model.diff import Difference, diff, differs, path_text
+from auditor.model.finding import Finding, Outcome, Severity
+from auditor.model.keys import Key, RecordKey
+from auditor.predict.intents import Intent
+from auditor.terraform.snippets import forget
+from checks.wording import capital, certainty, content, listing, named, proviso
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for key, intents in evidence.predictions.contested.items():
+        ordered = sorted(intents, key=lambda intent: (intent.address, intent.stack.name))
+        for one, other in combinations(ordered, 2):
+            if differences := _disagreements(one, other):
+                yield _report(key, ordered, (one, other), differences, evidence)
+                break
+
+
+def _disagreements(one: Intent, other: Intent) -> list[Difference]:
+    """An owner that ignores an attribute does not fight over it."""
+    pair = (one, other)
+    left, right = (
+        one.kind.comparable(each.values, min(pair, key=lambda i: i.stack.provider.low).stack.provider)
+        for each in pair
+    )
+    return [
+        found
+        for found in diff(left, right)
+        if not any(each.stack.ignores(each.address, each.kind.own_path(found.path)) for each in pair)
+    ]
+
+
+def _report(
+    key: Key,
+    intents: list[Intent],
+    pair: tuple[Intent, Intent],
+    differences: list[Difference],
+    evidence: Evidence,
+) -> Finding:
+    lead = next((each for each in pair if each.by_plan), pair[0])
+    conditions = list(dict.fromkeys(clause for each in pair for clause in each.assumptions))
+    attributes = listing(dict.fromkeys(path_text(found.path[:1]) for found in differences))
+    live = lead.kind.read(evidence.inventory.cloud, key)
+    steps = [
+        f"{each.owner} writes {content(key, each.values, each.sensitive)}"
+        + (", which is live now." if isinstance(live, dict) and not differs(each.values, live) else ".")
+        for each in intents
+    ]
+    merge = "its values" if isinstance(key, RecordKey) else "its rules"
+    finding = Finding(
+        outcome=Outcome.CHURN,
+        confidence=certainty(conditions),
+        condition=proviso(conditions),
+        severity=Severity.MEDIUM,
+        summary=f"{capital(named(key))} has {len(intents)} owners that disagree about {attributes}, so each apply undoes the other.",
+        steps=(*steps, "Each write replaces all of it, and destroying either owner deletes it for both."),
+        owners=tuple(each.owner for each in intents),
+        fix=f"Keep one owner and give it all {merge}. Drop the other from its state without destroying it, for example:",
+        snippet=forget(lead.address, not lead.address.endswith("]")),
+        caused_by_plan=lead.by_plan,
+    )
+    return evidence.at(lead.stack, lead.address, key, finding)
+
+
+CHECK = Check(
+    slug="owners-disagree",
+    outcome=Outcome.CHURN,
+    summary="Two resources own one record, or one bucket's replication, and want different values.",
+    explanation="""
+        Route 53 has one record set for each name, type and identifier, and a bucket has one replication
+        configuration. Two owners, in one state or in two, overwrite each other on every apply. Terraform
+        cannot see this across states, so give tfaudit all of them together.
+
+        Keep one owner. Take the other out with a `removed` block or `terraform state rm`; simply deleting
+        its block destroys the object.
+    """,
+    needs=(Need.OWNED, Need.FORECASTS),
+    run=find,
+)

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.model.attributes import block
+from auditor.model.diff import path_text, show
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.services import catalog
+
+_BEHAVIOR = "default_cache_behavior"
+_RESTRICTIONS = ("trusted_key_groups", "trusted_signers")
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for claim in evidence.inventory.of_type(catalog.DISTRIBUTION):
+        written = block({_BEHAVIOR: claim.stack.argument(claim.instance, _BEHAVIOR)}, _BEHAVIOR)
+        live = evidence.inventory.live(claim)
+        if not written or not isinstance(live, dict):
+            continue
+        for name in _RESTRICTIONS:
+            path = (_BEHAVIOR, name)
+            if (
+                live[_BEHAVIOR][name]
+                and name not in written
+                and not claim.stack.ignores(claim.instance.address, path)
+            ):
+                finding = Finding(
+                    outcome=Outcome.OUTAGE,
+                    confidence=Confidence.HINT,
+                    severity=Severity.LOW,
+                    summary=f"Distribution {claim.key} demands signed requests, though its configuration has no {name}. No apply will lift that.",
+                    attribute=path_text(path),
+                    live_value=show(live[_BEHAVIOR][name]),
+                    condition="ask whether its viewers are meant to be restricted",
+                    fix=f"Write {name} = [] to lift it, or list them to keep it.",
+                )
+                yield evidence.on(claim, finding, (_BEHAVIOR,))
+
+
+CHECK = Check(
+    slug="sticky-setting",
+    outcome=Outcome.OUTAGE,
+    summary="Viewers stay restricted after the setting left the configuration.",
+    explanation="""
+        The provider keeps the old `trusted_key_groups` and `trusted_signers` of the default behaviour when
+        they are left out, so deleting the line changes nothing and shows no diff.
+
+        Set the argument to an empty list. This check needs the configuration.
+    """,
+    run=find,
+)

@@ -1,0 +1,1 @@
+"""Checks of what differs between state and AWS now."""

@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+
+from auditor.check import Check, Evidence
+from auditor.inventory.claims import Claim
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.keys import CertificateKey, HealthCheckKey, RecordKey, ReplicationKey, zone_id_of
+from auditor.model.presence import ABSENT
+from auditor.services.resource_type import Holding
+from auditor.terraform.snippets import shell
+from checks.wording import capital, content, named
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    inventory = evidence.inventory
+    for claim in inventory.selected:
+        if claim.holding is Holding.FORBIDS or inventory.live(claim) is not ABSENT:
+            continue
+        change = evidence.predictions.change_to(claim.stack, claim.instance.address)
+        unwanted = change is not None and change.leaves
+        zone_id = zone_id_of(claim.key)
+        with_zone = zone_id is not None and inventory.cloud.route53.zone(zone_id) is ABSENT
+        is_record = isinstance(claim.key, RecordKey)
+        has_content = isinstance(claim.key, RecordKey | ReplicationKey)
+        finding = Finding(
+            outcome=Outcome.DRIFT,
+            confidence=Confidence.CERTAIN,
+            severity=Severity.LOW if unwanted else _severity(claim),
+            summary=f"{_what(claim, evidence, with_zone)} {_next_apply(claim, unwanted, with_zone)}",
+            state_value=content(claim.key, claim.values, claim.instance.sensitive) if has_content else None,
+            live_value="(gone)" if has_content else None,
+            fix="Nothing needs doing." if unwanted else _fix(is_record),
+            snippet=shell("tfaudit", "why", claim.key.name) if isinstance(claim.key, RecordKey) else None,
+            cause=f"zone {zone_id} is gone" if with_zone else None,
+        )
+        yield evidence.on(claim, finding)
+
+
+def _severity(claim: Claim) -> Severity:
+    """AWS deletes no certificate that is in use, and a record keeps answering without its health check."""
+    return Severity.MEDIUM if isinstance(claim.key, CertificateKey | HealthCheckKey) else Severity.CRITICAL
+
+
+def _what(claim: Claim, evidence: Evidence, with_zone: bool) -> str:
+    cloud, name = evidence.inventory.cloud, capital(named(claim.key))
+    if claim.holding is Holding.WATCHES and (certificate := cloud.acm.certificates.get(str(claim.key))):
+        return f"{capital(str(certificate))} is {certificate.status}, so Terraform counts its validation as gone."
+    if isinstance(claim.key, ReplicationKey) and cloud.s3.is_gone(claim.key.id):
+        return f"{name} is gone, with the bucket."
+    return (
+        f"{name} is gone, with its zone."
+        if with_zone and str(claim.key) != zone_id_of(claim.key)
+        else f"{name} is gone."
+    )
+
+
+def _next_apply(claim: Claim, unwanted: bool, with_zone: bool) -> str:
+    if unwanted:
+        return "The next apply drops it from state anyway."
+    if claim.holding is Holding.MAY_OWN:
+        return "The next apply puts it back if the bucket's configuration declares it."
+    if with_zone:
+        return "The next apply can create it only in a new zone, which gets other name servers."
+    if isinstance(claim.key, RecordKey | ReplicationKey) or claim.holding is Holding.WATCHES:
+        return "The next apply creates it again."
+    return "The next apply creates a new one, with another id."
+
+
+def _fix(is_record: bool) -> str:
+    asking = " To see who deleted it, and to restore it without an apply:" if is_record else ""
+    return f"Apply to bring it back, or take it out of the configuration if it was meant to go.{asking}"
+
+
+CHECK = Check(
+    slug="gone",
+    outcome=Outcome.DRIFT,
+    summary="A state holds an object that AWS no longer has.",
+    explanation="""
+        Something outside this state deleted the object: a person, another tool, or another state's apply.
+        It is reported only when AWS itself says that the object does not exist. One that could not be
+        read, or that may lie in another account, is listed as not checked.
+
+        Apply to create it again, or remove it from the configuration. For a record, `tfaudit why NAME`
+        says who deleted it and gives the change that restores it.
+    """,
+    run=find,
+)

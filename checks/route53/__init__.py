@@ -1,0 +1,1 @@
+"""Checks of Route 53 alone."""

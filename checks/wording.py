@@ -1,0 +1,51 @@
+"""Phrases that several checks share."""
+
+from collections.abc import Iterable, Sequence
+
+from auditor.model.diff import Values
+from auditor.model.finding import Confidence
+from auditor.model.keys import Key, RecordKey
+from auditor.model.secret import HIDDEN
+from auditor.services.acm.certificate import Certificate
+from auditor.services.route53.record import describe_record
+from auditor.services.s3.replication import destinations
+
+_LISTED = 4
+
+
+def named(key: Key) -> str:
+    return str(key) if isinstance(key, RecordKey) else f"the {key.noun} {key}"
+
+
+def capital(text: str) -> str:
+    """Only our own words are capitalised: a name or an address stays as it is."""
+    return "T" + text[1:] if text.startswith("the ") else text
+
+
+def listing(items: Iterable[object], joiner: str = "and") -> str:
+    words = list(dict.fromkeys(map(str, items)))
+    if len(words) > _LISTED + 1:
+        words = [*words[:_LISTED], f"{len(words) - _LISTED} more"]
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def content(key: Key, values: Values, sensitive: frozenset[str] = frozenset()) -> str:
+    """What a record answers, or where a bucket replicates to."""
+    if isinstance(key, RecordKey):
+        return HIDDEN if "records" in sensitive else describe_record(values)
+    return f"to {listing(destinations(values))}"
+
+
+def certainty(conditions: Sequence[str]) -> Confidence:
+    return Confidence.CONDITIONAL if conditions else Confidence.CERTAIN
+
+
+def proviso(conditions: Sequence[str]) -> str | None:
+    return ", and ".join(conditions) or None
+
+
+def renewal(certificate: Certificate) -> str:
+    if certificate.expires is None:
+        return f"{certificate}, which is not issued yet"
+    users = f", used by {listing(certificate.in_use_by)}" if certificate.in_use_by else ""
+    return f"{certificate} (renews from {certificate.renewal_starts}, expires {certificate.expires}{users})"
