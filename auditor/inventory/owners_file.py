@@ -1,0 +1,139 @@
+"""The JSON of `tfaudit inventory`, read back to learn who owns what in states that a run is not given."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from auditor.inventory.claims import Claim
+from auditor.inventory.stack import Stack
+from auditor.model.errors import InputError
+from auditor.model.finding import Owner
+from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ReplicationKey
+from auditor.model.report import Problem, StateSummary
+from auditor.model.text import load_json
+
+INVENTORY_SCHEMA = 1
+
+Kind = Literal["record", "certificate", "distribution", "replication"]
+Held = tuple[str, Key]
+"""An address, and an object that it owns."""
+
+_NAMED_KEYS = {"certificate": CertificateKey, "distribution": DistributionKey, "replication": ReplicationKey}
+_NEXT_STEP = "Give a file written by `tfaudit inventory --format json`."
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    object: str
+    live: bool | None
+    """False if a state owns it and it is gone; None if AWS could not be asked."""
+    owners: tuple[Owner, ...]
+    account: str | None = None
+    zone: str | None = None
+    zone_id: str | None = None
+    name: str | None = None
+    """A record's name, or the domain of a certificate or a distribution."""
+    type: str | None = None
+    set_id: str | None = None
+
+    @property
+    def key(self) -> Key:
+        if self.kind == "record":
+            return RecordKey(self.zone_id or "", self.name or "", self.type or "", self.set_id or "")
+        return _NAMED_KEYS[self.kind](self.object)
+
+
+class OwnersFile(Struct, frozen=True, kw_only=True):
+    taken: Annotated[datetime, Meta(tz=True)]
+    errors: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+    states: tuple[StateSummary, ...]
+    objects: tuple[Entry, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not self.errors
+
+    def owners_beside(self, stacks: Sequence[Stack], claims: Iterable[Claim]) -> dict[Key, list[Owner]]:
+        """The recorded owners, less those in the states that the run has at first hand."""
+        superseded: set[str] = set()
+        likely = sorted(self._likely_pairs(stacks, claims), key=lambda pair: pair[0], reverse=True)
+        unmatched = set(stacks)
+        # A stack is one state, so of two that were recorded alike the second is another owner.
+        for _, stack, name in likely:
+            if stack in unmatched and name not in superseded:
+                unmatched.remove(stack)
+                superseded.add(name)
+        others: dict[Key, list[Owner]] = defaultdict(list)
+        for entry in self.objects:
+            for owner in entry.owners:
+                if owner.state not in superseded:
+                    others[entry.key].append(owner)
+        return dict(others)
+
+    def _likely_pairs(
+        self, stacks: Sequence[Stack], claims: Iterable[Claim]
+    ) -> Iterator[tuple[tuple[float, ...], Stack, str]]:
+        """Each stack with each recorded state that it may be, and how well the two agree."""
+        holders: dict[Held, list[str]] = defaultdict(list)
+        for entry in self.objects:
+            for owner in entry.owners:
+                holders[owner.address, entry.key].append(owner.state)
+        sizes = Counter(name for names in holders.values() for name in names)
+        held = _held_before_plans(stacks, claims)
+        for stack in stacks:
+            shared: dict[str, list[Key]] = defaultdict(list)
+            for pair in held[stack]:
+                for name in holders.get(pair, ()):
+                    shared[name].append(pair[1])
+            for state in self.states:
+                common, size = shared.get(state.name, []), sizes[state.name]
+                if _may_be(stack, state, common, size):
+                    agreement = (stack.name == state.name, bool(stack.state.lineage), len(common), -size)
+                    yield agreement, stack, state.name
+
+
+def _may_be(stack: Stack, recorded: StateSummary, common: Sequence[Key], size: int) -> bool:
+    if stack.name == recorded.name and "://" in stack.name:  # unlike a path, a URL means one place
+        return True
+    if stack.state.lineage and recorded.lineage:
+        return stack.state.lineage == recorded.lineage
+    # Any state can write a record or a replication, but an id that AWS chose came from one apply.
+    return 2 * len(common) > size or any(isinstance(key, CertificateKey | DistributionKey) for key in common)
+
+
+def _held_before_plans(stacks: Sequence[Stack], claims: Iterable[Claim]) -> dict[Stack, set[Held]]:
+    """A plan's prior state already has the plan's moves and imports, which no stored state has seen."""
+    changes = {
+        (stack, change.address): change
+        for stack in stacks
+        if stack.plan and stack.is_plan_alone
+        for change in stack.plan.changes
+        if not change.deposed
+    }
+    held: dict[Stack, set[Held]] = defaultdict(set)
+    for claim in claims:
+        change = changes.get((claim.stack, claim.instance.address))
+        if claim.owns and not (change and change.importing):
+            held[claim.stack].add(((change and change.previous_address) or claim.instance.address, claim.key))
+    return held
+
+
+def read_owners(raw: bytes, name: str) -> OwnersFile:
+    document = load_json(raw, name, dict[str, object], "inventory")
+    schema = document.get("schema")
+    if isinstance(schema, int) and schema > INVENTORY_SCHEMA:
+        raise InputError(name, f"has schema {schema}, so a newer tfaudit wrote it", "Upgrade tfaudit.")
+    if schema != INVENTORY_SCHEMA or "objects" not in document:
+        raise InputError(name, "is not an inventory", _NEXT_STEP)
+    try:
+        return msgspec.convert(document, OwnersFile)
+    except msgspec.ValidationError as error:
+        # Only the place: the rest of the message can quote the file.
+        _, has_place, place = str(error).rpartition(" - at ")
+        raise InputError(name, f"is damaged at {place}" if has_place else "is damaged", _NEXT_STEP) from None
