@@ -1,6 +1,7 @@
 """The snapshot file: what AWS said, with the difference between absent and unread kept."""
 
-from datetime import UTC, datetime
+import hashlib
+from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
@@ -23,10 +24,6 @@ class _Entry(Struct, omit_defaults=True):
     problem: Problem | None = None
 
 
-class _Header(Struct):
-    tfaudit_snapshot: int | None = None
-
-
 class _File(Struct):
     tfaudit_snapshot: int
     taken: datetime
@@ -38,21 +35,36 @@ class _File(Struct):
 def snapshot_text(snapshot: Snapshot) -> str:
     entries = [_entry(fact, snapshot.facts[fact]) for fact in sorted(snapshot.facts)]
     saved = _File(SNAPSHOT_VERSION, snapshot.taken, snapshot.accounts, snapshot.problems, entries)
-    return msgspec.json.encode(saved).decode() + "\n"
+    content = msgspec.to_builtins(saved)
+    return msgspec.json.encode({**content, "sha256": _checksum(content)}).decode() + "\n"
 
 
 def read_snapshot(raw: bytes, name: str) -> Snapshot:
-    version = load_json(raw, name, _Header, _WHAT).tfaudit_snapshot
-    if version is None:
+    content = load_json(raw, name, dict[str, Any], _WHAT)
+    version = content.get("tfaudit_snapshot")
+    if not isinstance(version, int):
         raise InputError(name, f"this is not {_WHAT}", "Make one with `tfaudit scan --save-snapshot FILE`.")
     if version != SNAPSHOT_VERSION:
         cause = f"it is a snapshot of format {version}, and this tfaudit reads format {SNAPSHOT_VERSION}"
         raise InputError(name, cause, "Upgrade tfaudit.")
-    saved = load_json(raw, name, _File, _WHAT)
-    facts = {entry.fact: _reading(entry) for entry in saved.facts if entry.fact}
-    return Snapshot(
-        saved.taken.replace(tzinfo=saved.taken.tzinfo or UTC), saved.accounts, saved.problems, facts
-    )
+    try:
+        intact = content.pop("sha256", None) == _checksum(content)
+        saved = msgspec.convert(content, _File) if intact else None
+    except (msgspec.ValidationError, RecursionError):
+        saved = None
+    if saved is None:
+        raise InputError(
+            name,
+            "the snapshot was damaged or edited after it was saved",
+            "Use the original, or save it again with `tfaudit scan --save-snapshot FILE`.",
+        )
+    facts = {entry.fact: _reading(entry) for entry in saved.facts}
+    return Snapshot(saved.taken, saved.accounts, saved.problems, facts)
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """A record lost in an edit would pass for a deleted one. Layout and the order of keys do not count."""
+    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
 
 
 def _entry(fact: Fact, reading: Reading[Any]) -> _Entry:
