@@ -11,6 +11,7 @@ from auditor.aws.iam import StatePlace, operations_of
 from auditor.aws.operations import Feature, Operation
 from auditor.aws.probes import Outcomes, Prober, try_bucket
 from auditor.model.errors import InputError
+from auditor.model.keys import arn_region
 from auditor.model.report import Problem
 from auditor.model.settings import Settings
 from auditor.permissions import Scope, state_places
@@ -73,12 +74,20 @@ def _failed(subject: str, problem: Problem) -> Result:
 def _examine_accounts(scope: Scope, buckets: Sequence[str], aws: Aws) -> dict[str, list[Result]]:
     wanted = [
         operation
-        for operation in (*operations_of(Feature.SCAN, scope.services), *operations_of(Feature.WHY))
+        for operation in (
+            *operations_of(Feature.SCAN, scope.services),
+            *operations_of(Feature.WHY),
+            *operations_of(Feature.INVENTORY),
+        )
         if operation.feature in scope.features
     ]
     services = {operation.service for operation in wanted}
     probers = {account: Prober(aws, account) for account in aws.accounts}
     aws.each(lambda prober: prober.try_services(services), probers.values())
+    if Feature.INVENTORY in scope.features:
+        refusals = aws.each(lambda account: _try_listing_buckets(account, aws), probers)
+        for prober, refusal in zip(probers.values(), refusals, strict=True):
+            prober.outcomes["s3", "ListBuckets"] = refusal
     for trial in aws.each(lambda bucket: try_bucket(aws, bucket), buckets if "s3" in services else ()):
         for account, outcomes in trial.items():
             _merge_bucket(probers[account].outcomes, outcomes)
@@ -86,6 +95,14 @@ def _examine_accounts(scope: Scope, buckets: Sequence[str], aws: Aws) -> dict[st
         f"Account {account}": [_permission(operation, prober.outcomes) for operation in wanted]
         for account, prober in probers.items()
     }
+
+
+def _try_listing_buckets(account: str, aws: Aws) -> AwsError | None:
+    try:
+        aws.call(account, "s3", "ListBuckets", MaxBuckets=1)
+    except AwsError as error:
+        return error
+    return None
 
 
 def _merge_bucket(known: Outcomes, more: Outcomes) -> None:
@@ -105,10 +122,9 @@ def _permission(operation: Operation, outcomes: Outcomes) -> Result:
     if operation.optional:
         detail = f"{problem.message} The audit works without it, but asks every region in turn."
         return Result(Status.WARNING, operation.action, detail, problem.fix)
-    if error.denied and operation.feature is Feature.WHY:
-        return Result(
-            Status.FAILED, operation.action, f"{problem.message} Only `tfaudit why` needs it.", problem.fix
-        )
+    if error.denied and operation.feature is not Feature.SCAN:
+        detail = f"{problem.message} Only `tfaudit {operation.feature}` needs it."
+        return Result(Status.FAILED, operation.action, detail, problem.fix)
     if error.denied and operation.service == "s3":
         fix = f"{problem.fix} If the bucket is in another account, add a role there."
         return Result(Status.FAILED, operation.action, problem.message, fix)
@@ -186,8 +202,9 @@ def _lock_tables(settings: Settings, aws: Aws) -> list[Result]:
 
 def _lock_table(table: str, place: StatePlace, aws: Aws) -> Result:
     subject, key = f"lock table {table}", {"LockID": {"S": f"{place.bucket}/{place.pattern}"}}
+    region = arn_region(table) or place.region
     try:
-        aws.call(place.access, "dynamodb", "GetItem", place.region, TableName=table, Key=key)
+        aws.call(place.access, "dynamodb", "GetItem", region, TableName=table, Key=key)
     except AwsError as error:
         problem = error.problem()
         detail = f"{problem.message} An apply in progress may then raise false alerts."

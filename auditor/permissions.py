@@ -38,6 +38,11 @@ class Scope:
         read = {other for name in audited for other in _SERVICES_READ[name] if Feature.SCAN in wanted}
         if not features and not read >= _ENTWINED:
             wanted -= {Feature.WHY, Feature.STATE_HISTORY}
+        if not features and not read >= _SERVICES_READ.keys():
+            wanted.remove(Feature.INVENTORY)
+        if Feature.INVENTORY in wanted:
+            wanted.add(Feature.SCAN)
+            read.update(_SERVICES_READ)
         if Feature.WHY in wanted:
             wanted.add(Feature.SCAN)
             read |= _ENTWINED
@@ -54,14 +59,15 @@ def state_places(sources: Sequence[StateSource], aws: Aws) -> list[StatePlace]:
 def _places(source: StateSource, aws: Aws) -> Iterator[StatePlace]:
     if source.source.lower().startswith(_S3):
         name, _, key = source.source[len(_S3) :].partition("/")
-        yield StatePlace(name, key if key and not key.endswith("/") else key + ANY, source.access)
+        pattern = key if key and not key.endswith("/") else key + ANY
+        yield StatePlace(name, pattern, source.access, lock_table=source.lock_table)
     elif "://" not in source.source and source.source != "-":
         for found in find_local(source.source, source.access, aws):
             if isinstance(found, InputError):
                 raise found
             if isinstance(state := found.origin, S3State):
-                bucket, table = state._bucket, state._lock_table
-                yield StatePlace(bucket.name, state._key, bucket.access, bucket.region, table)
+                bucket = state.bucket
+                yield StatePlace(bucket.name, state.key, bucket.access, bucket.region, state.lock_table)
 
 
 def grants_by_identity(
@@ -77,7 +83,11 @@ def grants_by_identity(
         profile = None if access.profile == settings.profile else access.profile
         grants.setdefault(access.role or profile or CALLER, []).extend(wanted)
 
-    audit = [*plain_grants(Feature.SCAN, services=scope.services), *plain_grants(Feature.WHY)]
+    audit = [
+        *plain_grants(Feature.SCAN, services=scope.services),
+        *plain_grants(Feature.WHY),
+        *plain_grants(Feature.INVENTORY),
+    ]
     for access in (None, *settings.accounts):
         allow(access, audit)
     for place in places:

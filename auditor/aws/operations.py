@@ -8,6 +8,7 @@ from enum import StrEnum
 class Feature(StrEnum):
     SCAN = "scan"
     WHY = "why"
+    INVENTORY = "inventory"
     S3_STATES = "s3-states"
     STATE_HISTORY = "state-history"
     LOCK_TABLE = "lock-table"
@@ -74,6 +75,14 @@ OPERATIONS = (
     Operation("s3", "HeadBucket", "s3:ListBucket", Feature.SCAN, needs_grant=False),
     Operation("ec2", "DescribeRegions", "ec2:DescribeRegions", Feature.SCAN, "Regions", optional=True),
     Operation("cloudtrail", "LookupEvents", "cloudtrail:LookupEvents", Feature.WHY, "Events", _TOKEN),
+    Operation(
+        "s3",
+        "ListBuckets",
+        "s3:ListAllMyBuckets",
+        Feature.INVENTORY,
+        "Buckets",
+        Paging({"ContinuationToken": "ContinuationToken"}),
+    ),
     Operation("s3", "ListObjectsV2", "s3:ListBucket", Feature.S3_STATES, "IsTruncated", _OBJECTS),
     Operation("s3", "GetObject", "s3:GetObject", Feature.S3_STATES, version_action="s3:GetObjectVersion"),
     Operation("s3", "HeadObject", "s3:GetObject", Feature.S3_STATES, version_action="s3:GetObjectVersion"),

@@ -53,12 +53,12 @@ def command(
 
 
 def _sources(states: Sequence[str], settings: Settings) -> tuple[StateSource, ...]:
-    from auditor.sources import current_folder_source
+    from auditor.sources import current_folder_source, named_sources
 
     if not states and not settings.states:
         with suppress(InputError):
             return (current_folder_source(),)
-    return tuple(StateSource(source=state) for state in states) or settings.states
+    return named_sources(states, settings) or settings.states
 
 
 def _lines(sections: Mapping[str, Sequence[Result]], terminal: Terminal) -> Iterator[str]:

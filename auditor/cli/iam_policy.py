@@ -10,7 +10,7 @@ from auditor.aws.iam import Grant, policy_document
 from auditor.aws.operations import Feature
 from auditor.cli.options import aws_options
 from auditor.model.errors import InputError
-from auditor.model.settings import Service, Settings, StateSource
+from auditor.model.settings import Service, Settings
 from auditor.report.terminal import neutralise
 
 feature_option = click.option(
@@ -53,10 +53,11 @@ def command(
     """
     from auditor.aws.gateway import Aws
     from auditor.permissions import Scope, grants_by_identity, state_places, unscoped_grants
+    from auditor.sources import named_sources
 
     with Aws(settings) as aws:
         partition = aws.partition(None)
-        places = state_places([StateSource(source=state) for state in states] or settings.states, aws)
+        places = state_places(named_sources(states, settings) or settings.states, aws)
     by_identity = grants_by_identity(settings, places, Scope.chosen(settings, features, services), partition)
     grants = _of_identity(by_identity, identity)
     scoped = {grant.feature for own in by_identity.values() for grant in own}

@@ -86,7 +86,6 @@ def command(settings: Settings, **flags: Any) -> int:
     from auditor.delivery import deliver
     from auditor.policy import exit_code
     from auditor.report import render
-    from auditor.report.files import check_writable
 
     own = _configuration_flags(flags)
     outputs, printed = _outputs(flags["outputs"], flags["format_"])
@@ -95,8 +94,7 @@ def command(settings: Settings, **flags: Any) -> int:
         states=_sources(settings, flags, own),
         outputs=outputs or settings.outputs,
     )
-    for path in filter(None, (flags["save_snapshot"], *(output.path for output in settings.outputs))):
-        check_writable(path)
+    _check_destinations(settings, flags)
     request = Request(
         plans=flags["plans"],
         plans_source=own,
@@ -114,6 +112,18 @@ def command(settings: Settings, **flags: Any) -> int:
     return exit_code(report)
 
 
+def _check_destinations(settings: Settings, flags: dict[str, Any]) -> None:
+    """Only a JSON report may take the place of an input, and only of the baseline."""
+    from auditor.report.files import check_writable
+
+    inputs = [*(source.source for source in settings.states), *flags["plans"], settings.owners]
+    for output in settings.outputs:
+        baseline = None if output.format == "json" else settings.baseline
+        check_writable(output.path, [*inputs, flags["snapshot"], baseline])
+    if flags["save_snapshot"]:
+        check_writable(flags["save_snapshot"], [*inputs, settings.baseline])
+
+
 def _configuration_flags(flags: dict[str, Any]) -> StateSource:
     if any("=" not in assignment for assignment in flags["variables"]):
         raise click.BadParameter("write it as NAME=VALUE.", param_hint="--var")
@@ -122,16 +132,14 @@ def _configuration_flags(flags: dict[str, Any]) -> StateSource:
 
 
 def _sources(settings: Settings, flags: dict[str, Any], own: StateSource) -> tuple[StateSource, ...]:
-    from auditor.sources import current_folder_source
+    from auditor.sources import current_folder_source, named_sources
 
-    if [*flags["states"], *flags["plans"]].count("-") > 1:
+    if [*flags["states"], *flags["plans"], flags["owners"], flags["baseline"]].count("-") > 1:
         raise click.UsageError("Only one input can come from stdin.")
     if flags["plans"] and not flags["states"]:
         return ()
-    configured = {source.source: source for source in settings.states}
-    given = [configured.get(state) or StateSource(source=state) for state in flags["states"]]
     first, *rest = (
-        given
+        named_sources(flags["states"], settings)
         or settings.states
         or [StateSource(source=own.tf_dir) if own.tf_dir else current_folder_source()]
     )

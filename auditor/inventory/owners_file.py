@@ -12,7 +12,7 @@ from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
 from auditor.model.errors import InputError
 from auditor.model.finding import Owner
-from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ReplicationKey
+from auditor.model.keys import CertificateKey, DistributionKey, Key, NamedKey, RecordKey, ReplicationKey
 from auditor.model.report import Problem, StateSummary
 from auditor.model.text import load_json
 
@@ -22,7 +22,12 @@ Kind = Literal["record", "certificate", "distribution", "replication"]
 Held = tuple[str, Key]
 """An address, and an object that it owns."""
 
-_NAMED_KEYS = {"certificate": CertificateKey, "distribution": DistributionKey, "replication": ReplicationKey}
+_NAMED_KEYS: dict[Kind, type[NamedKey]] = {
+    "certificate": CertificateKey,
+    "distribution": DistributionKey,
+    "replication": ReplicationKey,
+}
+KINDS: dict[type[Key], Kind] = {RecordKey: "record", **{key: kind for kind, key in _NAMED_KEYS.items()}}
 _NEXT_STEP = "Give a file written by `tfaudit inventory --format json`."
 
 
@@ -39,6 +44,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     """A record's name, or the domain of a certificate or a distribution."""
     type: str | None = None
     set_id: str | None = None
+    built_in: bool = False
+    """The NS or SOA that comes with a zone, which needs no owner."""
 
     @property
     def key(self) -> Key:
@@ -48,6 +55,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 class OwnersFile(Struct, frozen=True, kw_only=True):
+    schema: int = INVENTORY_SCHEMA
     taken: Annotated[datetime, Meta(tz=True)]
     errors: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()

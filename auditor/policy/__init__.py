@@ -1,5 +1,6 @@
 """Decides which findings are shown, which are new, and which fail the run."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from auditor.model.finding import Confidence, Finding, Status, gravest_first
@@ -16,8 +17,13 @@ EXIT_INCOMPLETE = 1
 EXIT_FINDINGS = 2
 
 
-def judge(report: Report, settings: Settings, baseline: Baseline | None) -> Report:
-    """Apply the selection, the ignore rules and the baseline, and mark what fails the run."""
+def judge(
+    report: Report, settings: Settings, baseline: Baseline | None, recorded: Collection[str] = ()
+) -> Report:
+    """Apply the selection, the ignore rules and the baseline, and mark what fails the run.
+
+    `recorded` names the states whose owners an inventory gave.
+    """
     ignores = Ignores(settings, report.run_time.date())
     found = [ignores.mark(finding) for finding in sorted(report.findings, key=gravest_first)]
     selected = [finding for finding in found if is_selected(finding, settings.select)]
@@ -27,7 +33,7 @@ def judge(report: Report, settings: Settings, baseline: Baseline | None) -> Repo
         ignored=tuple(finding for finding in selected if finding.ignored_because is not None),
     )
     if baseline is not None:
-        recheck = Recheck(report, settings.select, baseline)
+        recheck = Recheck(report, settings.select, baseline, recorded)
         judged = compare(judged, baseline, recheck, ignores)
     # A run that looked at only a part of the estate cannot tell that a rule is of no use.
     saw_everything = report.complete and not report.plans and settings.select == Settings().select

@@ -1,10 +1,10 @@
 """The default report: the verdict, a summary, each finding's story, and what was not looked at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from auditor.model.finding import Severity
-from auditor.model.report import Report
+from auditor.model.report import Problem, Report
 from auditor.report.coverage import coverage, gaps, not_from_plan
 from auditor.report.story import Story, facts, proviso, steps_heading, stories, subject
 from auditor.report.terminal import Style, Terminal
@@ -37,7 +37,7 @@ def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
         yield [terminal.paint("-" * len(_rule("", terminal)), "dim")]
     yield terminal.wrap(not_from_plan(report) or "")
     yield _bullets("Resolved", [f"{subject(each)}: {each.summary}" for each in report.resolved], terminal)
-    yield _errors(report, terminal)
+    yield error_lines(report.errors, terminal)
     yield _bullets("Could not be checked", gaps(report), terminal)
     yield [line for text in (*coverage(report), *report.notes) for line in terminal.wrap(text)]
 
@@ -95,9 +95,9 @@ def _fix(story: Story, terminal: Terminal) -> Block:
     return lines if lines[-1] else lines[:-1]
 
 
-def _errors(report: Report, terminal: Terminal) -> Block:
-    lines = [terminal.paint("Errors", "red")] if report.errors else []
-    for problem in report.errors:
+def error_lines(errors: Sequence[Problem], terminal: Terminal) -> Block:
+    lines = [terminal.paint("Errors", "red")] if errors else []
+    for problem in errors:
         lines += terminal.wrap(sentence(problem.message), "  - ")
         lines += terminal.wrap(problem.fix, "    Fix: ")
     return lines

@@ -1,7 +1,7 @@
 """Counts, lists and times as people write them."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 
 def count(number: int, noun: str) -> str:
@@ -24,6 +24,17 @@ def moment(time: datetime) -> str:
 
 def timestamp(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def ago(age: timedelta) -> str:
+    minutes = int(age.total_seconds() / 60)
+    if minutes < 0:
+        return "in the future: check the clocks"
+    if minutes == 0:
+        return "just now"
+    if minutes < 120:
+        return f"{count(minutes, 'minute')} ago"
+    return f"{minutes // 60} hours ago" if age.days < 2 else f"{count(age.days, 'day')} ago"
 
 
 def countdown(day: date, today: date) -> str:

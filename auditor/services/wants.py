@@ -21,6 +21,7 @@ class Wants:
     certificate_tags: set[str] = field(default_factory=set)
     certificate_domains: set[str] = field(default_factory=set)
     """Search for every certificate for these domains or their wildcards."""
+    all_certificates: bool = False
     certificate_regions: set[str] | None = field(default_factory=set)
     """Where to search besides CloudFront's region; None for every region."""
 

@@ -1,8 +1,16 @@
 """Gets states' bytes from wherever they are kept, without knowing what is in them."""
 
-from auditor.sources.fetch import fetch_states
+from auditor.sources.fetch import fetch_states, named_sources
 from auditor.sources.files import read_input
 from auditor.sources.folder import current_folder_source
 from auditor.sources.model import Origin, StateFile, StateVersion
 
-__all__ = ["Origin", "StateFile", "StateVersion", "current_folder_source", "fetch_states", "read_input"]
+__all__ = [
+    "Origin",
+    "StateFile",
+    "StateVersion",
+    "current_folder_source",
+    "fetch_states",
+    "named_sources",
+    "read_input",
+]

@@ -11,6 +11,7 @@ import structlog
 from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.errors import InputError
+from auditor.model.keys import arn_region
 from auditor.model.settings import Access, StateSource
 from auditor.sources.model import Found, Origin, SourceDenied, StateVersion
 
@@ -19,7 +20,6 @@ log = structlog.get_logger()
 WORKSPACE_PREFIX = "env:"
 _IN_WORKSPACE = re.compile(rf"{WORKSPACE_PREFIX}/([^/]+)/(.+)", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
-_TABLE_ARN = re.compile(r"arn:[^:]+:dynamodb:([^:]+):")
 _ABSENT = {"404", "NoSuchKey", "NotFound"}
 # A backend's key can have any name, so a pattern takes everything but what is plainly something else.
 _NO_STATE = (
@@ -61,12 +61,12 @@ class S3State(Origin):
     def __init__(self, bucket: Bucket, key: str, lock_table: str | None = None) -> None:
         url = f"s3://{bucket.name}/{key}"
         super().__init__(url, url)
-        self._bucket, self._key, self._lock_table = bucket, key, lock_table
+        self.bucket, self.key, self.lock_table = bucket, key, lock_table
         self._etag: str | None = None
 
     def read(self) -> tuple[bytes, bool]:
         try:
-            reply = self._bucket.call("GetObject", Key=self._key)
+            reply = self.bucket.call("GetObject", Key=self.key)
         except AwsError as error:
             raise _explained(self.name, error) from None
         self._etag = reply.get("ETag")
@@ -74,7 +74,7 @@ class S3State(Origin):
 
     def changed(self) -> bool:
         try:
-            if self._bucket.call("HeadObject", Key=self._key).get("ETag") != self._etag:
+            if self.bucket.call("HeadObject", Key=self.key).get("ETag") != self._etag:
                 return True
         except AwsError as error:
             if error.code in _ABSENT:
@@ -85,7 +85,7 @@ class S3State(Origin):
     def earlier(self, around: datetime | None) -> Iterator[StateVersion]:
         try:
             for version in self._versions_near(around):
-                reply = self._bucket.call("GetObject", Key=self._key, VersionId=version["VersionId"])
+                reply = self.bucket.call("GetObject", Key=self.key, VersionId=version["VersionId"])
                 name = f"{self.name}?versionId={version['VersionId']}"
                 yield StateVersion(name, version["LastModified"], reply["Body"])
         except AwsError as error:
@@ -94,8 +94,8 @@ class S3State(Origin):
     def _versions_near(self, moment: datetime | None) -> list[Any]:
         before, after = [], []
         # Newest first, and ahead of the longer keys that share the prefix, such as the lock's.
-        for version in self._bucket.listing("ListObjectVersions", "Versions", self._key):
-            if version["Key"] != self._key:
+        for version in self.bucket.listing("ListObjectVersions", "Versions", self.key):
+            if version["Key"] != self.key:
                 break
             if version["LastModified"] > moment if moment else version["IsLatest"]:
                 after.append(version)
@@ -112,7 +112,7 @@ class S3State(Origin):
 
     def _has_lock_file(self) -> bool:
         try:
-            self._bucket.call("HeadObject", Key=f"{self._key}.tflock")
+            self.bucket.call("HeadObject", Key=f"{self.key}.tflock")
         except AwsError as error:
             # Without s3:ListBucket, S3 denies a key that is merely absent.
             if error.code not in _ABSENT and not error.denied:
@@ -121,17 +121,17 @@ class S3State(Origin):
         return True
 
     def _has_lock_item(self) -> bool:
-        if not self._lock_table:
+        if not self.lock_table:
             return False
-        bucket, arn = self._bucket, _TABLE_ARN.match(self._lock_table)
+        bucket = self.bucket
         try:
             return "Item" in bucket.aws.call(
                 bucket.access,
                 "dynamodb",
                 "GetItem",
-                arn[1] if arn else bucket.region,
-                TableName=self._lock_table,
-                Key={"LockID": {"S": f"{bucket.name}/{self._key}"}},
+                arn_region(self.lock_table) or bucket.region,
+                TableName=self.lock_table,
+                Key={"LockID": {"S": f"{bucket.name}/{self.key}"}},
                 ConsistentRead=True,
             )
         except AwsError as error:

@@ -31,7 +31,7 @@ class Acm:
             lambda: live.each(self._describe, sorted(filter(self._ours, wants.certificates))),
             lambda: live.each(self._fetch_tags, sorted(filter(self._ours, wants.certificate_tags))),
         )
-        if wants.certificate_domains:
+        if wants.certificate_domains or wants.all_certificates:
             live.each(partial(self._search, wants), live.accounts)
         self._index()
 
@@ -65,7 +65,11 @@ class Acm:
         def search(region: str) -> None:
             read = partial(calls.list_certificates, account=account, region=region)
             if isinstance(listed := self._live.learn(("certificates", account, region), read), list):
-                matching = (item for item in listed if _may_name(item, wants.certificate_domains))
+                matching = (
+                    item
+                    for item in listed
+                    if wants.all_certificates or _may_name(item, wants.certificate_domains)
+                )
                 self._live.each(self._describe, [item["CertificateArn"] for item in matching])
 
         self._live.each(search, self._regions or self._regions_to_search(wants, account))

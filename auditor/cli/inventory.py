@@ -1,0 +1,56 @@
+"""`tfaudit inventory`."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import click
+from msgspec.structs import replace
+
+from auditor.cli import console
+from auditor.cli.options import aws_options
+from auditor.model.settings import Settings
+
+_BY_SUFFIX = {".csv": "csv", ".json": "json"}
+
+
+@click.command("inventory")
+@click.argument("states", nargs=-1, metavar="[STATE]...")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["table", "csv", "json"]),
+    help="Default: by --output's ending, else table.",
+)
+@click.option("--output", metavar="FILE", help="Write the list here, and not to stdout.")
+@aws_options
+def command(states: Sequence[str], format_: str | None, output: str | None, settings: Settings) -> int:
+    """List every live record, certificate, distribution and replication, with its owners.
+
+    With no STATE, the states of --config are read, or else the current Terraform folder's. The JSON holds
+    no secrets, and `scan` and `why` take it as --owners. Exits with 1 if anything could not be read.
+    """
+    from auditor.report.files import check_writable, write_atomically
+    from auditor.report.inventory import as_csv, as_json, as_table
+    from auditor.report.terminal import Terminal
+    from auditor.sources import current_folder_source, named_sources
+    from auditor.stocktaking import take_stock
+
+    sources = named_sources(states, settings) or settings.states or (current_folder_source(),)
+    path = None if output == "-" else output
+    if path:
+        check_writable(path, [source.source for source in sources])
+    with console.progress("Reading AWS") as on_call:
+        inventory = take_stock(replace(settings, states=sources), on_call)
+    chosen = format_ or _BY_SUFFIX.get(PurePath(path or "").suffix.lower(), "table")
+    if chosen == "table":
+        text = as_table(inventory, Terminal() if path else Terminal(console.width(), console.has_colour()))
+    else:
+        text = as_csv(inventory) if chosen == "csv" else as_json(inventory)
+    if path:
+        write_atomically(path, text)
+    else:
+        console.emit(text)
+    if path or chosen != "table":
+        for problem in inventory.errors:
+            console.warn(f"{problem.message} {problem.fix}")
+    return 0 if inventory.complete else 1

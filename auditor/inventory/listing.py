@@ -1,0 +1,105 @@
+"""Every live record, certificate, distribution and replication, and whatever else a state owns."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from auditor.aws.gateway import Aws
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.owners_file import KINDS, Entry, Kind
+from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ReplicationKey, arn_account
+from auditor.model.presence import ABSENT, Unread
+from auditor.services.cloud import Cloud
+from auditor.services.wants import Wants
+
+# Without a page size, S3 refuses an account whose quota is above 10,000 buckets, and names no regions.
+_BUCKETS_A_PAGE = 1000
+
+
+def fetch_everything(cloud: Cloud) -> None:
+    live = cloud.live
+
+    def fetch_records() -> None:
+        cloud.route53.fetch(Wants(zone_list=True))
+        cloud.route53.fetch(Wants(whole_zones=set(cloud.route53.zones.by_id)))
+
+    def fetch_replications() -> None:
+        live.each(lambda name: live.learn(("buckets", name), partial(_list_buckets, name)), live.accounts)
+        regions = {bucket["Name"]: bucket["Region"] for bucket in _buckets(cloud)}
+        known = {name: region for name, region in regions.items() if region}
+        cloud.s3.fetch(Wants(replications=set(regions), bucket_regions=known))
+
+    live.together(
+        fetch_records,
+        fetch_replications,
+        partial(cloud.acm.fetch, Wants(all_certificates=True, certificate_regions=None)),
+        partial(cloud.cloudfront.fetch, Wants(distribution_list=True)),
+    )
+
+
+def _list_buckets(account: str, aws: Aws) -> list[dict[str, Any]]:
+    pages = aws.pages(account, "s3", "ListBuckets", MaxBuckets=_BUCKETS_A_PAGE)
+    return [
+        {"Name": item["Name"], "Region": item.get("BucketRegion")}
+        for page in pages
+        for item in page["Buckets"]
+    ]
+
+
+def _buckets(cloud: Cloud) -> Iterator[dict[str, Any]]:
+    for _, listed in cloud.live.of_kind("buckets"):
+        if isinstance(listed, list):
+            yield from listed
+
+
+def entries(inventory: Inventory) -> list[Entry]:
+    live: dict[Key, bool | None] = dict.fromkeys(_live_keys(inventory.cloud), True)
+    for claim in inventory.claims:
+        if claim.owns and type(claim.key) in KINDS and claim.key not in live:
+            reading = inventory.live(claim)
+            live[claim.key] = None if isinstance(reading, Unread) else reading is not ABSENT
+    return sorted((_entry(key, is_live, inventory) for key, is_live in live.items()), key=_order)
+
+
+def _live_keys(cloud: Cloud) -> Iterator[Key]:
+    yield from (key for key, _ in cloud.route53.records_seen())
+    yield from map(CertificateKey, cloud.acm.certificates)
+    yield from map(DistributionKey, cloud.cloudfront.listed)
+    for bucket in _buckets(cloud):
+        if isinstance(cloud.s3.replication(bucket["Name"]), dict):
+            yield ReplicationKey(bucket["Name"])
+
+
+def _entry(key: Key, live: bool | None, inventory: Inventory) -> Entry:
+    entry = Entry(
+        kind=KINDS[type(key)],
+        object=str(key),
+        live=live,
+        owners=tuple(sorted(set(inventory.owners(key)))),
+        account=inventory.account_of(key),
+    )
+    if isinstance(key, RecordKey):
+        zone = inventory.zone_of(key)
+        return replace(
+            entry,
+            zone=zone.name if zone else None,
+            zone_id=key.zone_id,
+            name=key.name,
+            type=key.type,
+            set_id=key.set_id or None,
+            built_in=zone is not None and zone.is_built_in(key),
+        )
+    if certificate := inventory.cloud.acm.certificates.get(entry.object):
+        return replace(entry, name=certificate.domain)
+    if isinstance(key, DistributionKey) and (distribution := inventory.cloud.cloudfront.listed.get(key.id)):
+        name = min(distribution.aliases, default=distribution.domain)
+        return replace(entry, name=name, account=arn_account(distribution.arn) or entry.account)
+    return entry
+
+
+def _order(entry: Entry) -> tuple[object, ...]:
+    """By kind and zone, then from the top of each domain down."""
+    labels = (entry.name or "").split(".")[::-1]
+    return get_args(Kind).index(entry.kind), entry.zone or "", entry.zone_id or "", labels, entry.object
