@@ -1,0 +1,148 @@
+"""`tfaudit why`."""
+
+import ipaddress
+import re
+import sys
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec.structs import replace
+
+from auditor.cli import console
+from auditor.cli.options import aws_options
+from auditor.model.incident import Health, Incident
+from auditor.model.settings import Settings, StateSource
+
+if TYPE_CHECKING:
+    from auditor.report.why_batches import Batch
+
+_EXIT_CODES = {Health.HEALTHY: 0, Health.UNKNOWN: 1, Health.BROKEN: 2}
+_TYPES = "A AAAA CAA CNAME DS HTTPS MX NAPTR NS PTR SOA SPF SRV SSHFP SVCB TLSA TXT"
+_DNS_PORT = 53
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def _since(_context: Any, _parameter: Any, text: str | None) -> datetime | timedelta | None:
+    if text is None:
+        return None
+    if span := re.fullmatch(r"([1-9]\d{0,3}) ?([mhdw])", text.strip().lower()):
+        return timedelta(**{_UNITS[span[2]]: int(span[1])})
+    try:
+        time = datetime.fromisoformat(text.strip().removesuffix(" UTC"))
+    except ValueError:
+        raise click.BadParameter("write it as 30m, 6h, 14d, 2026-12-24 or 2026-12-24T18:00 (UTC).") from None
+    if (time := time.replace(tzinfo=time.tzinfo or UTC)) > datetime.now(UTC):
+        raise click.BadParameter("that is in the future. A time without an offset is in UTC.")
+    return time
+
+
+def _resolver(_context: Any, _parameter: Any, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    with_port = re.fullmatch(r"(?:\[(.+)\]|([^:]+)):(\d{1,5})", text)
+    host, port = (with_port[1] or with_port[2], int(with_port[3])) if with_port else (text, _DNS_PORT)
+    try:
+        if 0 < port < 2**16:
+            return str(ipaddress.ip_address(host)), port
+    except ValueError:
+        pass
+    raise click.BadParameter("write it as 192.0.2.53, 192.0.2.53:5353 or [2001:db8::53]:5353.")
+
+
+@click.command("why")
+@click.argument("name")
+@click.argument("states", nargs=-1, metavar="[STATE]...")
+@click.option(
+    "--type", "type_", metavar="TYPE", type=click.Choice(_TYPES.split(), False), help="Only this record type."
+)
+@click.option(
+    "--since",
+    metavar="WHEN",
+    callback=_since,
+    help="How far back to search: 6h, 14d or a time. Default: 90d, or 7d for a name that looks whole.",
+)
+@click.option(
+    "--restore-file", metavar="FILE", help="Write the change that restores all that was lost together."
+)
+@click.option("--resolve", is_flag=True, help="Also ask the name's authoritative DNS servers.")
+@click.option(
+    "--resolver",
+    metavar="IP[:PORT]",
+    callback=_resolver,
+    help="As --resolve, finding the servers through this resolver. A port applies to them too.",
+)
+@click.option("--tf-dir", metavar="DIR", help="The configuration of the first STATE, if it is not beside it.")
+@click.option(
+    "--owners", metavar="FILE", help="The JSON of `tfaudit inventory`, for states that are not given."
+)
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
+@click.option(
+    "--earlier-snapshot", metavar="FILE", help="A snapshot from before the loss, for the old values."
+)
+@click.option(
+    "--snapshot", metavar="FILE", help="Answer from a snapshot that `why` saved, with no credentials."
+)
+@click.option("--save-snapshot", metavar="FILE", help="Keep what AWS said, without secrets.")
+@aws_options
+def command(settings: Settings, **flags: Any) -> int:
+    """Explain a missing DNS record, and give the change that restores it.
+
+    NAME is a host name or a URL. A STATE, as for scan, tells who claims it; none is needed.
+    Exit codes: 0 the name is healthy, 2 it is not, 1 that could not be told.
+    """
+    from auditor.aws.snapshot import snapshot_text
+    from auditor.investigation import Question, investigate
+    from auditor.report.files import check_writable, write_atomically
+    from auditor.report.why_batches import batches_of
+    from auditor.why.names import pasted_name
+
+    question = Question(
+        name=pasted_name(flags["name"]),
+        type=flags["type_"],
+        since=flags["since"],
+        resolve=flags["resolve"] or flags["resolver"] is not None,
+        resolver=flags["resolver"],
+        snapshot=flags["snapshot"],
+        earlier_snapshot=flags["earlier_snapshot"],
+    )
+    settings = replace(settings, states=_sources(settings, flags), owners=flags["owners"] or settings.owners)
+    for path in filter(None, (flags["restore_file"], flags["save_snapshot"])):
+        check_writable(path)
+    watched = flags["format_"] == "text" and sys.stdout.isatty()
+    with console.progress("Searching CloudTrail", "pages") as on_page:
+        incident, snapshot = investigate(settings, question, on_page, _tell_early if watched else None)
+    batches = batches_of(incident, flags["restore_file"])
+    for batch in batches:
+        if batch.path:
+            write_atomically(batch.path, batch.text)
+    console.emit(_rendered(incident, batches, flags["format_"]))
+    if flags["restore_file"] and not batches:
+        console.warn(f"there is nothing to restore, so {flags['restore_file']} was not written.")
+    if flags["save_snapshot"]:
+        write_atomically(flags["save_snapshot"], snapshot_text(snapshot))
+    return _EXIT_CODES[incident.health]
+
+
+def _sources(settings: Settings, flags: dict[str, Any]) -> tuple[StateSource, ...]:
+    configured = {source.source: source for source in settings.states}
+    given = [configured.get(state) or StateSource(source=state) for state in flags["states"]]
+    sources = given or list(settings.states)
+    if folder := flags["tf_dir"]:
+        sources[:1] = [replace(sources[0] if sources else StateSource(source=folder), tf_dir=folder)]
+    return tuple(sources)
+
+
+def _tell_early(incident: Incident) -> None:
+    from auditor.report.why_batches import batches_of
+
+    console.emit(f"\n{_rendered(incident, batches_of(incident), 'text')}\n")
+
+
+def _rendered(incident: Incident, batches: "list[Batch]", format_: str) -> str:
+    from auditor.report import why_json, why_text
+    from auditor.report.terminal import Terminal
+
+    if format_ == "json":
+        return why_json.render(incident, batches)
+    return why_text.render(incident, batches, Terminal(console.width(), console.has_colour()))

@@ -1,0 +1,185 @@
+"""What `why` finds out about one name, which its formats render."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Any
+
+from auditor.model.finding import Owner
+from auditor.model.keys import RecordKey
+from auditor.model.report import Problem
+
+INCIDENT_SCHEMA = 1
+
+
+class Health(StrEnum):
+    HEALTHY = "healthy"
+    BROKEN = "broken"
+    UNKNOWN = "unknown"
+
+
+class Status(StrEnum):
+    MISSING = "missing"
+    CHANGED = "changed"
+    """There, with other values than its owners or its certificates expect."""
+    UNKNOWN = "unknown"
+    PRESENT = "present"
+    REPLACED = "replaced"
+    """Gone, wanted by nothing, and another record has taken its place."""
+
+
+class Mechanism(StrEnum):
+    OVERWRITE_THEN_DESTROY = "overwrite-then-destroy"
+    ANOTHER_OWNER = "another-owners-destroy"
+    DESTROYED = "resource-destroyed"
+    EXCLUSIVE_LIST = "exclusive-list"
+    ZONE_DELETED = "zone-deleted"
+    HAND_EDIT = "hand-edit"
+    OTHER_PROGRAM = "other-program"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Place:
+    """A hosted zone. Of one that is gone or out of sight, little may be known."""
+
+    id: str
+    name: str | None = None
+    private: bool | None = None
+    account: str | None = None
+    deleted: bool = False
+
+    def __str__(self) -> str:
+        kind = "deleted" if self.deleted else {True: "private", False: "public", None: "unread"}[self.private]
+        zone = f"{self.name} ({kind}, {self.id})" if self.name else f"{self.id} ({kind})"
+        return f"{zone}, account {self.account}" if self.account else zone
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Act:
+    """Who made one call, as CloudTrail logged it."""
+
+    time: datetime
+    by: str
+    terraform: bool
+    via: str
+    """terraform, console, cli, sdk, or the like."""
+    client: str
+    """The program and its versions, in words."""
+    session: str | None = None
+    source_identity: str | None = None
+    source_address: str | None = None
+    event_id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """One line of a record's timeline."""
+
+    action: str
+    value: str
+    act: Act
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cause:
+    mechanism: Mechanism
+    summary: str
+    known: tuple[str, ...] = ()
+    """Evidence."""
+    likely: str | None = None
+    """Inference."""
+    apply_restores: bool | None = None
+    vanishes_again: bool | None = None
+    outlook: str = ""
+    """The two above, in words."""
+    prevention: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Effect:
+    object: str
+    summary: str
+    deadline: date | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Restoration:
+    record_set: Mapping[str, Any]
+    """In the API's spelling."""
+    source: str
+    zone: Place | None
+    """Where to create it. None while there is no zone for it."""
+    obstacle: str | None = None
+    """Why Route 53 would refuse it now."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Story:
+    """One record set."""
+
+    key: RecordKey
+    zone: Place
+    status: Status
+    value: str | None
+    """What it says, or said last."""
+    expected: str | None = None
+    """What a changed record should say, and according to whom."""
+    owners: tuple[Owner, ...] = ()
+    deleted: Act | None = None
+    deleted_unknown: str | None = None
+    timeline: tuple[Step, ...] = ()
+    cause: Cause | None = None
+    affects: tuple[Effect, ...] = ()
+    restoration: Restoration | None = None
+    restore_unavailable: str | None = None
+    negative_ttl: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """What the public zones, or one private zone, say for the name."""
+
+    zone: Place
+    kind: str
+    """records, wildcard, delegation, nothing or unread."""
+    summary: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Resolution:
+    """What one authoritative server says."""
+
+    server: str
+    type: str
+    answer: str
+    agrees: bool | None
+    """With Route 53. None where the two cannot be compared."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Incident:
+    name: str
+    type: str | None
+    time: datetime
+    health: Health
+    records: tuple[Story, ...] = ()
+    """Those at the name, and any broken validation record of its certificates. The broken come first."""
+    also_lost: tuple[Story, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    resolutions: tuple[Resolution, ...] = ()
+    states: tuple[str, ...] = ()
+    owners_taken: datetime | None = None
+    """When the owners file was made, if one was given."""
+    accounts: tuple[str, ...] = ()
+    searching: bool = False
+    """CloudTrail has not answered yet."""
+    notes: tuple[str, ...] = ()
+    errors: tuple[Problem, ...] = ()
+
+    @property
+    def complete(self) -> bool:
+        return not self.errors and not self.searching

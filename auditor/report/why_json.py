@@ -1,0 +1,64 @@
+"""An incident as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from auditor.model.incident import INCIDENT_SCHEMA, Incident, Status, Story
+from auditor.report.why_batches import Batch
+from auditor.version import __version__
+
+_LIVE = {Status.PRESENT: True, Status.CHANGED: True, Status.MISSING: False, Status.REPLACED: False}
+
+
+def render(incident: Incident, batches: Sequence[Batch]) -> str:
+    document = {
+        "schema": INCIDENT_SCHEMA,
+        "tfaudit_version": __version__,
+        "complete": incident.complete,
+        "name": incident.name,
+        "type": incident.type,
+        "time": incident.time,
+        "health": incident.health,
+        "records": [_record(story) for story in incident.records],
+        "also_lost": [_record(story) for story in incident.also_lost],
+        "restore_files": [batch.path for batch in batches if batch.path],
+        "answers": incident.answers,
+        "suggestions": incident.suggestions,
+        "resolutions": incident.resolutions,
+        "states": incident.states,
+        "owners_taken": incident.owners_taken,
+        "accounts": incident.accounts,
+        "notes": incident.notes,
+        "errors": incident.errors,
+    }
+    return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
+
+
+def _record(story: Story) -> dict[str, Any]:
+    cause, restoration = story.cause, story.restoration
+    warnings = (restoration.obstacle, *restoration.warnings) if restoration else ()
+    return {
+        "object": str(story.key),
+        "live": _LIVE.get(story.status),
+        "status": story.status,
+        "zone": story.zone,
+        "value": story.value,
+        "expected": story.expected,
+        "owners": story.owners,
+        "deleted": story.deleted,
+        "deleted_unknown": story.deleted_unknown,
+        "timeline": [
+            {"action": step.action, "value": step.value, **msgspec.to_builtins(step.act)}
+            for step in story.timeline
+        ],
+        "cause": cause.summary if cause else None,
+        "diagnosis": cause,
+        "affects": story.affects,
+        "restore": Batch(restoration.zone, (story,)).request if restoration and restoration.zone else None,
+        "restore_source": restoration.source if restoration else None,
+        "restore_unavailable": story.restore_unavailable,
+        "warnings": list(filter(None, warnings)),
+    }

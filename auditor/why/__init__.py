@@ -1,0 +1,1 @@
+"""From a missing DNS record to its cause and its restoration."""

@@ -1,0 +1,71 @@
+"""What a lost record breaks."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from auditor.model.incident import Effect
+from auditor.model.keys import RecordKey
+from auditor.services.acm.certificate import PENDING, Certificate
+from auditor.services.cloud import Cloud
+from auditor.services.route53.record import record_from_api, target
+from auditor.why.certificates import distributions_serving, renewing_with
+from auditor.why.scene import Scene
+
+_ADDRESS_TYPES = ("A", "AAAA", "CNAME", "HTTPS")
+_USERS_NAMED = 3
+
+
+def effects_of(key: RecordKey, scene: Scene) -> tuple[Effect, ...]:
+    public = not scene.place(key.zone_id).private
+    cloud, effects = scene.cloud, []
+    if public and key.type == "CNAME":
+        effects += [_on_certificate(each, cloud) for each in renewing_with(key.name, cloud)]
+    if public and key.type in _ADDRESS_TYPES:
+        effects += [
+            Effect(object=each.id, summary=f"Distribution {each.id} ({each.domain}) serves this name.")
+            for each in distributions_serving(key.name, cloud)
+        ]
+    return (*effects, *_pointers(key, scene))
+
+
+def _on_certificate(certificate: Certificate, cloud: Cloud) -> Effect:
+    users = [_user(arn, cloud) for arn in certificate.in_use_by[:_USERS_NAMED]]
+    if more := len(certificate.in_use_by[_USERS_NAMED:]):
+        users.append(f"{more} more")
+    use = f"Used by {', '.join(users)}." if users else "Nothing uses it."
+    return Effect(
+        object=certificate.arn,
+        summary=f"The certificate for {certificate.domain} ({certificate.arn}) "
+        f"{_fate(certificate, cloud.live.now.date())}. {use}",
+        deadline=certificate.expires,
+    )
+
+
+def _fate(certificate: Certificate, today: date) -> str:
+    expires, starts = certificate.expires, certificate.renewal_starts
+    if certificate.status == PENDING or not (expires and starts):
+        return "cannot be issued without it, and ACM gives up 72 hours after the request"
+    renewal = f"renewal starts on {starts}" if starts > today else f"renewal has been due since {starts}"
+    return (
+        f"cannot renew without it: {renewal}, and it expires on {expires}, in {(expires - today).days} days"
+    )
+
+
+def _user(arn: str, cloud: Cloud) -> str:
+    if distribution := cloud.cloudfront.listed.get(arn.rpartition("/")[2]):
+        return f"distribution {distribution.id} ({', '.join(sorted(distribution.aliases)[:_USERS_NAMED])})"
+    return arn
+
+
+def _pointers(key: RecordKey, scene: Scene) -> Iterator[Effect]:
+    """A CNAME leads to every type at its target, and an alias only to its own."""
+    for other, record in scene.cloud.route53.records_seen():
+        alias = "AliasTarget" in record
+        follows = key.type in (other.type, "CNAME") if alias else key.type in _ADDRESS_TYPES
+        if (
+            follows
+            and (alias or other.type == "CNAME")
+            and target(other, record_from_api(record)) == key.name
+        ):
+            how = "is an alias to" if alias else "points at"
+            yield Effect(object=str(other), summary=f"{other} {how} this name.")

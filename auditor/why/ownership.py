@@ -1,0 +1,146 @@
+"""Who claims each record now, and who did in the stored versions of the states."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from auditor.inventory.claims import Claim, Claims, audited, claims_of
+from auditor.inventory.stack import Stack
+from auditor.model.attributes import text
+from auditor.model.errors import InputError
+from auditor.model.finding import Owner
+from auditor.model.keys import Key, RecordKey, RecordListKey, ZoneKey
+from auditor.model.names import canonical_name
+from auditor.services.catalog import EXCLUSIVE, RECORD, TYPES, ZONE
+from auditor.services.cloud import Cloud
+from auditor.services.route53.resources import zone_id_in
+from auditor.services.wants import Wants
+from auditor.sources import Origin
+from auditor.terraform.state import Instance, State
+from auditor.terraform.state_reader import read_state
+
+_FEW_STATES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A state as it once was, cut down to Route 53."""
+
+    name: str
+    holders: Mapping[Key, Sequence[Instance]]
+    time: datetime | None = None
+    """When it was stored. None for the current state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Departure:
+    """An instance that held an object in one version of a state, and not in the next."""
+
+    stack: Stack
+    instance: Instance
+    before: Version
+    after: Version
+
+
+def read_claims(stacks: Sequence[Stack], cloud: Cloud) -> Claims:
+    identities = Wants(zone_list=True)
+    for instance in (item for stack in stacks for item in audited(stack.state) if item.type == RECORD.name):
+        RECORD.want_identity(instance.attributes, identities)
+    cloud.fetch(identities)
+    return Claims(claim for stack in stacks for claim in claims_of(stack, stack.state, cloud))
+
+
+class Ownership:
+    def __init__(
+        self,
+        claims: Claims,
+        origins: Mapping[Stack, Origin],
+        recorded: Mapping[Key, Sequence[Owner]],
+        cloud: Cloud,
+    ) -> None:
+        """`recorded` are the owners in states that were not given."""
+        self.claims = claims
+        self.notes: list[str] = []
+        self._origins, self._recorded, self._cloud = origins, recorded, cloud
+        self._versions: dict[Stack, dict[str, Version]] = {}
+        self._current: dict[Stack, Version] = {}
+
+    @property
+    def has_states(self) -> bool:
+        return bool(self._origins or self._recorded)
+
+    def records(self) -> set[RecordKey]:
+        return {key for key in (*self.claims.by_key, *self._recorded) if isinstance(key, RecordKey)}
+
+    def records_before(self) -> set[RecordKey]:
+        versions = (version for stored in self._versions.values() for version in stored.values())
+        return {key for version in versions for key in version.holders if isinstance(key, RecordKey)}
+
+    def owners(self, key: Key) -> tuple[Owner, ...]:
+        return (*(claim.owner for claim in self.claims.owning(key)), *self._recorded.get(key, ()))
+
+    def sweepers(self, key: RecordKey) -> list[Owner]:
+        """The exclusive lists of the record's zone that leave it out."""
+        return [owner for owner in self.owners(RecordListKey(key.zone_id)) if owner not in self.owners(key)]
+
+    def resources(self, key: RecordKey) -> list[Claim]:
+        return [claim for claim in self.claims.owning(key) if claim.kind is RECORD]
+
+    def read_versions(self, moments: Sequence[datetime | None], zone_ids: set[str]) -> None:
+        """Only of the states that have to do with these zones, since an estate has hundreds."""
+        concerned = [stack for stack in self._origins if self._concerns(stack, zone_ids)]
+        self._versions = {stack: {} for stack in concerned}
+        self._cloud.live.each(lambda stack: self._read_versions(stack, moments), concerned)
+
+    def held_before(self, key: Key) -> Iterator[tuple[Version, Instance]]:
+        """Newest first."""
+        for stack in self._versions:
+            for version in reversed(self._history(stack)):
+                yield from ((version, instance) for instance in version.holders.get(key, ()))
+
+    def departures(self, key: Key, since: datetime | None) -> Iterator[Departure]:
+        """A state is saved after the call that deletes, so only versions stored since then can show it."""
+        for stack in self._versions:
+            for before, after in pairwise(self._history(stack)):
+                if since and after.time and after.time < since:
+                    continue
+                staying = {(item.address, item.deposed) for item in after.holders.get(key, ())}
+                for instance in before.holders.get(key, ()):
+                    if (instance.address, instance.deposed) not in staying:
+                        yield Departure(stack, instance, before, after)
+
+    def zone_name(self, zone_id: str) -> str | None:
+        held = (instance for _, instance in self.held_before(ZoneKey(zone_id)))
+        claimed = (claim.instance for claim in self.claims.owning(ZoneKey(zone_id)))
+        return next((canonical_name(text(item.attributes, "name")) for item in (*claimed, *held)), None)
+
+    def _concerns(self, stack: Stack, zone_ids: set[str]) -> bool:
+        """A state that destroyed its last record no longer names the zone, so a few states are all read."""
+        named = (item for item in stack.state.instances if item.type.startswith("aws_route53_"))
+        return len(self._origins) <= _FEW_STATES or any(zone_id_in(i.attributes) in zone_ids for i in named)
+
+    def _read_versions(self, stack: Stack, moments: Sequence[datetime | None]) -> None:
+        origin = self._origins[stack]
+        self._current[stack] = self._version(stack.name, stack.state, None)
+        try:
+            for stored in (version for moment in moments for version in origin.earlier(moment)):
+                state = read_state(stored.data, stored.name)
+                if state.lineage == stack.state.lineage:
+                    self._versions[stack][stored.name] = self._version(stored.name, state, stored.time)
+        except InputError as error:
+            self.notes.append(
+                f"Earlier versions of {stack.name} were not read: {error.cause}. {error.next_step}"
+            )
+
+    def _history(self, stack: Stack) -> list[Version]:
+        stored = sorted(self._versions[stack].values(), key=lambda version: version.time or datetime.max)
+        return [*stored, self._current[stack]]
+
+    def _version(self, name: str, state: State, time: datetime | None) -> Version:
+        holders: dict[Key, list[Instance]] = {}
+        for instance in state.instances:
+            if instance.managed and instance.type in (RECORD.name, EXCLUSIVE.name, ZONE.name):
+                for key in TYPES[instance.type].objects(instance.attributes, self._cloud):
+                    holders.setdefault(key, []).append(instance)
+        return Version(name, holders, time)

@@ -1,0 +1,66 @@
+"""Everything that has been gathered about one name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from auditor.model.incident import Place
+from auditor.model.keys import RecordKey
+from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.services.acm.certificate import ValidationRecord
+from auditor.services.cloud import Cloud
+from auditor.services.route53.record import ApiRecord
+from auditor.why.answers import place_of
+from auditor.why.ownership import Ownership
+from auditor.why.trail import Trail
+
+
+@dataclass(frozen=True, slots=True)
+class OlderSnapshot:
+    name: str
+    """With its date, for reports."""
+    records: dict[RecordKey, ApiRecord]
+    zone_names: dict[str, str]
+
+
+@dataclass(kw_only=True)
+class Scene:
+    name: str
+    type: str | None
+    cloud: Cloud
+    ownership: Ownership
+    older: OlderSnapshot | None = None
+    needed: dict[RecordKey, ValidationRecord] = field(default_factory=dict)
+    """The validation records that certificates lack."""
+    trail: Trail | None = None
+    """None until CloudTrail has been searched."""
+
+    def asks_about(self, key: RecordKey) -> bool:
+        return (key.name == self.name and self.type in (None, key.type)) or key in self.needed
+
+    def record(self, key: RecordKey) -> Reading[ApiRecord]:
+        records = self.cloud.route53.records_at(key.zone_id, key.name)
+        return records if isinstance(records, Unread) else records.get(key, ABSENT)
+
+    def at(self, name: str) -> dict[RecordKey, ApiRecord]:
+        """The live records at a name, in every zone that was read."""
+        route53 = self.cloud.route53
+        by_zone = (route53.records_at(zone.id, name) for zone in route53.zones.over(name))
+        return {key: record for found in by_zone if isinstance(found, dict) for key, record in found.items()}
+
+    def expected(self) -> set[RecordKey]:
+        """The records asked about that a state, a certificate or an older snapshot knows of."""
+        remembered: Iterable[RecordKey] = self.older.records if self.older else ()
+        return set(filter(self.asks_about, (*self.ownership.records(), *self.needed, *remembered)))
+
+    def place(self, zone_id: str) -> Place:
+        route53 = self.cloud.route53
+        if zone := route53.zones.by_id.get(zone_id):
+            return place_of(zone)
+        deletion = self.trail.zone_deletion(zone_id) if self.trail else None
+        return Place(
+            id=zone_id,
+            name=self.ownership.zone_name(zone_id)
+            or (self.older.zone_names.get(zone_id) if self.older else None),
+            account=deletion.account if deletion else None,
+            deleted=route53.zone(zone_id) is ABSENT,
+        )
