@@ -1,0 +1,1 @@
+names = ["m.example.com"]
