@@ -1,0 +1,20 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+data "aws_route53_zone" "main" {
+  name = "example.com"
+}
+
+resource "aws_route53_record" "new" {
+  zone_id = data.aws_route53_zone.main.zone_id
+  name    = "www.example.com"
+  type    = "A"
+  ttl     = 300
+  records = ["192.0.2.1"]
+}
+
+import {
+  to = aws_route53_record.new
+  id = "${data.aws_route53_zone.main.zone_id}_www.example.com_A"
+}
