@@ -20,6 +20,7 @@ from auditor.model.report import Report
 from auditor.model.settings import Settings, StateSource
 from auditor.policy import judge
 from auditor.policy.baseline import Baseline, read_baseline
+from auditor.policy.selection import selection_notes
 from auditor.provenance import gaps_in, identified, in_mid_apply, other_states, plan_summary, state_summary
 from auditor.registry import all_checks, chosen
 from auditor.report.files import write_atomically
@@ -62,7 +63,12 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
         seconds=time.monotonic() - clock,
         findings=tuple(identified(examined.findings, stacks, mid_apply)),
         errors=(*loaded.problems, *examined.crashes, *gaps_in(stacks), *live.problems, *coverage.problems),
-        notes=(*loaded.notes, *examined.notes, *other_states(inventory, owners, settings.owners, started)),
+        notes=(
+            *selection_notes(settings.select),
+            *loaded.notes,
+            *examined.notes,
+            *other_states(inventory, owners, settings.owners, started),
+        ),
         states=tuple(state_summary(s, s.name in mid_apply) for s in stacks if not s.is_plan_alone),
         plans=tuple(plan_summary(stack) for stack in stacks if stack.plan),
         accounts=tuple(live.snapshot().accounts),

@@ -69,6 +69,8 @@ def command(
             )
     if not grants:
         raise InputError(f"--for {identity}", "needs no permission for these features", "It needs no policy.")
+    if 0 < len(set(services or settings.select.services)) < len(get_args(Service)):
+        _note("A plan or a configuration that changes other services needs their permissions too.")
     click.echo(json.dumps(policy_document(grants), indent=2))
     return 0
 

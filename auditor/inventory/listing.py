@@ -27,9 +27,13 @@ def fetch_everything(cloud: Cloud) -> None:
 
     def fetch_replications() -> None:
         live.each(lambda name: live.learn(("buckets", name), partial(_list_buckets, name)), live.accounts)
-        regions = {bucket["Name"]: bucket["Region"] for bucket in _buckets(cloud)}
-        known = {name: region for name, region in regions.items() if region}
-        cloud.s3.fetch(Wants(replications=set(regions), bucket_regions=known))
+        wants = Wants()
+        for account, bucket in _buckets(cloud):
+            wants.replications.add(bucket["Name"])
+            wants.bucket_accounts[bucket["Name"]] = account
+            if bucket["Region"]:
+                wants.bucket_regions[bucket["Name"]] = bucket["Region"]
+        cloud.s3.fetch(wants)
 
     live.together(
         fetch_records,
@@ -48,10 +52,10 @@ def _list_buckets(account: str, aws: Aws) -> list[dict[str, Any]]:
     ]
 
 
-def _buckets(cloud: Cloud) -> Iterator[dict[str, Any]]:
-    for _, listed in cloud.live.of_kind("buckets"):
+def _buckets(cloud: Cloud) -> Iterator[tuple[str, dict[str, Any]]]:
+    for (_, account), listed in cloud.live.of_kind("buckets"):
         if isinstance(listed, list):
-            yield from listed
+            yield from ((account, bucket) for bucket in listed)
 
 
 def entries(inventory: Inventory) -> list[Entry]:
@@ -67,7 +71,7 @@ def _live_keys(cloud: Cloud) -> Iterator[Key]:
     yield from (key for key, _ in cloud.route53.records_seen())
     yield from map(CertificateKey, cloud.acm.certificates)
     yield from map(DistributionKey, cloud.cloudfront.listed)
-    for bucket in _buckets(cloud):
+    for _, bucket in _buckets(cloud):
         if isinstance(cloud.s3.replication(bucket["Name"]), dict):
             yield ReplicationKey(bucket["Name"])
 

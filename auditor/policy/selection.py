@@ -1,6 +1,6 @@
 """Which findings the user asked to see."""
 
-from auditor.model.finding import Finding
+from auditor.model.finding import Finding, Severity
 from auditor.model.patterns import matches, matches_path
 from auditor.model.settings import Selection
 
@@ -12,6 +12,15 @@ def is_selected(finding: Finding, selection: Selection) -> bool:
         and (not selection.checks or any(matches(pattern, finding.check) for pattern in selection.checks))
         and (not selection.addresses or _has_address(finding, selection.addresses))
     )
+
+
+def selection_notes(selection: Selection) -> list[str]:
+    """A clean verdict on a part must not read as one on the whole."""
+    lists = {"services": selection.services, "checks": selection.checks, "addresses": selection.addresses}
+    parts = [f"{name} {', '.join(values)}" for name, values in lists.items() if values]
+    if selection.min_severity is not Severity.LOW:
+        parts.append(f"severity {selection.min_severity} and above")
+    return [f"This audit was limited to: {'; '.join(parts)}."] if parts else []
 
 
 def _has_address(finding: Finding, patterns: tuple[str, ...]) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from auditor.model.finding import Finding
 from auditor.report.story import other_owners, subject
-from auditor.report.terminal import neutralise, shorten
+from auditor.report.terminal import NAME_HEAD, neutralise, shorten
 
 BOX_WIDTH = 276
 BOX_HEIGHT = 44
@@ -61,6 +61,9 @@ def _in_two(name: str) -> Label:
     """Too long for one line, a name continues on the second, after a separator if it has one."""
     if len(name) <= _MAX_CHARACTERS:
         return name, ""
+    head, space, _ = name[: _MAX_CHARACTERS + 1].rpartition(" ")
+    if space and len(name) - len(head) - 1 <= _MAX_CHARACTERS:
+        return head, name[len(head) + 1 :]
     cut = 1 + max(name.rfind(separator, 0, _MAX_CHARACTERS) for separator in " :/.") or _MAX_CHARACTERS
     return name[:cut].rstrip(), name[cut:]
 
@@ -78,7 +81,7 @@ def _column(kind: str, position: int, labels: list[Label], rows: int) -> list[Bo
             kind=kind,
             x=position * (BOX_WIDTH + _GAP),
             y=top + row * _ROW,
-            lines=tuple(shorten(neutralise(line), _MAX_CHARACTERS) for line in label if line),
+            lines=tuple(shorten(neutralise(line), _MAX_CHARACTERS, NAME_HEAD) for line in label if line),
             full_text="\n".join(filter(None, label)),
         )
         for row, label in enumerate(labels)

@@ -9,6 +9,8 @@ from typing import Literal
 Style = Literal["bold", "dim", "red", "yellow", "green", "cyan"]
 
 DEFAULT_WIDTH = 110
+# A name's end says more than its start: it has a record's domain and an address's key.
+NAME_HEAD = 0.2
 _MIN_WIDTH = 40
 _MAX_PROSE_WIDTH = 110
 _MIN_COLUMN = 16
@@ -38,12 +40,13 @@ def neutralise_lines(text: str) -> str:
     return "\n".join(map(neutralise, text.split("\n")))
 
 
-def shorten(text: str, width: int) -> str:
-    """Cuts from the middle, since names and addresses differ at their ends."""
+def shorten(text: str, width: int, head: float = 0.5) -> str:
+    """Cuts from the middle, since names and addresses differ at their ends. `head` is the start's share."""
     if len(text) <= width:
         return text
     kept = width - len(_ELLIPSIS)
-    return text[: kept // 2] + _ELLIPSIS + text[len(text) - (kept - kept // 2) :]
+    start = int(kept * head)
+    return text[:start] + _ELLIPSIS + text[len(text) - (kept - start) :]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +94,10 @@ class Terminal:
         # tabulate keeps two spaces beside each header.
         wanted = [max([len(name) + 2, *(len(row[n]) for row in cells)]) for n, name in enumerate(headers)]
         widths = _fit(wanted, self.columns)
-        fitted = [[shorten(cell, width) for cell, width in zip(row, widths, strict=False)] for row in cells]
+        fitted = [
+            [shorten(cell, width, NAME_HEAD) for cell, width in zip(row, widths, strict=False)]
+            for row in cells
+        ]
         return tabulate(fitted, headers[: len(widths)], disable_numparse=True).split("\n")
 
 
