@@ -15,10 +15,10 @@ def moved_addresses(addresses: Iterable[str], moves: Sequence[tuple[str, str]]) 
         current = address
         for _ in rules:  # moves may chain, in any order
             after = next(filter(None, (rule(current) for rule in rules)), current)
-            if after == current:
+            if after == current or after in existing:  # Terraform moves nothing onto what is there
                 break
             current = after
-        if current != address and current not in existing:
+        if current != address:
             moved[address] = current
     return moved
 
