@@ -15,6 +15,8 @@ def tag_map(value: object) -> Any:
         return UNKNOWN
     if isinstance(value, list):  # Terraform 0.11 lets a map be written as a block
         value = value[0] if value else {}
+        if isinstance(value, str):  # in state format 1, a map whose keys are all numbers reads as a list
+            return UNKNOWN
     if not isinstance(value, dict):
         return {}
     return {key: _tag_text(item) for key, item in value.items() if item is not None}

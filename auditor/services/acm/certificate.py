@@ -6,10 +6,10 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from auditor.model.attributes import Attributes, blocks, text
-from auditor.model.diff import Values
+from auditor.model.diff import Keyed, Values
 from auditor.model.keys import RecordKey, arn_account, arn_region
 from auditor.model.names import canonical_name, without_wildcard
-from auditor.model.schema import Block, Schema, Text, TextSet
+from auditor.model.schema import Block, Blocks, Schema, Text, TextSet
 from auditor.model.unknown import UNKNOWN
 
 ISSUED, PENDING = "ISSUED", "PENDING_VALIDATION"
@@ -36,6 +36,12 @@ _OPTIONS = Schema(
         Text("export", "Export", default="DISABLED", computed=True),
     ]
 )
+_VALIDATION_OPTION = Schema(
+    [
+        Text("domain_name", "DomainName", fold=canonical_name),
+        Text("validation_domain", "ValidationDomain", fold=canonical_name, default=UNKNOWN),
+    ]
+)
 CERTIFICATE = Schema(
     [
         Text("domain_name", "DomainName", fold=canonical_name, computed=True),
@@ -45,6 +51,7 @@ CERTIFICATE = Schema(
         ),
         Text("certificate_authority_arn", "CertificateAuthorityArn"),
         Block("options", "Options", _OPTIONS, default=UNKNOWN),
+        Blocks("validation_option", "DomainValidationOptions", _VALIDATION_OPTION, key="domain_name"),
     ],
     _with_domain_among_names,
 )
@@ -133,7 +140,17 @@ def certificate_from_terraform(attributes: Attributes, written: bool = False) ->
     values: Values = CERTIFICATE.from_terraform(attributes, written)
     values["options"] = UNKNOWN if values["options"] is None else values["options"]
     values["validation_method"] = text(attributes, "validation_method") or UNKNOWN
+    values["validation_option"] = _for_every_name(
+        values["validation_option"], values["subject_alternative_names"]
+    )
     return values
+
+
+def _for_every_name(options: Any, names: Any) -> Any:
+    """ACM has a validation option for each name, and Terraform only those that were written."""
+    if options is UNKNOWN or names is UNKNOWN or not options:
+        return UNKNOWN
+    return Keyed(dict.fromkeys(names, UNKNOWN) | options)
 
 
 def validation_records_in(attributes: Attributes) -> tuple[ValidationRecord, ...]:

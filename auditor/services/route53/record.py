@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.attributes import Attributes, blocks, text, texts
 from auditor.model.diff import Values, show
 from auditor.model.keys import RecordKey
 from auditor.model.names import canonical_name
@@ -63,6 +63,7 @@ RECORD = Schema(
         TextSet("records", "ResourceRecords", member="Value"),
         Block("alias", "AliasTarget", _ALIAS),
         Text("health_check_id", "HealthCheckId"),
+        Text("traffic_policy_instance_id", "TrafficPolicyInstanceId"),
         one_value("weighted_routing_policy", Number("weight", "Weight", default=None)),
         one_value("latency_routing_policy", Text("region", "Region")),
         one_value("failover_routing_policy", Text("type", "Failover", fold=str.upper)),
@@ -92,12 +93,13 @@ def record_from_terraform(attributes: Attributes, written: bool = False) -> Valu
         attributes = _with_policy_blocks(attributes)
     values: Values = RECORD.from_terraform(attributes, written)
     kind = text(attributes, "type").upper()
-    if values["records"] is not UNKNOWN:
-        values["records"] = frozenset(
-            canonical_value(kind, as_sent(kind, item)) for item in values["records"]
-        )
+    if values["records"] is not UNKNOWN:  # an empty string is a value too, of a TXT record
+        sent = (as_sent(kind, item) for item in texts(attributes, "records"))
+        values["records"] = frozenset(canonical_value(kind, item) for item in sent if item)
     if blocks(attributes, "alias"):
         values.update(ttl=0, records=frozenset())
+    elif not written and values["records"] == frozenset():  # no such record can exist
+        values["records"] = UNKNOWN
     return values
 
 

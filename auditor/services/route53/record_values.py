@@ -8,6 +8,8 @@ from auditor.model.names import canonical_name
 QUOTED_TYPES = frozenset({"TXT", "SPF"})
 _NAME_TYPES = frozenset({"CNAME", "NS", "PTR", "MX", "SRV", "SOA"})
 _CASELESS_TYPES = frozenset({"DS", "SSHFP", "TLSA"})
+_NAME_POSITION = {"HTTPS": 1, "SVCB": 1, "NAPTR": 5}
+_WORD = re.compile(r'(?:"(?:[^"\\]|\\.)*"|\S)+', re.DOTALL)
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"|((?:[^\s"\\]|\\.)+)', re.DOTALL)
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)", re.DOTALL)
 
@@ -24,7 +26,16 @@ def canonical_value(record_type: str, value: str) -> str:
         return " ".join(value.lower().split())
     if record_type == "CAA" and len(words := value.split(maxsplit=2)) == 3:
         return " ".join((words[0], words[1].lower(), words[2].strip()))
+    if record_type in _NAME_POSITION:
+        return _with_canonical_name(value, _NAME_POSITION[record_type])
     return value.strip()
+
+
+def _with_canonical_name(value: str, position: int) -> str:
+    words = _WORD.findall(value)
+    if len(words) > position:
+        words[position] = canonical_name(words[position]) or "."
+    return " ".join(words)
 
 
 def as_sent(record_type: str, value: str) -> str:

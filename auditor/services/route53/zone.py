@@ -11,12 +11,22 @@ from auditor.model.names import canonical_name
 from auditor.model.schema import Blocks, Flag, Schema, Text
 from auditor.services.route53.record import bare_id
 
+
+class _RecoveryFlag(Flag):
+    """It takes hours to switch on, and is on its way from the moment it is asked for."""
+
+    def _from_api(self, value: Any) -> Any:
+        return super()._from_api(value) or str(value).startswith("ENABLING")
+
+
 ZONE = Schema(
     [
         Text("name", "HostedZone.Name", fold=canonical_name),
         Text("comment", "HostedZone.Config.Comment"),
         Text("delegation_set_id", "DelegationSet.Id", fold=bare_id),
-        Flag("enable_accelerated_recovery", "HostedZone.Features.AcceleratedRecoveryStatus", computed=True),
+        _RecoveryFlag(
+            "enable_accelerated_recovery", "HostedZone.Features.AcceleratedRecoveryStatus", computed=True
+        ),
         Blocks(
             "vpc",
             "VPCs",

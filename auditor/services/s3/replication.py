@@ -114,8 +114,14 @@ def _by_id(rules: list[Values]) -> Keyed:
             keyed[rule_id] = rule
         else:
             unnamed.append(rule)
-    unnamed.sort(key=lambda rule: (str(rule["filter"]["prefix"]), str(rule["priority"])))
+    unnamed.sort(key=_what_it_holds)
     return Keyed(keyed | {f"(unnamed {number})": rule for number, rule in enumerate(unnamed, 1)})
+
+
+def _what_it_holds(rule: Values) -> tuple[str, ...]:
+    """The priority comes last, since an inline rule's may be unknown."""
+    destination = rule["destination"] if isinstance(rule["destination"], dict) else {}
+    return str(rule["filter"]["prefix"]), str(destination.get("bucket")), str(rule["priority"])
 
 
 def _rule_from_api(rule: Mapping[str, Any]) -> Values:
