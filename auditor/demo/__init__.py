@@ -1,0 +1,66 @@
+"""The bundled examples: Terraform folders, each with a snapshot of what AWS held."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from auditor.model.errors import InputError
+
+FILES = Path(__file__).with_name("examples")
+SNAPSHOT = "snapshot.json"
+_SCAN = ("scan", "terraform.tfstate")
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    story: str
+    question: tuple[str, ...] = _SCAN
+    """The arguments that would put it to live AWS."""
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return (*self.question, "--snapshot", SNAPSHOT)
+
+    def copy_into(self, parent: Path) -> Path:
+        folder = parent / self.name
+        try:
+            shutil.copytree(FILES / self.name, folder, copy_function=shutil.copyfile)
+        except OSError as error:
+            cause = f"the example cannot be copied here ({error.strerror or 'a write failed'})"
+            raise InputError(str(folder), cause, "Name a new folder that you can write to.") from None
+        return folder
+
+
+EXAMPLES = {
+    example.name: example
+    for example in (
+        Example(
+            "deleted-records",
+            "A name is added to two certificates. The plan says that their validation records are replaced."
+            " The apply would delete them, and report success.",
+            (*_SCAN, "--plan", "plan.json"),
+        ),
+        Example(
+            "cloudfront-churn",
+            "Nobody has touched this distribution, and yet every apply updates it.",
+        ),
+        Example(
+            "replication-churn",
+            "Every plan shows a change to this bucket's replication, and applying it settles nothing.",
+        ),
+        Example(
+            "certificate-churn",
+            "Every apply destroys this certificate and requests a new one for the same names.",
+        ),
+        Example(
+            "failed-apply",
+            "A name is added to a certificate. The plan looks sound, and the apply stops halfway.",
+        ),
+        Example(
+            "incident",
+            "www.example.com has stopped resolving. Who deleted it, why, and how does it come back?",
+            ("why", "www.example.com", "terraform.tfstate"),
+        ),
+    )
+}

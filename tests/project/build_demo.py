@@ -1,0 +1,49 @@
+"""Rebuild the files of `tfaudit demo` from the lab's recordings: `python -m tests.project.build_demo`.
+
+Run it when an audit starts to ask AWS for something that the bundled snapshots lack.
+"""
+
+import json
+import shutil
+from dataclasses import replace
+
+from auditor.aws.snapshot import read_snapshot, snapshot_text
+from auditor.demo import EXAMPLES, FILES, SNAPSHOT
+from tests.driver import CASES, serve, tfaudit, world_of
+from tests.lab import score
+
+RECORDINGS = {
+    "deleted-records": ("added-name-deletes-validation-records", "recorded"),
+    "cloudfront-churn": ("empty-origin-identity", "recorded"),
+    "replication-churn": ("inline-rule-without-id", "recorded"),
+    "certificate-churn": ("names-repeat-domain", "recorded"),
+    "failed-apply": ("validation-options-shift-during-apply", "recorded"),
+    "incident": ("deposed-record-left-by-failed-apply", "aftermath"),
+}
+# A snapshot also answers these, which is what people try first on the copied files.
+OTHER_QUESTIONS = [("scan", "terraform.tfstate")]
+
+
+def build(example):
+    case, stage = RECORDINGS[example.name]
+    folder = FILES / example.name
+    shutil.rmtree(folder, ignore_errors=True)
+    score.initialised(CASES / case, json.loads((CASES / case / "case.json").read_text())["rig"], folder)
+    for name in {"terraform.tfstate", "plan.json"}.intersection(example.question):
+        shutil.copy(CASES / case / stage / name, folder)
+    with serve(world_of(case, stage)) as aws:
+        snapshots = [ask(question, aws, folder) for question in (*OTHER_QUESTIONS, example.question)]
+    facts = {fact: reading for snapshot in snapshots for fact, reading in snapshot.facts.items()}
+    (folder / SNAPSHOT).write_text(snapshot_text(replace(snapshots[-1], facts=facts)))
+
+
+def ask(question, aws, folder):
+    result = tfaudit(*question, "--save-snapshot", SNAPSHOT, aws=aws, cwd=folder)
+    if result.code == 1:
+        raise SystemExit(f"{folder.name}: {result.out}{result.err}")
+    return read_snapshot((folder / SNAPSHOT).read_bytes(), SNAPSHOT)
+
+
+if __name__ == "__main__":
+    for each in EXAMPLES.values():
+        build(each)
