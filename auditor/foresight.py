@@ -1,9 +1,10 @@
 """Wire the predictions to AWS: build each scenario, fetch what it touches, and play it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from auditor.inventory.gather import selects
 from auditor.inventory.inventory import Inventory
+from auditor.model.settings import Selection
 from auditor.predict.churn import ChurnFinder
 from auditor.predict.forecast import Failure, Forecast
 from auditor.predict.intents import contested
@@ -24,8 +25,8 @@ _ROUNDS = 3
 
 def foresee(inventory: Inventory) -> Predictions:
     outlines = [Outline(stack) for stack in inventory.stacks]
-    coming = [next_apply(outline, inventory.cloud) for outline in outlines]
-    next_applies = _play_next_applies(coming, inventory)
+    coming = [next_apply(outline, inventory) for outline in outlines]
+    next_applies = _play_next_applies([s for s in coming if _is_selected(s, inventory.selection)], inventory)
     finder = ChurnFinder(inventory)
     return Predictions(
         next_applies=next_applies,
@@ -38,6 +39,11 @@ def foresee(inventory: Inventory) -> Predictions:
         ],
         contested=contested(inventory, next_applies),
     )
+
+
+def _is_selected(scenario: Scenario, selection: Selection) -> bool:
+    """An apply is played whole or not at all, since any of its steps can stop another."""
+    return any(selects(selection, change.type, change.address) for change in scenario.changes)
 
 
 def _play_next_applies(scenarios: Sequence[Scenario], inventory: Inventory) -> list[Forecast]:
@@ -59,15 +65,8 @@ def _play_what_ifs(coming: Sequence[Scenario], inventory: Inventory) -> list[For
     changing = {
         c.prior for scenario in coming for c in scenario.changes if c.prior and (c.leaves or c.creates)
     }
-    claims = defaultdict(list)
-    for claim in inventory.selected:
-        claims[claim.stack].append(claim)
     outlines = [scenario.applies[0].outline for scenario in coming]
-    scenarios = [
-        s
-        for outline in outlines
-        for s in WhatIfs(inventory, outline, changing).scenarios(claims[outline.stack])
-    ]
+    scenarios = [s for outline in outlines for s in WhatIfs(inventory, outline, changing).scenarios()]
     _fetch_for(scenarios, inventory, bystanders.certificate_regions)
     forecasts = [simulate(scenario, inventory) for scenario in scenarios]
     for forecast in forecasts:
@@ -75,7 +74,9 @@ def _play_what_ifs(coming: Sequence[Scenario], inventory: Inventory) -> list[For
         forecast.harms = [
             h
             for h in forecast.harms
-            if not isinstance(h, Failure) or h.destroying or h.change.type == catalog.RECORD.name
+            if not isinstance(h, Failure)
+            or h.destroying
+            or (h.change.type == catalog.RECORD.name and not h.refusal.attribute)
         ]
     return [forecast for forecast in forecasts if forecast.harms]
 

@@ -9,6 +9,7 @@ from auditor.model.secret import HIDDEN
 from auditor.services.acm.certificate import Certificate
 from auditor.services.route53.record import describe_record
 from auditor.services.s3.replication import destinations
+from auditor.services.world import is_placeholder
 
 _LISTED = 4
 
@@ -46,6 +47,6 @@ def proviso(conditions: Sequence[str]) -> str | None:
 
 def renewal(certificate: Certificate) -> str:
     if certificate.expires is None:
-        return f"{certificate}, which is not issued yet"
+        return f"{certificate} ({'the new one' if is_placeholder(certificate.arn) else 'still pending'})"
     users = f", used by {listing(certificate.in_use_by)}" if certificate.in_use_by else ""
     return f"{certificate} (renews from {certificate.renewal_starts}, expires {certificate.expires}{users})"

@@ -1,6 +1,7 @@
 """How much of the states was compared with AWS, and why the rest was not."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from auditor.inventory.claims import Claim, audited, holding_of
@@ -9,14 +10,16 @@ from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import text
 from auditor.model.keys import ReplicationKey, arn_account, zone_id_of
-from auditor.model.presence import Unread
+from auditor.model.presence import ELSEWHERE, Unread
 from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings
-from auditor.services.catalog import TYPES
+from auditor.services.catalog import RECORD, TYPES
+from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.terraform.change import Action
 from auditor.terraform.state import Instance
 
 _ELSEWHERE = "it is in an account that these credentials cannot see"
+_NOT_YET_KNOWN = "its name or zone is known only after the apply"
 _NO_IDENTITY = "its state lacks the attributes that identify it"
 
 
@@ -55,6 +58,10 @@ def coverage_of(inventory: Inventory, settings: Settings) -> Coverage:
                     unseen[inventory.foreign_accounts(stack)].append(entry)
             else:
                 coverage.checked += 1
+        for entry in _unplaced_records(stack, inventory, settings):
+            coverage.unchecked.append(entry)
+            if entry.reason == _ELSEWHERE and not entry.out_of_reach:
+                unseen[inventory.foreign_accounts(stack)].append(entry)
     coverage.problems += (
         _wrong_account(accounts, entries, inventory) for accounts, entries in unseen.items()
     )
@@ -83,6 +90,24 @@ def _count_unclaiming(stack: Stack, instance: Instance, inventory: Inventory, co
     )
     if problem not in coverage.problems:
         coverage.problems.append(problem)
+
+
+def _unplaced_records(stack: Stack, inventory: Inventory, settings: Settings) -> Iterator[Unchecked]:
+    """Records that a plan creates where the simulator cannot look."""
+    excused = {zone for declared in settings.out_of_reach for zone in declared.zones}
+    for change in stack.plan.changes if stack.plan else ():
+        if change.type == RECORD.name and change.action is Action.CREATE:
+            zone_id, key = zone_id_in(change.after), key_of_record(change.after, inventory.cloud)
+            if inventory.cloud.route53.zone(zone_id) == ELSEWHERE:
+                yield Unchecked(
+                    state=stack.name,
+                    address=change.address,
+                    object=None,
+                    reason=_ELSEWHERE,
+                    out_of_reach=zone_id in excused,
+                )
+            elif key is None:
+                yield Unchecked(state=stack.name, address=change.address, object=None, reason=_NOT_YET_KNOWN)
 
 
 def _unread(claims: list[Claim], inventory: Inventory) -> tuple[Claim, Unread] | None:

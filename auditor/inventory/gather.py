@@ -48,29 +48,31 @@ def selector(stack: Stack, selection: Selection) -> Callable[[Instance], bool]:
             if change.type != catalog.BUCKET.name or INLINE in change.altered
         }
 
-    def selects(instance: Instance) -> bool:
-        return (
-            (changed is None or instance.address in changed)
-            and (not selection.services or catalog.TYPES[instance.type].service in selection.services)
-            and (
-                not selection.addresses or any(matches_path(p, instance.address) for p in selection.addresses)
-            )
-        )
+    return lambda item: (
+        (changed is None or item.address in changed) and selects(selection, item.type, item.address)
+    )
 
-    return selects
+
+def selects(selection: Selection, type_name: str, address: str) -> bool:
+    in_service = not selection.services or type_name.startswith(
+        tuple(f"aws_{name}_" for name in selection.services)
+    )
+    return in_service and (
+        not selection.addresses or any(matches_path(p, address) for p in selection.addresses)
+    )
 
 
 def gather(stacks: Sequence[Stack], cloud: Cloud, selection: Selection, needs: Collection[Need]) -> Inventory:
-    selects = {stack: selector(stack, selection) for stack in stacks}
+    chosen = {stack: selector(stack, selection) for stack in stacks}
     identities = Wants()
     for stack in stacks:
-        for instance in filter(selects[stack], audited(stack.state)):
+        for instance in filter(chosen[stack], audited(stack.state)):
             catalog.TYPES[instance.type].want_identity(instance.attributes, identities)
     cloud.fetch(identities)
 
     claims = Claims(claim for stack in stacks for claim in claims_of(stack, stack.state, cloud))
-    selected = [claim for claim in claims if selects[claim.stack](claim.instance)]
-    inventory = Inventory(stacks=stacks, cloud=cloud, claims=claims, selected=selected)
+    selected = [claim for claim in claims if chosen[claim.stack](claim.instance)]
+    inventory = Inventory(stacks=stacks, cloud=cloud, claims=claims, selected=selected, selection=selection)
     # What the states already tell of related objects goes into the first round, which the slowest service sets.
     cloud.fetch(_related(inventory, needs, _owned(inventory)))
     for _ in range(2):  # a distribution leads to a certificate, and that to its records
@@ -107,7 +109,7 @@ def _related(inventory: Inventory, needs: Collection[Need], wants: Wants) -> Wan
 
 def _want_validation_records(inventory: Inventory, wants: Wants) -> None:
     for claim in inventory.of_type(catalog.DISTRIBUTION):
-        live = inventory.cloud.cloudfront.settings(str(claim.key))
+        live = inventory.live(claim)
         viewer = (
             live["viewer_certificate"]
             if isinstance(live, dict)

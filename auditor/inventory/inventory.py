@@ -10,6 +10,7 @@ from auditor.model.diff import Values
 from auditor.model.finding import Owner
 from auditor.model.keys import HealthCheckKey, Key, ReplicationKey, arn_account, zone_id_of
 from auditor.model.presence import ABSENT, ELSEWHERE, Reading, Unread
+from auditor.model.settings import Selection
 from auditor.services.cloud import Cloud
 from auditor.services.resource_type import ResourceType
 from auditor.services.route53.zone import Zone
@@ -22,17 +23,24 @@ class Inventory:
     claims: Claims
     selected: Sequence[Claim]
     """The claims that this run compares with AWS. The others still count as owners."""
+    selection: Selection = field(default_factory=Selection)
     recorded_owners: Mapping[Key, Sequence[Owner]] = field(default_factory=dict)
     """Owners in states that were not given, from an earlier `tfaudit inventory`."""
     _reaches_further: dict[Stack, bool] = field(default_factory=dict)
+    _present: dict[Claim, Values] = field(default_factory=dict)
 
     def live(self, claim: Claim) -> Reading[Values]:
-        reading = claim.kind.read(self.cloud, claim.key)
+        reading = self._present.get(claim) or claim.kind.read(self.cloud, claim.key)
+        if isinstance(reading, dict):
+            self._present[claim] = reading
         return ELSEWHERE if reading is ABSENT and self._may_be_elsewhere(claim) else reading
 
     def of_type(self, *kinds: ResourceType) -> Iterator[Claim]:
         for kind in kinds:
             yield from self._by_kind.get(kind, ())
+
+    def of_stack(self, stack: Stack) -> Sequence[Claim]:
+        return self._by_stack.get(stack, ())
 
     def owners(self, key: Key) -> list[Owner]:
         return [*(claim.owner for claim in self.claims.owning(key)), *self.recorded_owners.get(key, ())]
@@ -59,6 +67,13 @@ class Inventory:
             found.setdefault(claim.kind, []).append(claim)
         return found
 
+    @cached_property
+    def _by_stack(self) -> dict[Stack, list[Claim]]:
+        found: dict[Stack, list[Claim]] = {}
+        for claim in self.selected:
+            found.setdefault(claim.stack, []).append(claim)
+        return found
+
     def _may_be_elsewhere(self, claim: Claim) -> bool:
         """Where an id names no account, "no such thing" may only mean that we asked the wrong one."""
         zone_id, stack = zone_id_of(claim.key), claim.stack
@@ -67,7 +82,7 @@ class Inventory:
         if not isinstance(claim.key, HealthCheckKey):
             return False
         if stack not in self._reaches_further:
-            zones = {zone_id_of(other.key) for other in self.selected if other.stack is stack}
+            zones = {zone_id_of(other.key) for other in self.of_stack(stack)}
             readings = [self.cloud.route53.zone(zone) for zone in zones if zone]
             unseen = any(isinstance(reading, Unread) for reading in readings)
             self._reaches_further[stack] = unseen or bool(self.foreign_accounts(stack))

@@ -41,7 +41,7 @@ class Stack:
             declared = provider_version(self.configuration.folder, self.configuration.provider_constraints)
         else:
             declared = from_constraints(self.plan.configuration.provider_constraints if self.plan else ())
-        return declared.narrowed(provider_bounds(self.plan.prior if self.plan else self.state))
+        return declared.narrowed(provider_bounds(self.plan.planned if self.plan else self.state))
 
     @cached_property
     def written(self) -> "Written | None":

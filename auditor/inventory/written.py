@@ -1,6 +1,6 @@
 """The configuration's instances, evaluated against the state or plan that they belong with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from auditor.model.unknown import UNKNOWN, is_known
@@ -13,13 +13,17 @@ from auditor.terraform.plan import Plan
 from auditor.terraform.provider_version import VersionRange
 from auditor.terraform.state import Instance, State
 
-TAINTED = "(tainted)"
-
 
 class Written:
     def __init__(
-        self, configuration: config.Configuration, state: State, plan: Plan | None, provider: VersionRange
+        self,
+        configuration: "config.Configuration",
+        state: State,
+        plan: Plan | None,
+        provider: VersionRange,
+        vanished: Set[Instance] = frozenset(),
     ) -> None:
+        self.vanished = vanished
         self.configuration = configuration
         self._state = state
         self._plan = plan
@@ -34,6 +38,12 @@ class Written:
         self.moved = moved_addresses(state.current, configuration.moved)
         """New addresses, by the state's."""
         self._priors = {self.moved.get(address, address): item for address, item in state.current.items()}
+
+    def after_refresh(self, vanished: Set[Instance]) -> "Written":
+        """Evaluated again, since whatever refers to an instance that has vanished is unknown."""
+        if not vanished:
+            return self
+        return Written(self.configuration, self._state, self._plan, self._provider, vanished)
 
     def block(self, address: str) -> model.Block | None:
         return self.configuration.blocks.get(without_keys(self.moved.get(address, address)))
@@ -73,6 +83,12 @@ class Written:
             self._forced[instance.address] = self._forcing(instance)
         return self._forced[instance.address]
 
+    def is_new(self, instance: model.Instance) -> bool:
+        """Whether the next apply creates or replaces it."""
+        if (prior := self.prior(instance.address)) is None:
+            return without_keys(instance.address) not in self.configuration.imported
+        return prior.tainted or prior in self.vanished or bool(self.forced_by(instance))
+
     def awaits_apply(self, instance: model.Instance, name: str) -> bool:
         """Whether an argument is unknown to Terraform too, and not merely to us."""
         if is_known(instance.values.get(name)):
@@ -84,7 +100,7 @@ class Written:
         prior, block = self.prior(instance.address), self.block(instance.address)
         if prior is None or block is None:
             return frozenset()
-        forced = {TAINTED} if prior.tainted else set()
+        forced = set()
         if any(map(self._is_renewed, block.replace_triggered_by)):
             forced.add("replace_triggered_by")
         if kind := TYPES.get(block.type):
@@ -113,7 +129,7 @@ class Written:
             if block.mode == "data":
                 self._renewed[address] = self._is_deferred(address)
             else:
-                self._renewed[address] = any(map(self._is_new, self.expand(address).instances))
+                self._renewed[address] = any(map(self.is_new, self.expand(address).instances))
         return self._renewed[address]
 
     def _is_deferred(self, data_block: str) -> bool:
@@ -122,11 +138,6 @@ class Written:
             name for name in self.configuration.dependencies(data_block) if blocks[name].mode == "managed"
         )
         return any(map(self._is_renewed, managed))
-
-    def _is_new(self, instance: model.Instance) -> bool:
-        if self.prior(instance.address) is None:
-            return without_keys(instance.address) not in self.configuration.imported
-        return bool(self.forced_by(instance))
 
     def _resolve(self, instance: model.Instance, block: model.Block, attribute: str) -> Any:
         if self._plan:
@@ -142,7 +153,7 @@ class Written:
                 prior is not None and _same_question(values, prior) and not self._is_renewed(block.address)
             )
         else:
-            current = prior is not None and not self.forced_by(instance)
+            current = not self.is_new(instance)
         if prior is not None and current:
             edited = isinstance(values.get(attribute), str | int | float) and block.mode == "managed"
             if edited and not self.ignores(instance.address, (attribute,)):

@@ -10,7 +10,7 @@ Attributes = dict[str, Any]
 def text(attributes: Attributes, name: str) -> str:
     """Empty if absent, null or unknown."""
     value = attributes.get(name)
-    return str(value) if isinstance(value, str | int | float) else ""
+    return str(value) if isinstance(value, (str, int, float)) else ""
 
 
 def flag(attributes: Attributes, name: str) -> bool:

@@ -21,6 +21,6 @@ def is_known(value: object) -> bool:
     """Whether the value holds no unknown, at any depth."""
     if isinstance(value, dict):
         return all(map(is_known, value.values()))
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, (list, tuple, set, frozenset)):
         return all(map(is_known, value))
     return value is not UNKNOWN

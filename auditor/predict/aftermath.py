@@ -16,6 +16,7 @@ from auditor.services.acm.certificate import Certificate
 from auditor.services.acm.proof import Proof, look_for
 from auditor.services.route53.zone_state import records_at, zones_over
 from auditor.services.world import Event, Verb
+from auditor.terraform.change import Change
 
 
 def harms_of(played: Play, stakes: Stakes, ran: Callable[[Step], bool]) -> Iterator[Harm]:
@@ -58,7 +59,7 @@ def _loss(
         else []
     )
     swept = events[-1].verb is Verb.SWEPT and stakes.scenario.source is not Source.WHAT_IF
-    if owners or certificates or (swept and not stakes.claims_at_start(key)):
+    if owners or certificates or (swept and not _is_leaving(key, events[-1].change, stakes)):
         doubt = (
             ("no record whose name is not yet known takes its place",) if stakes.may_be_rewritten(key) else ()
         )
@@ -72,6 +73,11 @@ def _loss(
             owners=owners,
             certificates=certificates,
         )
+
+
+def _is_leaving(key: Key, sweeper: Change, stakes: Stakes) -> bool:
+    """Whether the apply destroys its owner anyway. A refresh makes a list hold what it is about to sweep."""
+    return any(claim.instance is not sweeper.prior for claim in stakes.claims_at_start(key))
 
 
 def _left_unproven(

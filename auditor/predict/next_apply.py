@@ -1,17 +1,24 @@
 """A stack's next apply, from the best evidence there is: its plan, else its configuration, else its state."""
 
+from collections.abc import Iterator
+
 from auditor.inventory.claims import Claims, claims_of
+from auditor.inventory.inventory import Inventory
 from auditor.predict.from_configuration import Planner
 from auditor.predict.outline import Outline
+from auditor.predict.refresh import has_unlisted_records, vanished
 from auditor.predict.ripple import Ripple
 from auditor.predict.scenario import Apply, Scenario, Source
-from auditor.services.cloud import Cloud
+from auditor.services import catalog
 from auditor.services.effects import EFFECTS
 from auditor.terraform.change import Action, Change
+from auditor.terraform.state import Instance
+
+_UNCHANGED = ("its configuration still says what its state does",)
 
 
-def next_apply(outline: Outline, cloud: Cloud) -> Scenario:
-    stack = outline.stack
+def next_apply(outline: Outline, inventory: Inventory) -> Scenario:
+    stack, cloud = outline.stack, inventory.cloud
     if stack.plan:
         for change in stack.plan.changes:
             if change.action is Action.DELETE:
@@ -19,21 +26,52 @@ def next_apply(outline: Outline, cloud: Cloud) -> Scenario:
         claims = None if stack.is_plan_alone else Claims(claims_of(stack, stack.plan.prior, cloud))
         return Scenario(Source.PLAN, [Apply(outline, list(stack.plan.changes), claims)])
     deposed = [Change.of(item, Action.DELETE) for item in stack.state.instances if item.deposed]
-    if not stack.written:
-        return Scenario(Source.STATE, [Apply(outline, deposed + _tainted(outline))])
-    planner = Planner(outline, stack.written, cloud)
-    changes = planner.changes()
-    planned = {change.prior for change in changes}
-    changes += (change for change in _tainted(outline) if change.prior not in planned)
+    gone = vanished(stack, inventory)
+    if stack.written is None:
+        changes = _merged(_tainted(outline, gone), _repairs(outline, inventory, gone))
+        return Scenario(Source.STATE, [Apply(outline, deposed + changes)])
+    planner = Planner(outline, stack.written.after_refresh(gone), cloud)
+    changes = _merged(planner.changes(), _tainted(outline, gone))
     return Scenario(Source.CONFIGURATION, [Apply(outline, deposed + changes, incomplete=planner.incomplete)])
 
 
-def _tainted(outline: Outline) -> list[Change]:
+def _merged(changes: list[Change], others: list[Change]) -> list[Change]:
+    spoken_for = {change.prior for change in changes}
+    return changes + [change for change in others if change.prior not in spoken_for]
+
+
+def _tainted(outline: Outline, gone: set[Instance]) -> list[Change]:
     ripple = Ripple(outline)
     changes: dict[str, Change] = {}
     for instance in outline.stack.state.current.values():
-        if instance.tainted and instance.type in EFFECTS:
+        if instance.tainted and instance.type in EFFECTS and instance not in gone:
             for change in ripple.of_replacing(instance):
                 if change.address not in changes or change.action is Action.REPLACE:
                     changes[change.address] = change
     return list(changes.values())
+
+
+def _repairs(outline: Outline, inventory: Inventory, gone: set[Instance]) -> list[Change]:
+    """What an apply does about drift, where the state holds all that it would write."""
+    changes = [*_created_again(outline, gone), *_lists_enforced(outline, inventory)]
+    for change in changes:
+        change.assumptions = _UNCHANGED
+    return changes
+
+
+def _created_again(outline: Outline, gone: set[Instance]) -> Iterator[Change]:
+    # A new certificate changes the values of what depends on it, which state cannot tell.
+    renewed = {instance.block for instance in gone if instance.type == catalog.CERTIFICATE.name}
+    for kind in (catalog.RECORD, catalog.VALIDATION, catalog.REPLICATION):
+        for instance in outline.stack.by_type.get(kind.name, ()):
+            if instance in gone and renewed.isdisjoint(instance.dependencies):
+                change = Change.of(instance, Action.CREATE, dict(instance.attributes))
+                change.before = {}
+                yield change
+
+
+def _lists_enforced(outline: Outline, inventory: Inventory) -> Iterator[Change]:
+    for instance in outline.stack.by_type.get(catalog.EXCLUSIVE.name, ()):
+        change = Change.of(instance, Action.UPDATE, dict(instance.attributes))
+        if has_unlisted_records(change, inventory.cloud):
+            yield change

@@ -9,6 +9,7 @@ from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes
 from auditor.model.finding import Location
 from auditor.terraform.change import Action, Change
+from auditor.terraform.plan_configuration import Use
 from auditor.terraform.state import Instance
 
 
@@ -62,12 +63,17 @@ class Outline:
             and plan.configuration.hides_dependencies(change.block)
         )
 
-    def references(self, change: Change, attribute: str) -> frozenset[str]:
+    def uses(self, change: Change, attribute: str) -> frozenset[Use]:
         written = self.stack.written
         if written and (instance := written.instance(change.address)) and attribute in instance.values:
-            return frozenset(used.resource for used in instance.origin((attribute,)).references)
+            return frozenset(
+                (use.resource, use.attribute) for use in instance.origin((attribute,)).references
+            )
         plan = self.stack.plan
         return plan.configuration.references(change.block, attribute) if plan else frozenset()
+
+    def references(self, change: Change, attribute: str) -> frozenset[str]:
+        return frozenset(block for block, _ in self.uses(change, attribute))
 
     def provider_arguments(self, change: Change) -> Attributes:
         written = self.stack.written

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from auditor.model.unknown import UNKNOWN
 from auditor.predict.scenario import Apply
 from auditor.terraform.address import can_refer
 from auditor.terraform.change import Action, Change
@@ -30,6 +31,15 @@ class Peers:
             return direct
         others = self._among(change, self._outline.dependencies(change.block), kinds)
         return [other for other in others if other.creates or other.action is Action.READ]
+
+    def awaits_apply(self, change: Change, attribute: str) -> bool:
+        """Whether an argument uses a value that another change gets only as it is applied."""
+        return any(
+            other.after.get(used) is UNKNOWN
+            for block, used in self._outline.uses(change, attribute)
+            for other in self._by_block.get(block, ())
+            if used
+        )
 
     def _among(self, change: Change, blocks: Iterable[str], kinds: tuple[str, ...]) -> list[Change]:
         found = (other for block in sorted(blocks) for other in self._by_block.get(block, ()))

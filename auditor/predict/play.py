@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from auditor.predict.order import Step
 from auditor.services.cloud import Cloud
 from auditor.services.effects import effects_of
 from auditor.services.world import Patience, Refusal, Surroundings, World
 
-# A group that is larger than this is tried with all its destroys, and all its writes, moved together.
+_SMALL_GROUP, _MOST_ORDERS = 8, 200
+# Beyond this many, steps move only with all the destroys or all the writes.
 _MOVED_ONE_BY_ONE = 24
 
 
@@ -50,10 +52,23 @@ def groups_of(steps: Sequence[Step], cloud: Cloud) -> list[list[Step]]:
 
 
 def orders_of(group: list[Step]) -> list[tuple[Step, ...]]:
-    """Each step as early and as late as it can come, which puts every unordered pair both ways round."""
+    """Every order of a small group. Of a large one, each step as early and as late as it can come."""
+    if len(group) <= _SMALL_GROUP:
+        every = list(islice(_all_orders(group), _MOST_ORDERS + 1))
+        if len(every) <= _MOST_ORDERS:
+            return every
     moved = [[step] for step in group[:_MOVED_ONE_BY_ONE]]
     moved += [[step for step in group if step.destroys is destroys] for destroys in (True, False)]
     return list(dict.fromkeys(order for steps in moved for order in _earliest_and_latest(group, steps)))
+
+
+def _all_orders(steps: list[Step]) -> Iterator[tuple[Step, ...]]:
+    if not steps:
+        yield ()
+    for first in steps:
+        if not any(map(first.follows, steps)):
+            rest = [step for step in steps if step is not first]
+            yield from ((first, *order) for order in _all_orders(rest))
 
 
 def _earliest_and_latest(group: list[Step], moved: list[Step]) -> Iterator[tuple[Step, ...]]:

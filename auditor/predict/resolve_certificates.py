@@ -16,6 +16,7 @@ from auditor.services.world import placeholder
 from auditor.terraform.change import Change
 
 _CERTIFICATE, _VALIDATION = catalog.CERTIFICATE.name, catalog.VALIDATION.name
+_NAMES = "subject_alternative_names"
 
 
 def domains_to_validate(change: Change) -> list[str]:
@@ -27,6 +28,8 @@ def domains_to_validate(change: Change) -> list[str]:
 def resolve_certificates(apply: Apply, peers: Peers, cloud: Cloud) -> None:
     for change in peers.written(_CERTIFICATE):
         if change.creates and not certificate_arn_in(change.after):
+            if isinstance(change.after.get(_NAMES), list) and peers.awaits_apply(change, _NAMES):
+                change.awaited = frozenset({_NAMES})
             provider, old = apply.outline.provider_arguments(change), certificate_arn_in(change.before)
             region = text(change.after, "region") or text(provider, "region") or arn_region(old)
             account = arn_account(old) or arn_account(text(block(provider, "assume_role"), "role_arn"))

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
 
 from auditor.inventory.inventory import Inventory
-from auditor.model.keys import Key
+from auditor.model.keys import Key, RecordKey
 from auditor.model.presence import ABSENT
 from auditor.predict.aftermath import harms_of, histories
 from auditor.predict.forecast import Failure, Forecast, Gap, Harm, Loss
 from auditor.predict.order import Step, ordered_steps
 from auditor.predict.play import Play, groups_of, orders_of, play
-from auditor.predict.scenario import Scenario
+from auditor.predict.scenario import Scenario, Source
 from auditor.predict.stakes import Stakes
 from auditor.services.cloud import Cloud
 from auditor.services.effects import effects_of
@@ -24,6 +25,7 @@ from auditor.terraform.state import Instance
 H = TypeVar("H", bound=Harm)
 
 _RACE = "its steps come in the worse order, which Terraform leaves to chance"
+_PREVENT_THE_DELETION = "Prevent that deletion, which has a finding of its own."
 _MAYBE_A_RACE = "no dependency that hides behind a local orders its steps (--tf-dir would tell)"
 
 
@@ -65,7 +67,7 @@ class _Simulation:
     def harms(self) -> Iterator[Harm]:
         blind = _union(group.bits for group in self._groups if any(p.world.blind for p in group.plays))
         for group in self._groups:
-            harms = [*self._failures(group), *self._aftermath(group)]
+            harms = [*self._failures(group), *self._lost_read_backs(group), *self._aftermath(group)]
             if not (group.bits | group.ancestors) & blind and not any(p.world.blind for p in group.plays):
                 for harm in harms:
                     harm.conditions = tuple(
@@ -80,7 +82,7 @@ class _Simulation:
         if stopped == group.played_with:
             return False
         group.played_with = stopped
-        orders = orders_of(group.steps) if len(group.steps) > 1 else [tuple(group.steps)]
+        orders = orders_of(group.steps)
         group.plays = [
             play(order, mask, self._surroundings) for mask in dict.fromkeys(stopped) for order in orders
         ]
@@ -132,6 +134,29 @@ class _Simulation:
             failure = self._failure(step, played.barely_made[step], group, played)
             failure.conditions = ("what it waits for takes longer than the provider retries",)
             yield failure
+
+    def _lost_read_backs(self, group: _Group) -> Iterator[Failure]:
+        """A write waits for Route 53 and then reads its record, which an unordered destroy may have taken."""
+        if self._scenario.source is Source.WHAT_IF:
+            return
+        refused = {step.change for played in group.plays for step in played.refused}
+        for played in group.plays:
+            for key, events in histories(played).items():
+                for write, delete in pairwise(events) if isinstance(key, RecordKey) else ():
+                    if write.after is ABSENT or delete.after is not ABSENT or write.change in refused:
+                        continue
+                    step = next(s for s in self._stakes.steps_of[write.change] if not s.destroys)
+                    others = self._stakes.steps_of[delete.change]
+                    if not any(other.follows(step) for other in others):
+                        refused.add(write.change)
+                        reason = (
+                            f"{delete.change.address} deletes the record before the provider has read it back"
+                        )
+                        failure = self._failure(
+                            step, Refusal(key, reason, _PREVENT_THE_DELETION), group, played
+                        )
+                        failure.conditions = ("the two steps run at the same time",)
+                        yield failure
 
     def _failure(self, step: Step, refusal: Refusal, group: _Group, played: Play) -> Failure:
         skipped = [other for other in self._steps if other.follows(step)]

@@ -14,9 +14,9 @@ from auditor.predict.order import Step
 from auditor.predict.scenario import Scenario, Source
 from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
-from auditor.services.acm.effects import planned_certificate
+from auditor.services.acm.issuance import planned_certificate
 from auditor.services.acm.resources import certificate_arn_in
-from auditor.services.cloudfront.effects import planned_distribution
+from auditor.services.cloudfront.effects import presented
 from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance
@@ -46,6 +46,7 @@ class Stakes:
             for step in self._writers.get(key, ())
             if ran(step)
         )
+        owners += self._importers.get(key, ())
         return sorted({*owners, *self.inventory.recorded_owners.get(key, ())})
 
     def certificates(self, key: RecordKey, ran: Callable[[Step], bool]) -> list[Certificate]:
@@ -86,7 +87,7 @@ class Stakes:
     def _still_uses(self, user: str, arn: str, ran: Callable[[Step], bool]) -> bool:
         for change in self._changes_by_id.get(user, ()):
             if change.type == catalog.DISTRIBUTION.name and any(map(ran, self.steps_of[change])):
-                return change.writes and planned_distribution(change.after).certificate_arn == arn
+                return change.writes and presented(change.after).certificate_arn == arn
         return True
 
     @cached_property
@@ -106,6 +107,19 @@ class Stakes:
                 for key, values in kind.objects(change.after, self.inventory.cloud, written=True).items():
                     if kind is not catalog.BUCKET or values["rule"] is not UNKNOWN:
                         found[key] += (step for step in steps if not step.destroys)
+        return found
+
+    @cached_property
+    def _importers(self) -> dict[Key, list[Owner]]:
+        found: dict[Key, list[Owner]] = defaultdict(list)
+        for change, apply in self.apply_of.items():
+            if (
+                change.importing
+                and change.action is Action.NO_OP
+                and (kind := catalog.TYPES.get(change.type))
+            ):
+                for key in kind.objects(change.after, self.inventory.cloud, written=True):
+                    found[key].append(Owner(apply.stack.name, change.address))
         return found
 
     @cached_property

@@ -36,8 +36,9 @@ class WhatIfs:
         self._changing = changing
         self._ripple = Ripple(outline)
 
-    def scenarios(self, claims: Sequence[Claim]) -> Iterator[Scenario]:
+    def scenarios(self) -> Iterator[Scenario]:
         """The likeliest first, since each harm is told once."""
+        claims = self._inventory.of_stack(self._outline.stack)
         steady = defaultdict(list)
         for claim in claims:
             if claim.instance not in self._changing:

@@ -1,12 +1,8 @@
 """Which effects belong to which change."""
 
 from auditor.services import catalog
-from auditor.services.acm.effects import (
-    CertificateEffects,
-    HolderEffects,
-    ValidationEffects,
-    held_certificates,
-)
+from auditor.services.acm.effects import CertificateEffects, ValidationEffects
+from auditor.services.acm.users import HolderEffects, held_certificates
 from auditor.services.cloudfront.effects import PART_TYPES, DistributionEffects, PartEffects
 from auditor.services.route53.effects import ExclusiveEffects, RecordEffects, ZoneEffects
 from auditor.services.s3.effects import BucketEffects, ReplicationEffects, VersioningEffects

@@ -32,6 +32,8 @@ class Wants:
     replications: set[str] = field(default_factory=set)
     buckets_maybe_elsewhere: set[str] = field(default_factory=set)
     """Their state names an account that we cannot see, so a denial need not be a missing permission."""
+    bucket_accounts: dict[str, str] = field(default_factory=dict)
+    """Whose they are, where that is known, which saves asking each account."""
     bucket_regions: dict[str, str] = field(default_factory=dict)
     """Where a state says that they are, which saves a redirect."""
     versioning: dict[str, str | None] = field(default_factory=dict)

@@ -75,6 +75,14 @@ class Surroundings:
     cloud: Cloud
     changes: Sequence[Change]
     instances_of: Callable[[str], Iterable[Instance]]
+    _answers: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, question: Callable[["Surroundings"], T]) -> T:
+        """Remember what takes a pass over all the changes, since every step may ask it."""
+        if question not in self._answers:
+            self._answers[question] = question(self)
+        answer: T = self._answers[question]
+        return answer
 
     @cached_property
     def changes_by_type(self) -> defaultdict[str, list[Change]]:

@@ -30,6 +30,8 @@ class Change:
     before: Attributes = field(default_factory=dict, repr=False)
     after: Attributes = field(default_factory=dict, repr=False)
     """Holds UNKNOWN where a value is known only after the apply."""
+    applied: Attributes | None = field(default=None, repr=False)
+    """`before` as it was ahead of the refresh, where that differs."""
     deposed: str | None = None
     create_first: bool | None = False
     """Whether its destroy is create-before-destroy; None if the evidence does not say."""
@@ -37,6 +39,8 @@ class Change:
     previous_address: str | None = None
     altered: frozenset[str] = frozenset()
     """The attributes that differ between `before` and `after`."""
+    awaited: frozenset[str] = frozenset()
+    """Attributes that look known in the plan, though they rest on a value that only the apply brings."""
     forced_by: frozenset[str] = frozenset()
     """The attributes that force a replacement."""
     sensitive: frozenset[str] = frozenset()

@@ -75,6 +75,16 @@ class Plan:
     gaps: Sequence[str]
     """Reasons why the changes are not the whole apply."""
 
+    @property
+    def planned(self) -> State:
+        """The prior state with the instances that are to be created."""
+        new = (
+            Instance(address=c.address, block=c.block, mode=c.mode, type=c.type, stored=c.after)
+            for c in self.changes
+            if c.action is Action.CREATE
+        )
+        return State(name=self.name, instances=[*self.prior.instances, *new])
+
 
 def read_plan(raw: bytes, name: str) -> Plan:
     document = open_document(raw, name, "plan")
@@ -97,6 +107,10 @@ def read_plan(raw: bytes, name: str) -> Plan:
         changes = [_change(item, instances) for item in listed if item.change.actions in _ACTIONS]
     except RecursionError:
         raise too_deep(name) from None
+    drift = read_field(document, name, "resource_drift", list[_ResourceChange]) or []
+    unrefreshed = {item.address: item.change.before for item in drift}
+    for change in changes:
+        change.applied = unrefreshed.get(change.address)
     return Plan(
         name=name,
         prior=prior,

@@ -10,7 +10,10 @@ from auditor.model.attributes import Attributes
 from auditor.model.unknown import UNKNOWN
 from auditor.terraform.address import is_within, without_keys
 
-_BEHIND_A_LOCAL = "local"
+Use = tuple[str, str | None]
+"""A block, and the attribute of it that is used."""
+
+_BEHIND_A_LOCAL: Use = ("local", None)
 _NOT_RESOURCES = frozenset({"count", "each", "path", "self", "terraform", "tofu", "ephemeral"})
 
 
@@ -65,7 +68,7 @@ class PlanConfiguration:
         self._providers = shown.provider_config if shown else {}
         self._blocks: dict[str, tuple[_Scope, _Resource]] = {}
         self._scopes: dict[str, _Scope] = {}
-        self._traced: dict[tuple[str, str], frozenset[str]] = {}
+        self._traced: dict[tuple[str, str], frozenset[Use]] = {}
         scopes = [_Scope("", shown.root_module)] if shown and shown.root_module else []
         while scopes:
             scope = scopes.pop()
@@ -82,13 +85,13 @@ class PlanConfiguration:
         ]
 
     def dependencies(self, block: str) -> frozenset[str]:
-        return self._everything(block) - {_BEHIND_A_LOCAL}
+        return frozenset(used for used, _ in self._everything(block) - {_BEHIND_A_LOCAL}) - {block}
 
     def hides_dependencies(self, block: str) -> bool:
         return _BEHIND_A_LOCAL in self._everything(block)
 
-    def references(self, block: str, attribute: str) -> frozenset[str]:
-        """The blocks that one argument refers to."""
+    def references(self, block: str, attribute: str) -> frozenset[Use]:
+        """What one argument refers to."""
         if block not in self._blocks:
             return frozenset()
         scope, resource = self._blocks[block]
@@ -107,7 +110,7 @@ class PlanConfiguration:
         key = self._blocks[block][1].provider_config_key if block in self._blocks else ""
         return _constants(self._providers[key].expressions) if key in self._providers else {}
 
-    def _everything(self, block: str) -> frozenset[str]:
+    def _everything(self, block: str) -> frozenset[Use]:
         if block not in self._blocks:
             return frozenset()
         scope, resource = self._blocks[block]
@@ -115,26 +118,26 @@ class PlanConfiguration:
         while scope.parent and scope.call:
             found |= self._follow(scope.parent, _gates(scope.call), scope.call)
             scope = scope.parent
-        return found - {block}
+        return found
 
-    def _follow(self, scope: _Scope, expression: Any, owner: _Declared | None) -> frozenset[str]:
+    def _follow(self, scope: _Scope, expression: Any, owner: _Declared | None) -> frozenset[Use]:
         references = {without_keys(reference) for reference in _references(expression)}
         if owner and any(reference.startswith("each.") for reference in references):
             references |= {without_keys(reference) for reference in _references(owner.for_each_expression)}
-        found: frozenset[str] = frozenset()
+        found: frozenset[Use] = frozenset()
         for reference in references:
             # Each reference is listed with its prefixes, and a bare module would mean all of that module.
             if not any(other.startswith(reference + ".") for other in references):
                 found |= self._trace(scope, reference)
         return found
 
-    def _trace(self, scope: _Scope, reference: str) -> frozenset[str]:
+    def _trace(self, scope: _Scope, reference: str) -> frozenset[Use]:
         if (scope.prefix, reference) not in self._traced:
             self._traced[scope.prefix, reference] = frozenset()  # ends a cycle
             self._traced[scope.prefix, reference] = self._blocks_behind(scope, reference.split("."))
         return self._traced[scope.prefix, reference]
 
-    def _blocks_behind(self, scope: _Scope, parts: list[str]) -> frozenset[str]:
+    def _blocks_behind(self, scope: _Scope, parts: list[str]) -> frozenset[Use]:
         match parts:
             case ["local", *_]:
                 return frozenset({_BEHIND_A_LOCAL})
@@ -143,11 +146,16 @@ class PlanConfiguration:
             case ["module", name, *rest] if child := self._scopes.get(f"{scope.prefix}module.{name}."):
                 if rest and (output := child.module.outputs.get(rest[0])):
                     return self._follow(child, [output.expression, {"references": output.depends_on}], None)
-                return frozenset(block for block in self._blocks if is_within(block, child.prefix[:-1]))
+                return frozenset(
+                    (block, None) for block in self._blocks if is_within(block, child.prefix[:-1])
+                )
             case [first, *_] if first in _NOT_RESOURCES or first in ("var", "module"):
                 return frozenset()
             case _:
-                return frozenset({scope.prefix + ".".join(parts[: 3 if parts[0] == "data" else 2])})
+                length = 3 if parts[0] == "data" else 2
+                return frozenset(
+                    {(scope.prefix + ".".join(parts[:length]), next(iter(parts[length:]), None))}
+                )
 
 
 def _gates(declared: _Declared) -> list[Any]:

@@ -2,8 +2,11 @@ from collections.abc import Iterator
 
 from auditor.check import Check, Evidence
 from auditor.inventory.gather import Need
+from auditor.inventory.inventory import Inventory
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
-from auditor.model.keys import CertificateKey
+from auditor.model.keys import CertificateKey, RecordKey
+from auditor.model.presence import ABSENT
+from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate, ValidationRecord
 from auditor.services.acm.proof import Proof, Sighting, look_up
 from checks.acm.certificates import certificates
@@ -17,10 +20,13 @@ _STATES = {
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
+    in_deleted_zones = _names_in_deleted_zones(evidence.inventory)
     for claim, certificate in certificates(evidence):
         unseen = []
         for record in certificate.validation_records if certificate.status in (ISSUED, PENDING) else ():
             sighting = look_up(record, evidence.inventory.cloud.route53)
+            if sighting and sighting.proof is Proof.OUT_OF_SIGHT and record.name in in_deleted_zones:
+                sighting = Sighting(Proof.MISSING)
             if sighting and sighting.proof is Proof.OUT_OF_SIGHT:
                 unseen.append(record)
             elif sighting and sighting.proof is not Proof.PRESENT:
@@ -33,6 +39,11 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             yield evidence.at(claim.stack, claim.instance.address, CertificateKey(certificate.arn), finding)
 
 
+def _names_in_deleted_zones(inventory: Inventory) -> set[str]:
+    homeless = (claim for claim in inventory.of_type(catalog.RECORD) if inventory.zone_of(claim.key) is None)
+    return {c.key.name for c in homeless if isinstance(c.key, RecordKey) and inventory.live(c) is ABSENT}
+
+
 def _blocked(certificate: Certificate, record: ValidationRecord, sighting: Sighting) -> Finding:
     problem = f"its validation record for {record.domain} {_STATES[sighting.proof]}"
     if certificate.status == PENDING:
@@ -41,7 +52,7 @@ def _blocked(certificate: Certificate, record: ValidationRecord, sighting: Sight
         dates = f"Renewal starts on {certificate.renewal_starts}, and it expires on {certificate.expires}."
         summary = f"{capital(str(certificate))} cannot renew: {problem}. {dates}"
     # With no public zone in sight, the record may also be with another DNS host.
-    sure = sighting.zone is not None or certificate.status == PENDING
+    sure = sighting.zone is not None or certificate.status == PENDING or sighting.proof is Proof.MISSING
     where = f"zone {sighting.zone.name} ({sighting.zone.id})" if sighting.zone else "the domain's public DNS"
     return Finding(
         outcome=Outcome.OUTAGE,

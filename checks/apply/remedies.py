@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from auditor.model.finding import Location
-from auditor.model.keys import RecordKey
 from auditor.predict.forecast import Loss
 from auditor.services import catalog
 from auditor.services.route53.record_rules import import_id
@@ -51,23 +50,27 @@ def remedy_for(loss: Loss) -> Remedy:
         and any(e.verb is Verb.OVERWROTE for e in loss.events)
     ):
         return _overwrites_itself(loss)
+    own = set(loss.apply.changes) if change.action is Action.DELETE else set()
     heirs = [e.change for e in loss.events if e.change.action is Action.CREATE and e.verb is not Verb.DELETED]
-    if change.action is Action.DELETE and (heir := next((h for h in heirs if h in loss.apply.changes), None)):
+    if heir := next((h for h in heirs if h in own), None):
         fix = "Tell Terraform that it is one resource with a new address."
         return Remedy("rename", fix, moved_block(change.address, heir.address))
     return _still_wanted(loss)
 
 
 def _deposed(loss: Loss) -> Remedy:
-    address, key = loss.change.address, loss.key
-    identifier = import_id(key) if isinstance(key, RecordKey) else str(key)
+    address = loss.change.address
+    current = loss.apply.stack.state.current.get(address)
+    identifier = import_id(loss.key, current.attributes if current else {})
     steps = (
         "terraform state pull > before.tfstate",
         command("state", "rm", address),
         command("import", address, identifier),
     )
     return Remedy(
-        "deposed", "Drop the old copy before you apply. This changes the state only:", "\n".join(steps)
+        "deposed",
+        "Drop the old copy before you apply, as below, which changes the state only. To prevent a repeat, take create_before_destroy off the record.",
+        "\n".join(steps),
     )
 
 

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from auditor.check import Check, Evidence
 from auditor.inventory.gather import Need
 from auditor.model.finding import Finding, Outcome, Severity
-from auditor.model.keys import RecordKey
 from auditor.predict.forecast import Overwrite
 from auditor.predict.scenario import Source
 from auditor.services import catalog
@@ -17,7 +16,6 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for forecast, harm in evidence.predictions.harms(Overwrite):
         change, key = harm.change, harm.key
         was, becomes = content(key, harm.was), content(key, harm.becomes, change.sensitive)
-        identifier = import_id(key) if isinstance(key, RecordKey) else str(key)
         importable = change.type in (catalog.RECORD.name, catalog.REPLICATION.name)
         finding = Finding(
             outcome=Outcome.DELETE,
@@ -31,7 +29,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             ),
             live_value=was,
             fix="Find out who uses the old value. To take it over, import it, so that the plan shows what changes.",
-            snippet=import_block(change.address, identifier) if importable else None,
+            snippet=import_block(change.address, import_id(key, change.after)) if importable else None,
             caused_by_plan=forecast.scenario.source is Source.PLAN,
         )
         yield evidence.at(harm.apply.stack, change.address, key, finding)

@@ -49,9 +49,14 @@ def _severity(loss: Loss, forecast: Forecast) -> Severity:
 
 def _why_it_matters(loss: Loss) -> str:
     if loss.certificates:
-        return f"which {listing(loss.certificates)} {'renews' if len(set(map(str, loss.certificates))) == 1 else 'renew'} with"
+        count = len(loss.certificates)
+        return (
+            f"which {loss.certificates[0]} renews with"
+            if count == 1
+            else f"which {count} certificates renew with"
+        )
     if not loss.owners:
-        return "which belongs to no state given and has no line of its own in the plan"
+        return "which someone else made and no state given claims"
     own = [owner for owner in loss.owners if owner.state == loss.apply.stack.name]
     return "which the configuration still wants" if own else f"which {listing(loss.owners)} still claims"
 
@@ -92,7 +97,7 @@ def _consequences(loss: Loss) -> Iterator[str]:
         until = f" until {listing(loss.owners, 'or')} is applied again" if loss.owners else ""
         yield f"Terraform reports no error for this, and it is gone{until}. It was {was}."
     if loss.certificates:
-        yield f"Without it, ACM cannot renew {listing(map(renewal, loss.certificates))}."
+        yield f"Without it, ACM cannot validate {listing(map(renewal, loss.certificates))}."
 
 
 CHECK = Check(

@@ -36,9 +36,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 def _steps(churn: Churn, verb: str, dragged: list[str]) -> tuple[str, ...]:
     attribute = path_text(churn.mismatch.named_path)
     differs = (
-        "has another value again"
-        if churn.mismatch.quirk.is_impure
-        else "reads back as something else than is written"
+        "has another value again" if churn.mismatch.quirk.is_impure else "again differs from what is written"
     )
     along = (f"That takes {listing(dragged)} with it.",) if dragged else ()
     return (

@@ -2,14 +2,16 @@ from collections.abc import Iterator
 
 from auditor.check import Check, Evidence
 from auditor.inventory.claims import Claim
+from auditor.model.attributes import block, text, texts
 from auditor.model.diff import Difference, Path, Values, diff, path_text, show
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
-from auditor.model.secret import HIDDEN
+from auditor.model.secret import HIDDEN, Secret
 from auditor.services.resource_type import Holding
 from auditor.terraform.change import Action
 from checks.drift.rivals import is_association, written_by_rival
 from checks.wording import capital, content, named
 
+_ANOTHER_SECRET = "(another secret)"
 _COSMETIC = ("tags", "comment")
 _ADOPT = "If the change is wanted, write it into the configuration. Otherwise apply."
 
@@ -26,9 +28,22 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             stored, found = (
                 claim.kind.comparable(values, claim.stack.provider) for values in (claim.values, live)
             )
-            differences = [each for each in diff(stored, found) if not is_association(claim, each, inventory)]
+            differences = [
+                each
+                for each in diff(stored, found)
+                if not is_association(claim, each, inventory) and not _provider_ignores(claim, each.path)
+            ]
             if differences and not written_by_rival(claim, live, inventory):
                 yield from (_report(claim, each, evidence) for each in differences)
+
+
+def _provider_ignores(claim: Claim, path: Path) -> bool:
+    """Terraform never sees a tag that its provider's `ignore_tags` names."""
+    written = claim.stack.written if path[0] == "tags" else None
+    instance = written.instance(claim.instance.address) if written else None
+    ignored = block(dict(instance.provider.values), "ignore_tags") if instance and instance.provider else {}
+    tag = str(path[-1])
+    return tag in texts(ignored, "keys") or tag.startswith(tuple(texts(ignored, "key_prefixes")))
 
 
 def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
@@ -44,13 +59,24 @@ def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
         outcome=Outcome.DRIFT,
         confidence=Confidence.CERTAIN,
         severity=Severity.LOW if stays or path[0] in _COSMETIC else Severity.MEDIUM,
-        summary=f"{capital(named(claim.key))} was changed outside Terraform. {stays or _undoing(claim, path, found)}",
+        summary=f"{capital(named(claim.key))}{_known_as(claim)} was changed outside Terraform. {stays or _undoing(claim, path, found)}",
         attribute=path_text(path),
         state_value=HIDDEN if hidden else show(found.left),
-        live_value=HIDDEN if hidden else show(found.right),
+        live_value=_ANOTHER_SECRET if hidden or isinstance(found.right, Secret) else show(found.right),
         fix="Run `terraform apply -refresh-only` to bring the state up to date." if stays else _ADOPT,
     )
     return evidence.on(claim, finding, path[:1])
+
+
+def _known_as(claim: Claim) -> str:
+    """An id or an ARN tells nobody which site it is."""
+    aliases, values = claim.values.get("aliases"), claim.values
+    name = (
+        min(aliases, default="")
+        if isinstance(aliases, frozenset)
+        else text(values, "domain_name") or text(values, "name")
+    )
+    return f" ({name})" if name else ""
 
 
 def _why_it_stays(claim: Claim, path: Path, found: Difference, evidence: Evidence) -> str | None:

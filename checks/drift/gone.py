@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from auditor.check import Check, Evidence
 from auditor.inventory.claims import Claim
+from auditor.inventory.stack import Stack
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import CertificateKey, HealthCheckKey, RecordKey, ReplicationKey, zone_id_of
 from auditor.model.presence import ABSENT
@@ -29,21 +30,30 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             state_value=content(claim.key, claim.values, claim.instance.sensitive) if has_content else None,
             live_value="(gone)" if has_content else None,
             fix="Nothing needs doing." if unwanted else _fix(is_record),
-            snippet=shell("tfaudit", "why", claim.key.name) if isinstance(claim.key, RecordKey) else None,
+            snippet=_asking_why(claim.key, claim.stack) if isinstance(claim.key, RecordKey) else None,
             cause=f"zone {zone_id} is gone" if with_zone else None,
         )
         yield evidence.on(claim, finding)
 
 
+def _asking_why(key: RecordKey, stack: Stack) -> str:
+    can_be_given_again = stack.name != "stdin" and not stack.is_plan_alone
+    return shell("tfaudit", "why", key.name, *([stack.name] if can_be_given_again else []))
+
+
 def _severity(claim: Claim) -> Severity:
-    """AWS deletes no certificate that is in use, and a record keeps answering without its health check."""
-    return Severity.MEDIUM if isinstance(claim.key, CertificateKey | HealthCheckKey) else Severity.CRITICAL
+    """AWS deletes no certificate that is in use, a record answers without its health check,
+    and a bucket's state may only mirror a replication that was removed on purpose.
+    """
+    harmless = isinstance(claim.key, CertificateKey | HealthCheckKey) or claim.holding is Holding.MAY_OWN
+    return Severity.MEDIUM if harmless else Severity.CRITICAL
 
 
 def _what(claim: Claim, evidence: Evidence, with_zone: bool) -> str:
     cloud, name = evidence.inventory.cloud, capital(named(claim.key))
-    if claim.holding is Holding.WATCHES and (certificate := cloud.acm.certificates.get(str(claim.key))):
-        return f"{capital(str(certificate))} is {certificate.status}, so Terraform counts its validation as gone."
+    if certificate := cloud.acm.certificates.get(str(claim.key)):
+        what = "its validation" if claim.holding is Holding.WATCHES else "it"
+        return f"{capital(str(certificate))} is {certificate.status}, so Terraform counts {what} as gone."
     if isinstance(claim.key, ReplicationKey) and cloud.s3.is_gone(claim.key.id):
         return f"{name} is gone, with the bucket."
     return (

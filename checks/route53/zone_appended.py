@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
 from auditor.check import Check, Evidence
+from auditor.model.attributes import text
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import RecordKey
-from auditor.model.names import is_under, suffixes
+from auditor.model.names import canonical_name, is_under, suffixes
 from auditor.services import catalog
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_index import ZoneIndex
@@ -20,6 +21,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             continue
         written = key.name.removesuffix(f".{zone.name}")
         meant = zone.name if written == "@" else written
+        spelled_out = canonical_name(text(claim.instance.attributes, "name")) == key.name
+        if spelled_out and not is_under(written, zone.name):
+            continue  # the author wrote the zone there, as a CDN does in its customers' names
         if confidence := _suspicion(written, zone, zones):
             sure = confidence is Confidence.CERTAIN
             finding = Finding(

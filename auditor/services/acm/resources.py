@@ -6,6 +6,7 @@ from typing import Any
 from auditor.model.attributes import Attributes, text, texts
 from auditor.model.diff import Values
 from auditor.model.keys import CertificateKey, Key
+from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.acm.certificate import ISSUED, certificate_from_terraform
@@ -43,7 +44,11 @@ class CertificateResource(ResourceType):
         return {CertificateKey(arn): values} if (arn := certificate_arn_in(attributes)) else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
-        return cloud.acm.settings(str(key))
+        certificate = cloud.acm.certificates.get(str(key))
+        timed_out = (
+            certificate and certificate.status == "VALIDATION_TIMED_OUT"
+        )  # which the provider takes for gone
+        return ABSENT if timed_out else cloud.acm.settings(str(key))
 
     def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
         wants.certificates.add(str(key))
@@ -52,14 +57,17 @@ class CertificateResource(ResourceType):
     def replaces(
         self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
     ) -> bool:
+        """The state's values are taken as a refresh would leave them: in lower case, and as it lists them."""
+        domain = canonical_name(text(prior, "domain_name"))
         if name == "domain_name":
-            return text(prior, name).rstrip(".") != str(written[name]).rstrip(".")
+            return domain != str(written[name]).rstrip(".")
         if name != "subject_alternative_names":
             return super().replaces(name, prior, written, provider)
-        stored, wanted = texts(prior, name), [item.rstrip(".") for item in texts(dict(written), name)]
+        stored = [item for item in map(canonical_name, texts(prior, name)) if item != domain]
+        wanted = [item.rstrip(".") for item in texts(dict(written), name)]
         if provider.within(None, NAMES_ARE_A_SET):
             return stored != wanted
-        implied = set() if provider.within(None, NAMES_HOLD_THE_DOMAIN) else {text(prior, "domain_name")}
+        implied = set() if provider.within(None, NAMES_HOLD_THE_DOMAIN) else {domain}
         return set(stored) | implied != set(wanted) | implied
 
     def planned(

@@ -7,9 +7,9 @@ from auditor.model.keys import DistributionKey, arn_account, arn_region
 from auditor.model.names import certificate_covers
 from auditor.model.presence import ABSENT
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
-from auditor.services.acm.effects import certificate_now, certificate_slots, unproven, want_certificate
+from auditor.services.acm.issuance import certificate_now, certificate_slots, unproven, want_certificate
 from auditor.services.cloud import Cloud
-from auditor.services.cloudfront.distribution import Distribution, distribution_from_terraform
+from auditor.services.cloudfront.distribution import PRESENTED, Distribution, distribution_from_terraform
 from auditor.services.wants import Wants
 from auditor.services.world import Effects, Footprint, Patience, Refusal, Verb, World
 from auditor.terraform.change import Change
@@ -38,10 +38,15 @@ def planned_distribution(attributes: Attributes) -> Distribution:
     )
 
 
+def presented(attributes: Attributes) -> Distribution:
+    """With only its aliases and certificate, which takes a tenth of the time."""
+    return Distribution("", "", "", PRESENTED.from_terraform(attributes, written=True))
+
+
 class DistributionEffects(Effects):
     def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
         if change.writes:
-            before, after = planned_distribution(change.before), planned_distribution(change.after)
+            before, after = presented(change.before), presented(change.after)
             wants.distribution_list |= bool(after.aliases - before.aliases) or (
                 change.creates and bool(after.aliases)
             )
@@ -49,9 +54,7 @@ class DistributionEffects(Effects):
                 want_certificate(after.certificate_arn, cloud, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
-        both = [
-            planned_distribution(attributes) for attributes in (change.before, change.after) if attributes
-        ]
+        both = [presented(attributes) for attributes in (change.before, change.after) if attributes]
         reads: list[Hashable] = [
             slot for one in both for slot in certificate_slots(one.certificate_arn, cloud)
         ]

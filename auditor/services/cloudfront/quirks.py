@@ -34,6 +34,16 @@ def _own_account_as_self(behavior: Attributes, context: Context) -> object:
 
 DISTRIBUTION_QUIRKS = [
     Quirk(
+        attribute="aliases",
+        reads_back=lambda found, _: (
+            [name.lower() for name in names]
+            if (names := texts(found, "aliases")) == found.get("aliases")
+            else KEPT
+        ),
+        cause="CloudFront keeps aliases in lower case, and the provider compares them as written",
+        edit="Write the aliases in lower case, or wrap each in lower().",
+    ),
+    Quirk(
         inside=("origin",),
         attribute="s3_origin_config",
         reads_back=lambda origin, _: (

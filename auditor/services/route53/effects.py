@@ -13,8 +13,7 @@ from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_state import records_at, records_in, zone_now
 from auditor.services.wants import Wants
-from auditor.services.world import Effects, Footprint, Refusal, Verb, World, is_placeholder
-from auditor.terraform.address import local_address
+from auditor.services.world import Effects, Footprint, Refusal, Surroundings, Verb, World, is_placeholder
 from auditor.terraform.change import Action, Change
 from auditor.terraform.snippets import forget
 
@@ -49,7 +48,9 @@ class RecordEffects(Effects):
         key = key_of_record(change.after, world.cloud)
         if key is None:
             return
+        certificate = world.surroundings.once(_certificates_by_record).get(key.name)
         record_rules.check_text(change, key)
+        record_rules.check_instance_key(change, key, certificate)
         if isinstance(zone := zone_now(world, key.zone_id), Unread):
             return
         if zone is ABSENT:
@@ -66,7 +67,7 @@ class RecordEffects(Effects):
         taken = key in there or (is_placeholder(zone.id) and zone.is_built_in(key))
         if taken and old != key:
             writers = (event.change for event in reversed(world.journal) if event.key == key)
-            record_rules.check_free(change, key, next(writers, None), _certificate_for(key, world))
+            record_rules.check_free(change, key, next(writers, None), certificate)
         if old:
             world.remove(change, old, left_behind)
         verb = Verb.UPDATED if old == key else Verb.OVERWROTE if key in there else Verb.CREATED
@@ -124,7 +125,7 @@ class ExclusiveEffects(Effects):
         if listed is None or not isinstance(zone := zone_now(world, zone_id), Zone):
             return
         record_rules.check_list(change, RecordListKey(zone_id))
-        there, shown = records_in(world, zone_id), listed_records(change.before) or {}
+        there, shown = records_in(world, zone_id), listed_records(change.applied or change.before) or {}
         for key, values in there.items():
             if key not in listed and not zone.is_built_in(key):
                 world.remove(change, key, values, Verb.DELETED if key in shown else Verb.SWEPT)
@@ -153,8 +154,6 @@ def _want_whole_zone(zone_id: str, cloud: Cloud, wants: Wants) -> None:
             wants.names_anywhere.add(key.name)
 
 
-def _certificate_for(key: RecordKey, world: World) -> str | None:
-    for change in world.surroundings.changes_by_type["aws_acm_certificate"]:
-        if any(record.name == key.name for record in validation_records_in(change.after)):
-            return local_address(change.address)
-    return None
+def _certificates_by_record(surroundings: Surroundings) -> dict[str, Change]:
+    changes = surroundings.changes_by_type["aws_acm_certificate"]
+    return {record.name: change for change in changes for record in validation_records_in(change.after)}

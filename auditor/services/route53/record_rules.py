@@ -2,15 +2,16 @@
 
 import re
 
-from auditor.model.attributes import blocks, flag, text, texts
+from auditor.model.attributes import Attributes, blocks, flag, text, texts
 from auditor.model.diff import Values
-from auditor.model.keys import RecordKey, RecordListKey
+from auditor.model.keys import Key, RecordKey, RecordListKey
 from auditor.model.names import is_under
 from auditor.services.route53.exclusive import listed_api_records
 from auditor.services.route53.record import routing
 from auditor.services.route53.record_values import QUOTED_TYPES, as_sent, character_strings
 from auditor.services.route53.zone import Zone
 from auditor.services.world import Refusal, is_placeholder
+from auditor.terraform.address import local_address
 from auditor.terraform.change import Change
 from auditor.terraform.snippets import import_block
 
@@ -18,8 +19,25 @@ _LONGEST_STRING = 255
 _QUOTED_STRINGS = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*"\s*)+', re.DOTALL)
 
 
-def import_id(key: RecordKey) -> str:
-    return "_".join(filter(None, (key.zone_id, key.name, key.type, key.set_id)))
+def import_id(key: Key, attributes: Attributes) -> str:
+    """A record is imported under the name as it is written, or the next plan replaces it."""
+    if not isinstance(key, RecordKey):
+        return str(key)
+    name = attributes["name"] if isinstance(attributes.get("name"), str) else key.name
+    return "_".join((key.zone_id, name, key.type, *filter(None, [key.set_id])))
+
+
+def check_instance_key(change: Change, key: RecordKey, certificate: Change | None) -> None:
+    """`for_each` over a new certificate's options is planned with its names as written, and ACM lowers them."""
+    name = change.key
+    if isinstance(name, str) and name != name.lower() and certificate and certificate.creates:
+        written = [
+            text(certificate.after, "domain_name"),
+            *texts(certificate.after, "subject_alternative_names"),
+        ]
+        if name in written:
+            reason = f"ACM stores {name} in lower case, so for_each no longer has that key when the record is written"
+            raise Refusal(key, reason, f"Write the names of {certificate.address} in lower case.")
 
 
 def check_text(change: Change, key: RecordKey) -> None:
@@ -71,7 +89,7 @@ def check_neighbours(key: RecordKey, values: Values, neighbours: dict[RecordKey,
             raise Refusal(key, reason, fix, "set_identifier")
 
 
-def check_free(change: Change, key: RecordKey, taken_by: Change | None, certificate: str | None) -> None:
+def check_free(change: Change, key: RecordKey, taken_by: Change | None, certificate: Change | None) -> None:
     """The key is taken. `taken_by` is the step of this apply that took it, if one did.
 
     `certificate` is the resource that the record validates, if it does.
@@ -82,8 +100,11 @@ def check_free(change: Change, key: RecordKey, taken_by: Change | None, certific
         reason = (
             f"{taken_by.address} writes the same record: a name and its wildcard share one validation record"
         )
-        fix = "Create one record for both, by leaving out a wildcard whose plain name is there too."
-        raise Refusal(key, reason, fix, snippet=one_record_per_domain(certificate))
+        fix = (
+            "Create one record for both, by leaving out a wildcard whose plain name is there too. If the "
+            "wildcard's instance is already in state, `terraform state rm` it first, or the edit deletes the record."
+        )
+        raise Refusal(key, reason, fix, snippet=_one_record_per_domain(local_address(certificate.address)))
     if taken_by:
         raise Refusal(key, f"{taken_by.address} creates the same record", "Keep one of the two resources.")
     if change.destroys and change.create_first and text(change.before, "zone_id") == key.zone_id:
@@ -98,10 +119,15 @@ def check_free(change: Change, key: RecordKey, taken_by: Change | None, certific
     if is_placeholder(key.zone_id):
         raise Refusal(key, "Route 53 creates that record with the zone", "Set allow_overwrite = true.")
     fix = "Import the record if it is to be yours. If another resource has it, move it with a `moved` block."
-    raise Refusal(key, "the record exists already", fix, snippet=import_block(change.address, import_id(key)))
+    raise Refusal(
+        key,
+        "the record exists already",
+        fix,
+        snippet=import_block(change.address, import_id(key, change.after)),
+    )
 
 
-def one_record_per_domain(certificate: str) -> str:
+def _one_record_per_domain(certificate: str) -> str:
     """A `for_each` that keeps today's keys and drops a wildcard whose plain name is there too."""
     options = f"{certificate}.domain_validation_options"
     return (

@@ -44,8 +44,11 @@ class S3:
 
     def _fetch_replication(self, bucket: str, wants: Wants) -> None:
         def read(aws: Aws) -> Reading[Any]:
+            owner = wants.bucket_accounts.get(bucket)
             try:
-                return self._ask_each_account(aws, "GetBucketReplication", bucket, self._live.accounts)
+                return self._ask_each_account(
+                    aws, "GetBucketReplication", bucket, [owner] if owner else self._live.accounts
+                )
             except AwsError as error:
                 if error.denied and bucket in wants.buckets_maybe_elsewhere:
                     return ELSEWHERE

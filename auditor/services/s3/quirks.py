@@ -1,17 +1,15 @@
 """What the provider cannot read back of a bucket's replication."""
 
-from auditor.model.attributes import Attributes, block, blocks, is_set
+from auditor.model.attributes import Attributes, blocks, is_set
 from auditor.model.unknown import is_known
 from auditor.services.quirk import KEPT, Quirk
 from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
+from auditor.terraform.provider_version import Version
 from auditor.terraform.snippets import ignore_changes
 
 _GENERATED = "an id that S3 makes up"
+_EMPTY_PREFIX = "an empty one"
 _INLINE_RULES = (INLINE, "rules")
-
-
-def _filters(rule: Attributes) -> bool:
-    return is_set(block(rule, "filter"), "prefix") or is_set(block(rule, "filter"), "tags")
 
 
 def _has_no_filter(rule: Attributes) -> bool:
@@ -28,22 +26,49 @@ def _priority_quirk(inside: tuple[str, ...]) -> Quirk:
     )
 
 
-BUCKET_QUIRKS = [
-    Quirk(
-        inside=_INLINE_RULES,
+def _missing_id_quirk(
+    inside: tuple[str, ...], since: Version | None = None, fixed_in: Version | None = None
+) -> Quirk:
+    return Quirk(
+        inside=inside,
         attribute="id",
         reads_back=lambda rule, _: KEPT if is_set(rule, "id") or not is_set(rule, "status") else _GENERATED,
+        since=since,
+        fixed_in=fixed_in,
         cause="S3 gives a rule with no id one of its own, which makes it another rule to the provider",
         edit="Give the rule an id.",
-    ),
+    )
+
+
+BUCKET_QUIRKS = [
+    _missing_id_quirk(_INLINE_RULES),
     Quirk(
         inside=_INLINE_RULES,
         attribute="prefix",
-        reads_back=lambda rule, _: "" if _filters(rule) else KEPT,
+        reads_back=lambda rule, _: "" if blocks(rule, "filter") else KEPT,
         cause="the provider drops a rule's own prefix when the rule has a filter",
-        edit="Delete the rule's prefix, and keep the one in its filter.",
+        edit="Write the prefix in the filter block alone.",
     ),
     _priority_quirk(_INLINE_RULES),
+    *(
+        Quirk(
+            inside=_INLINE_RULES,
+            attribute="filter",
+            reads_back=lambda rule, _: (
+                [{"prefix": _EMPTY_PREFIX}] if blocks(rule, "filter") == [{}] else KEPT
+            ),
+            since=since,
+            fixed_in=fixed_in,
+            only_if=only_if,
+            cause="S3 returns an empty filter with an empty prefix, which makes it another rule to the provider",
+            edit="Delete the empty filter block.",
+        )
+        # It is recorded on 1.60 and gone on 2.70; the release that fixed it is not known.
+        for since, fixed_in, only_if in (
+            (None, (2, 0, 0), None),
+            ((2, 0, 0), (2, 70, 0), "this release of provider 2 still has the fault"),
+        )
+    ),
     Quirk(
         attribute=INLINE,
         reads_back=lambda bucket, context: (
@@ -74,12 +99,6 @@ REPLICATION_QUIRKS = [
         cause="the provider drops a filter's prefix beside `tag` or `and`, which also widens what replicates",
         edit="Put the prefix and the tags together in an `and` block.",
     ),
-    Quirk(
-        inside=("rule",),
-        attribute="id",
-        reads_back=lambda rule, _: KEPT if is_set(rule, "id") or not is_set(rule, "status") else _GENERATED,
-        fixed_in=(3, 75, 0),
-        cause="S3 gives a rule with no id one of its own, which makes it another rule to the provider",
-        edit="Give the rule an id.",
-    ),
+    _missing_id_quirk(("rule",), fixed_in=(3, 75, 0)),
+    _missing_id_quirk(("rule",), since=(4, 0, 0), fixed_in=(4, 6, 0)),
 ]

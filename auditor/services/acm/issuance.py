@@ -1,0 +1,112 @@
+"""Certificates as they stand partway through an apply, and what keeps one from being issued."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from auditor.model.attributes import Attributes, text
+from auditor.model.keys import CertificateKey
+from auditor.model.names import canonical_name
+from auditor.model.presence import ABSENT, Reading
+from auditor.services.acm.certificate import (
+    ISSUED,
+    PENDING,
+    Certificate,
+    ValidationRecord,
+    validation_records_in,
+)
+from auditor.services.acm.proof import Proof, Sighting, look_for
+from auditor.services.acm.resources import certificate_arn_in, requested_names
+from auditor.services.cloud import Cloud
+from auditor.services.route53.effects import name_slot
+from auditor.services.route53.resources import key_of_record
+from auditor.services.route53.zone_state import records_at, zones_over
+from auditor.services.wants import Wants
+from auditor.services.world import (
+    Surroundings,
+    World,
+    is_placeholder,
+)
+
+
+def planned_certificate(attributes: Attributes) -> Certificate:
+    names = [canonical_name(name) for name in requested_names(attributes) or ()]
+    records = validation_records_in(attributes)
+    return Certificate(
+        arn=certificate_arn_in(attributes),
+        names=frozenset(names),
+        domain=next(iter(names), "a name that is not yet known"),
+        status=PENDING if records else ISSUED,  # how any other kind gets issued cannot be seen
+        validation_records=records,
+    )
+
+
+def certificate_now(world: World, arn: str) -> Reading[Certificate]:
+    if is_placeholder(arn):  # whatever uses a new certificate depends on it
+        return world.surroundings.once(_new_certificates).get(arn, ABSENT)
+    return world.get(CertificateKey(arn), lambda: world.cloud.acm.certificate(arn))
+
+
+def _new_certificates(surroundings: Surroundings) -> dict[str, Certificate]:
+    made = (change for change in surroundings.changes_by_type["aws_acm_certificate"] if change.creates)
+    return {certificate_arn_in(change.after): planned_certificate(change.after) for change in made}
+
+
+def unproven(world: World, certificate: Certificate) -> Iterator[tuple[ValidationRecord, Sighting]]:
+    """The records that surely keep a pending certificate from being issued."""
+    if certificate.status != PENDING or world.surroundings.once(_writes_unseen_records):
+        return
+    for record in certificate.validation_records:
+        zones = zones_over(world, record.name)
+        sighting = look_for(record, zones, partial(records_at, world))
+        if sighting.proof is Proof.OUT_OF_SIGHT and _is_written_astray(record, world):
+            sighting = Sighting(Proof.MISSING)
+        if sighting.proof not in (Proof.PRESENT, Proof.OUT_OF_SIGHT) and not _may_be_there(
+            record, sighting, world
+        ):
+            yield record, sighting
+
+
+def want_certificate(arn: str, cloud: Cloud, wants: Wants) -> None:
+    if arn and not is_placeholder(arn):
+        wants.certificates.add(arn)
+        if isinstance(known := cloud.acm.certificate(arn), Certificate) and known.status == PENDING:
+            wants.names_anywhere.update(record.name for record in known.validation_records)
+
+
+def certificate_slots(arn: str, cloud: Cloud) -> list[Hashable]:
+    known = cloud.acm.certificates.get(arn)
+    waits_for = known.validation_records if known and known.status == PENDING else ()
+    return [CertificateKey(arn), *(name_slot(record.name) for record in waits_for)] if arn else []
+
+
+def names_domain(names: set[str], record: ValidationRecord) -> bool:
+    return any(name.partition(".")[2] == record.domain for name in names)
+
+
+def _writes_unseen_records(surroundings: Surroundings) -> bool:
+    """Another DNS provider's record, or one of ours whose name is not known, may be the proof."""
+    for kind, changes in surroundings.changes_by_type.items():
+        writes = (change for change in changes if change.writes)
+        if kind == "aws_route53_record":
+            if any(key_of_record(change.after, surroundings.cloud) is None for change in writes):
+                return True
+        elif "record" in kind and any(writes):
+            return True
+    return False
+
+
+def _is_written_astray(record: ValidationRecord, world: World) -> bool:
+    """The provider appends the zone to a name that belongs to another."""
+    written = (
+        text(c.after, "fqdn") for c in world.surroundings.changes_by_type["aws_route53_record"] if c.writes
+    )
+    return any(name.startswith(record.name + ".") for name in written)
+
+
+def _may_be_there(record: ValidationRecord, sighting: Sighting, world: World) -> bool:
+    """With no certificate to learn the name from, a record that an earlier one left may be the right one."""
+    if not is_placeholder(record.name) or sighting.zone is None or is_placeholder(sighting.zone.id):
+        return False
+    records = world.looked_at(world.cloud.route53.records_in(sighting.zone.id))
+    names = {key.name for key in records if key.type == "CNAME"} if isinstance(records, dict) else set()
+    return names_domain({name for name in names if name.startswith("_")}, record)
