@@ -7,7 +7,8 @@ import pytest
 from tests.driver import CASES, TFAUDIT
 from tests.lab import score
 
-ALL = sorted(CASES.iterdir())
+# lab/test_recordings.py fails on a case that is not recorded.
+ALL = sorted(truth.parents[1] for truth in CASES.glob("*/recorded/truth.json"))
 SCANS = [
     pytest.param(case, tier, id=f"{case.name}-{tier}")
     for case in ALL
