@@ -1,15 +1,13 @@
-"""Times 50,000 lines of configuration, a tenth of them evaluated: python -m tests.benchmark.configuration"""
+"""50,000 lines of configuration, a tenth of them evaluated, and the time that each stage takes."""
 
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 from auditor.model.unknown import is_known
 from auditor.terraform.config import load_configuration
 
 LINES = 50_000
-RUNS = 5
+RUNS = 3
 
 SHARED = """
 variable "domain" { default = "example.com" }
@@ -86,17 +84,9 @@ def run(folder):
     return loaded - start, evaluated - loaded, time.process_time() - evaluated, len(instances)
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        write_estate(Path(folder))
-        load, evaluate, graph, instances = map(
-            statistics.median, zip(*(run(Path(folder)) for _ in range(RUNS)), strict=True)
-        )
-    print(f"Processor time, median of {RUNS} runs")
-    print(f"load {LINES:,} lines: {load:.2f} s")
-    print(f"evaluate {instances:,} instances: {evaluate:.2f} s")
-    print(f"dependencies of every block: {graph:.2f} s")
-
-
-if __name__ == "__main__":
-    main()
+def print_stages(folder):
+    runs = [run(folder) for _ in range(RUNS)]
+    load, evaluate, graph, instances = map(statistics.median, zip(*runs, strict=True))
+    print(f"  load: {load:.2f} s of processor time")
+    print(f"  evaluate {instances:,} instances: {evaluate:.2f} s")
+    print(f"  dependencies of every block: {graph:.2f} s")

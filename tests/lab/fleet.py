@@ -10,7 +10,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -21,9 +20,11 @@ from tests.lab.fakeaws.server import MAIN_ACCOUNT, RATES
 SITE = Path(__file__).resolve().with_name("cases") / "healthy-site-provider-4/recorded"
 RECORDS = 100  # in each site's zone
 # A child starts with its parent's peak memory, so a small parent stands between the estate and the command.
-LAUNCHER = """import resource, subprocess, sys
+LAUNCHER = """import resource, subprocess, sys, time
+start = time.monotonic()
 code = subprocess.call(sys.argv[1:])
-print(end=f"\\n{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}")
+seconds, usage = time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(end=f"\\n{seconds} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss}")
 sys.exit(code)"""
 
 
@@ -48,12 +49,19 @@ def one_site():
     return [*resources, {**model, "name": "host", "instances": hosts}], account
 
 
-def estate(sites):
-    """Return one state and its world: copies of the site, each with names and ids of its own."""
-    resources, account = one_site()
-    text = json.dumps([resources, account])
-    ids = [key[-36:] for kind, items in account.items() if kind != "buckets" for key in items]
+def copier(text):
+    """Return what rewrites a text about the recorded site for the nth site, with its own names and ids."""
+    account = worlds.load(SITE / "world.json")[MAIN_ACCOUNT]
+    ids = [key[-36:] for kind, items in account.items() if kind not in ("buckets", "events") for key in items]
     ids += [d["DomainName"].partition(".")[0] for d in account["distributions"].values()]
+    text = re.sub("|".join(ids), lambda match: f"{match[0][:-5]}<id>", text)
+    text = re.sub(r"(?i)example(?=\.com|-data|-backup)", r"\g<0><n>", text)
+    return lambda n: text.replace("<id>", f"{n:05}").replace("<n>", str(n))
+
+
+def estate(sites):
+    """Return one state and its world: so many copies of the site."""
+    copy = copier(json.dumps(one_site()))
     state = {
         "version": 4,
         "terraform_version": "1.5.7",
@@ -64,9 +72,7 @@ def estate(sites):
     }
     world = {}
     for i in range(sites):
-        copy = re.sub("|".join(ids), lambda m, i=i: f"{m[0][:-5]}{i:05}", text)
-        copy = re.sub(r"(?i)example(?=\.com|-data|-backup)", lambda m, i=i: f"{m[0]}{i}", copy)
-        resources, account = json.loads(copy)
+        resources, account = json.loads(copy(i))
         for resource in resources:
             resource["name"] += f"_{i}"
             for instance in resource["instances"]:
@@ -90,8 +96,7 @@ def floor(aws):
     )
 
 
-def measure(command, folder, env, aws):
-    start = time.monotonic()
+def measure(command, folder, env, aws, expected=0):
     done = subprocess.run(
         [sys.executable, "-S", "-c", LAUNCHER, *command],
         cwd=folder,
@@ -100,12 +105,14 @@ def measure(command, folder, env, aws):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    output, _, kilobytes = done.stdout.rpartition("\n")
-    if done.returncode:
+    output, _, usage = done.stdout.rpartition("\n")
+    seconds, processor, kilobytes = map(float, usage.split())
+    if done.returncode != expected:
         print(output[-1500:])
     return {
         "exit": done.returncode,
-        "seconds": round(time.monotonic() - start, 2),
+        "seconds": round(seconds, 2),
+        "processor": round(processor, 2),
         "floor": round(floor(aws), 2),
         "calls": (aws.calls - aws.throttled).total(),
         "throttled": aws.throttled.total(),
