@@ -1,5 +1,6 @@
 """The command line: flags in, exit code out."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,11 +9,13 @@ from typing import NoReturn
 
 import click
 
-from auditor.cli.console import warn
+from auditor.cli.console import flush_streams, open_streams, warn
 from auditor.model.errors import TfauditError, fault_of
 from auditor.version import __version__
 
 EXIT_ERROR = 1
+# An audit keeps nearly all that it allocates, so at Python's own pace the collector only wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 # Each command's module is imported only to run it, so its line of help is kept here.
 _COMMANDS = {
@@ -54,10 +57,11 @@ def tfaudit() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    open_streams()
     try:
         code = tfaudit.main(prog_name="tfaudit", standalone_mode=False)
-        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         code = EXIT_ERROR
@@ -67,7 +71,11 @@ def main() -> NoReturn:
     except TfauditError as error:
         warn(str(error))
         code = EXIT_ERROR
+    except MemoryError:
+        warn("ran out of memory. Give it more, or split the states over several runs.")
+        code = EXIT_ERROR
     except Exception as error:
         warn(f"stopped by {fault_of(error)}. This is a fault in tfaudit: please report it.")
         code = EXIT_ERROR
+    flush_streams()
     sys.exit(code or 0)

@@ -4,7 +4,9 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
 
 from auditor.model.errors import TfauditError
 
@@ -24,10 +26,12 @@ def emit(text: str) -> None:
     """A reader that has gone, as `head` does, is no error and does not change the exit code."""
     encoding = (sys.stdout.encoding or "utf-8") if sys.stdout.isatty() else "utf-8"
     try:
-        sys.stdout.buffer.write(text.encode(encoding, errors="backslashreplace"))
+        left = memoryview(text.encode(encoding, errors="backslashreplace"))
+        while left:  # with PYTHONUNBUFFERED, a disk that fills up takes a part and raises nothing
+            left = left[sys.stdout.buffer.write(left) :]
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would retry at exit
+        _abandon(sys.stdout)
         if not isinstance(error, BrokenPipeError):
             raise TfauditError(
                 f"The report could not be written to stdout: {error.strerror}. Free some space and run again."
@@ -37,7 +41,28 @@ def emit(text: str) -> None:
 def warn(message: str) -> None:
     from auditor.report.terminal import neutralise_lines
 
-    print(f"tfaudit: {neutralise_lines(message)}", file=sys.stderr, flush=True)
+    with suppress(OSError):
+        print(f"tfaudit: {neutralise_lines(message)}", file=sys.stderr, flush=True)
+
+
+def open_streams() -> None:
+    """Python has no stream for a descriptor that was closed at the start, as by `2>&-`."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115 - it stays open
+
+
+def flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            _abandon(stream)
+
+
+def _abandon(stream: TextIO) -> None:
+    """Python would write what is left again at exit, and replace our exit code with 120."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
