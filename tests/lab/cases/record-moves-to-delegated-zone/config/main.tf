@@ -1,0 +1,31 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+data "aws_route53_zone" "main" {
+  name = "example.com"
+}
+
+resource "aws_route53_zone" "site" {
+  name = "shop.example.com"
+}
+
+resource "aws_route53_record" "api" {
+  zone_id         = aws_route53_zone.site.zone_id
+  name            = "api.shop.example.com"
+  type            = "A"
+  ttl             = 300
+  records         = ["192.0.2.1"]
+  allow_overwrite = true
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_route53_record" "delegation" {
+  zone_id = data.aws_route53_zone.main.zone_id
+  name    = "shop"
+  type    = "NS"
+  ttl     = 300
+  records = aws_route53_zone.site.name_servers
+}

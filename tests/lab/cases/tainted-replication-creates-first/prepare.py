@@ -1,0 +1,6 @@
+s3 = client("s3")
+s3.create_bucket(Bucket="example-data")
+s3.put_bucket_versioning(Bucket="example-data", VersioningConfiguration={"Status": "Enabled"})
+s3 = client("s3", "eu-west-1")
+s3.create_bucket(Bucket="example-backup", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"})
+s3.put_bucket_versioning(Bucket="example-backup", VersioningConfiguration={"Status": "Enabled"})
