@@ -51,7 +51,7 @@ def investigate(
         recorded = owners.owners_beside(loaded.stacks, claims) if owners else {}
         ownership = Ownership(claims, loaded.origins, recorded, cloud)
         scene = Scene(name=question.name, type=question.type, cloud=cloud, ownership=ownership, older=older)
-        inquiry = Inquiry(scene)
+        inquiry = Inquiry(scene, loaded.problems)
 
         def answer() -> Incident:
             incident = inquiry.incident()
@@ -60,7 +60,6 @@ def investigate(
                 states=tuple(stack.name for stack in loaded.stacks),
                 owners_taken=owners.taken if owners else None,
                 notes=(*incident.notes, *loaded.notes),
-                errors=(*loaded.problems, *incident.errors),
             )
 
         inquiry.look()

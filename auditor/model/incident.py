@@ -90,6 +90,8 @@ class Cause:
     """Evidence."""
     likely: str | None = None
     """Inference."""
+    destroyed: Owner | None = None
+    """The resource that left a state when the record went, if stored versions show one."""
     apply_restores: bool | None = None
     vanishes_again: bool | None = None
     outlook: str = ""
@@ -125,6 +127,8 @@ class Story:
     status: Status
     value: str | None
     """What it says, or said last."""
+    role: str | None = None
+    """How the name that was asked about depends on a record at another name."""
     expected: str | None = None
     """What a changed record should say, and according to whom."""
     owners: tuple[Owner, ...] = ()
@@ -166,9 +170,11 @@ class Incident:
     time: datetime
     health: Health
     records: tuple[Story, ...] = ()
-    """Those at the name, and any broken validation record of its certificates. The broken come first."""
+    """Those at the name, and the broken ones that it depends on. The broken come first."""
     also_lost: tuple[Story, ...] = ()
     answers: tuple[Answer, ...] = ()
+    dead_ends: tuple[str, ...] = ()
+    """Names that it leads to, and that have no record."""
     suggestions: tuple[str, ...] = ()
     resolutions: tuple[Resolution, ...] = ()
     states: tuple[str, ...] = ()

@@ -52,11 +52,21 @@ def _loss(story: Story, incident: Incident, terminal: Terminal) -> Lines:
         facts = [("Was", story.value)]
     else:
         verdict, facts = f"MISSING: {story.key} is not in Route 53.", [("Was", story.value)]
-    if story.key.name != incident.name:
-        facts.insert(0, ("Role", f"It validates a certificate of {incident.name}."))
-    facts += [("Should be", story.expected), ("Zone", str(story.zone)), ("Owner", _owners(story, incident))]
+    facts += [("Should be", story.expected), ("Role", story.role)]
+    facts += [("Zone", str(story.zone)), ("Owner", _owners(story, incident))]
+    if story.status is Status.CHANGED:
+        facts.append(("Next", "Correct it through its owner, or by hand: a restoration never overwrites."))
+    if _fits_one_line(incident):
+        facts.append(("Now", incident.answers[0].summary))
     yield from terminal.wrap(verdict, style="red")
     yield from terminal.facts([(label, value) for label, value in facts if value])
+
+
+def _fits_one_line(incident: Incident) -> bool:
+    """Whether what is there now needs no section: one record is gone from the only zone."""
+    zones = [answer.zone for answer in incident.answers]
+    alone = [(story.zone, story.status) for story in incident.records] == [(*zones, Status.MISSING)]
+    return alone and not (incident.resolutions or incident.suggestions or incident.dead_ends)
 
 
 def _owners(story: Story, incident: Incident) -> str:
@@ -67,25 +77,31 @@ def _owners(story: Story, incident: Incident) -> str:
 
 
 def _verdict(incident: Incident) -> tuple[str, Style]:
+    """For a name with no record that is known to be lost."""
     asked = " ".join(filter(None, (incident.name, incident.type)))
-    kinds = {answer.kind for answer in incident.answers}
+    holding = [answer.zone for answer in incident.answers if answer.kind == "records"]
+    how = "has no record of its own, and a wildcard answers"
+    if holding:
+        how = "is in Route 53" + (", in private DNS only" if all(zone.private for zone in holding) else "")
     if incident.health is Health.HEALTHY:
-        how = "is in Route 53" if "records" in kinds else "has no record of its own, and a wildcard answers"
         return (
             (f"SO FAR: {asked} {how}.", "yellow") if incident.searching else (f"OK: {asked} {how}.", "green")
         )
+    if incident.health is Health.UNKNOWN and holding:
+        return f"CANNOT TELL: {asked} {how}, but not everything could be checked.", "yellow"
     if incident.health is Health.UNKNOWN:
-        seen = f"{asked} is in Route 53, but not everything could be checked"
-        return (
-            f"CANNOT TELL: {seen if 'records' in kinds else f'what answers for {asked} is out of sight'}.",
-            "yellow",
-        )
+        return f"CANNOT TELL: what answers for {asked} is out of sight.", "yellow"
+    if incident.dead_ends:
+        return f"DANGLING: {asked} leads to {' and '.join(incident.dead_ends)}, which has no record.", "red"
     if any(story.status is Status.PRESENT for story in incident.records):
-        return f"NOT SERVED: {asked} is in Route 53, but queries do not reach it.", "red"
-    return f"NOT FOUND: {asked} has no record, and nothing that was read says that it had one.", "red"
+        return f"NOT SERVED: {asked} is in Route 53, but DNS does not answer with it.", "red"
+    unknown = "" if incident.records or incident.searching else ", and nothing that was read says it had one"
+    return f"NOT FOUND: {asked} has no record{unknown}.", "red"
 
 
 def _now(incident: Incident, terminal: Terminal, with_verdict: bool) -> Lines:
+    if _fits_one_line(incident):
+        return
     verdict, style = _verdict(incident) if with_verdict else (f"At {incident.name} now", "bold")
     yield from terminal.wrap(verdict, style=style)
     if incident.suggestions:
@@ -208,13 +224,15 @@ def _who(story: Story, broken: list[Story], terminal: Terminal) -> Lines:
         yield from terminal.wrap(unknown or "No change to it was found in CloudTrail.", "  ")
     for step in story.timeline:
         action = step.action.upper() if step.action == "deleted" else step.action
-        yield from terminal.wrap(_step(step, act), f"  {_second(step.act.time)}  {action:<14}")
+        yield from terminal.wrap(_step(step, act), f"  {_second(step.act.time)}  {action:<15}")
 
 
 def _step(step: Step, told: Act | None) -> str:
     value = "same value" if step.action == "written again" else step.value
-    same_caller = told and (step.act.by, step.act.client) == (told.by, told.client)
-    return value if same_caller else f"{value} ({step.act.by}, {step.act.client})"
+    caller = [
+        each for each in (step.act.by, step.act.client) if not told or each not in (told.by, told.client)
+    ]
+    return f"{value} ({', '.join(caller)})" if caller else value
 
 
 def _why(story: Story, broken: list[Story], terminal: Terminal) -> Lines:

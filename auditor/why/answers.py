@@ -7,6 +7,7 @@ from auditor.model.keys import RecordKey
 from auditor.model.names import is_under, suffixes
 from auditor.model.presence import Unread
 from auditor.services.route53.live import Records, Route53
+from auditor.services.route53.record import ApiRecord
 from auditor.services.route53.zone import Zone
 from auditor.why.record_sets import describe
 
@@ -28,6 +29,23 @@ def answers_for(name: str, kind: str | None, route53: Route53) -> Iterator[Answe
                 f" The record in zone {place_of(hidden[0])} is not used: queries do not reach that zone."
             )
         yield Answer(zone=place_of(zone), kind=answer, summary=summary)
+
+
+def is_unanswered(name: str, kind: str | None, route53: Route53) -> bool:
+    return {answer.kind for answer in answers_for(name, kind, route53)} == {NOTHING}
+
+
+def missing_delegations(name: str, route53: Route53) -> dict[RecordKey, ApiRecord]:
+    """The NS record that the answering zone lacks, if the name is in a zone below it."""
+    zones = list(route53.zones.over(name))
+    reached = _reached([zone for zone in zones if not zone.private], name, route53)
+    hidden = _hidden(name, zones, reached, route53)
+    if len(reached) != 1 or not hidden or len(hidden[0].name) <= len(reached[0].name):
+        return {}
+    child = next(zone for zone in zones[::-1] if not zone.private and len(zone.name) > len(reached[0].name))
+    apex = route53.records_at(child.id, child.name)
+    servers = apex.get(RecordKey(child.id, child.name, "NS")) if isinstance(apex, dict) else None
+    return {RecordKey(reached[0].id, child.name, "NS"): servers} if servers else {}
 
 
 def name_servers(zone: Zone, name: str, route53: Route53) -> frozenset[str]:
@@ -78,7 +96,7 @@ def _answer(zone: Zone, name: str, kind: str | None, route53: Route53) -> tuple[
         )
     for key, record in _of_type(_wildcard(zone, name, route53), kind).items():
         return WILDCARD, f"The wildcard {key} answers in its place: {describe(record)}."
-    return NOTHING, "No wildcard answers in its place."
+    return NOTHING, f"{name} has no record, and no wildcard answers in its place."
 
 
 def _of_type(records: Records, kind: str | None) -> Records:

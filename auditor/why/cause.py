@@ -1,172 +1,130 @@
 """Recognise how a record was lost, keeping evidence apart from inference."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
-from itertools import pairwise
 
 from auditor.inventory.claims import Claim
-from auditor.model.attributes import flag
 from auditor.model.finding import Owner
 from auditor.model.incident import Cause, Mechanism
-from auditor.model.keys import RecordKey, ZoneKey
+from auditor.model.keys import ZoneKey
 from auditor.predict.outline import Outline
 from auditor.services.catalog import EXCLUSIVE
+from auditor.why.case import Case, departed
 from auditor.why.certificates import renewing_with
 from auditor.why.clients import CLI, CONSOLE
-from auditor.why.events import Event
-from auditor.why.ownership import Departure
-from auditor.why.record_sets import same_answer
-from auditor.why.scene import Scene
-from auditor.why.trail import Trail, same_run
+from auditor.why.events import DESTROY_COMMENT, WRITE_COMMENT, Event
 
-# The comments that `aws_route53_record` and `aws_route53_zone` send. An exclusive list sends none.
-_DESTROY_COMMENT, _WRITE_COMMENT = "Deleted by Terraform", "Managed by Terraform"
-# One resource waits for each change to spread before its next, so writes this close are of two.
-_SIDE_BY_SIDE = timedelta(seconds=5)
-_CLOCK_SKEW = timedelta(seconds=2)
-_CONFIRM = "An earlier version of the state would confirm this."
+_TIME_TO_EMPTY_A_ZONE = timedelta(hours=1)
 _ONE_OWNER = (
     "Give the record one resource. Rename with a `moved` block, and hand a record over with a "
     "`removed` block (destroy = false) and an import, never with allow_overwrite."
 )
 
 
-def cause_of(key: RecordKey, scene: Scene, trail: Trail) -> Cause:
-    case = _Case(key, scene, trail)
+def cause_of(case: Case) -> Cause:
     cause = _recognise(case)
-    known = (*case.evidence(), *cause.known)
     restores, outlook = case.next_apply()
-    return replace(cause, known=known, apply_restores=restores, outlook=f"{outlook} {cause.outlook}".strip())
+    gone = next((Owner(each.stack.name, each.instance.address) for each in case.departures), None)
+    return replace(
+        cause,
+        known=(*case.evidence(), *cause.known),
+        destroyed=gone,
+        apply_restores=restores,
+        outlook=f"{outlook} {cause.outlook}".strip(),
+    )
 
 
-@dataclass
-class _Case:
-    key: RecordKey
-    scene: Scene
-    trail: Trail
-
-    @cached_property
-    def deletion(self) -> Event | None:
-        return self.trail.deletion(self.key)
-
-    @cached_property
-    def owners(self) -> tuple[Owner, ...]:
-        return self.scene.ownership.owners(self.key)
-
-    @cached_property
-    def departures(self) -> list[Departure]:
-        since = self.deletion.act.time - _CLOCK_SKEW if self.deletion else None
-        return list(self.scene.ownership.departures(self.key, since))
-
-    @cached_property
-    def overwrites(self) -> list[Event]:
-        """Terraform's UPSERTs that changed nothing: a create over an existing record, and no update."""
-        writes = self.trail.last_writes(self.key)
-        return [
-            later
-            for earlier, later in pairwise(writes)
-            if later.act.terraform
-            and later.outcome[self.key].action == "UPSERT"
-            and (same_answer(earlier.record(self.key), later.record(self.key)) or self._just_before(later))
-        ]
-
-    @cached_property
-    def written_side_by_side(self) -> bool:
-        writes = self.trail.last_writes(self.key)
-        return len(writes) > 1 and writes[-1].act.time - writes[-2].act.time <= _SIDE_BY_SIDE
-
-    @cached_property
-    def self_overwriting(self) -> Claim | None:
-        """An owner whose replacement creates first and is allowed to overwrite."""
-        resources = self.scene.ownership.resources(self.key)
-        return next(
-            (each for each in resources if _creates_first(each) is not False and _overwrites(each)), None
-        )
-
-    def _just_before(self, write: Event) -> bool:
-        return self.deletion is not None and same_run(write, self.deletion)
-
-    def evidence(self) -> list[str]:
-        claims = {claim.owner: claim for claim in self.scene.ownership.claims.owning(self.key)}
-        return [
-            *(_still_claims(owner, claims.get(owner)) for owner in self.owners),
-            *map(_departed, self.departures),
-        ]
-
-    def next_apply(self) -> tuple[bool | None, str]:
-        if self.scene.place(self.key.zone_id).deleted:
-            return False, "A plain terraform apply will not restore it: it needs a zone first."
-        claims = self.scene.ownership.claims.owning(self.key)
-        if self.owners and len(claims) == len(self.owners) and not any(map(_is_configured, claims)):
-            return False, "terraform apply will not restore it: its resource has left the configuration."
-        if self.owners:
-            return True, f"terraform apply in {self.owners[0].state} would also restore it."
-        if self.scene.ownership.has_states:
-            return False, "terraform apply will not restore it: no state that was read claims it."
-        return (
-            None,
-            "terraform apply restores it only if a configuration still has it: pass the STATE to know.",
-        )
-
-
-def _recognise(case: _Case) -> Cause:
+def _recognise(case: Case) -> Cause:
     deletion = case.deletion
-    if case.scene.place(case.key.zone_id).deleted:
+    if _went_with_its_zone(case):
         return _zone_deleted(case)
     if deletion is None:
         return _unwitnessed(case)
     if not deletion.act.terraform:
         return _outside_terraform(case, deletion)
-    if deletion.comment not in (_DESTROY_COMMENT, _WRITE_COMMENT):
+    if deletion.comment not in (DESTROY_COMMENT, WRITE_COMMENT):
         return _exclusive_list(case)
-    if any(each.instance.deposed for each in case.departures):
-        return _own_destroy(case, "Terraform destroyed the deposed copy, which was the same record.")
-    if case.owners and case.departures:
-        return _another_owner(
-            f"Destroying {case.departures[0].instance.address} deleted the record that both held."
-        )
-    if case.overwrites and not case.written_side_by_side and (case.self_overwriting or not case.owners):
-        return _own_destroy(
-            case, f"A replacement overwrote the record; destroying the old copy then deleted it. {_CONFIRM}"
-        )
-    if case.owners:
-        return _another_owner(f"{_second_owner(case)} {_CONFIRM}")
-    return _destroyed(case)
+    return _by_the_states(case) or _by_the_timeline(case)
 
 
-def _zone_deleted(case: _Case) -> Cause:
+def _by_the_states(case: Case) -> Cause | None:
+    for each in case.departures:
+        if each.instance.deposed:
+            likely = f"An apply of {each.stack.name} destroyed that deposed copy, which was the same record."
+            return _own_destroy(case, likely)
+    for each in case.departures:
+        likely = f"An apply of {each.stack.name} destroyed {each.instance.address}, which deleted the record."
+        return _another_owner(case, likely) if case.owners else _destroyed(case, likely)
+    return None
+
+
+def _by_the_timeline(case: Case) -> Cause:
+    ownership, overwrite = case.scene.ownership, case.overwrite
+    confirm = (
+        "" if ownership.has_versions else " A state version from before the deletion would confirm this."
+    )
+    if overwrite and case.self_overwriting:
+        likely = "A replacement overwrote the record; destroying the old copy then deleted it."
+        return _own_destroy(case, likely + confirm)
+    if overwrite and not case.owners and (case.in_the_same_run(overwrite) or not ownership.has_states):
+        likely = "A replacement, rename or hand-over overwrote it; destroying the old copy then deleted it."
+        return _own_destroy(case, likely + confirm)
+    if case.written_side_by_side and (case.owners or not ownership.has_states):
+        likely = "Two resources wrote this one record side by side, and destroying one of them deleted it."
+    elif not case.owners:
+        return _destroyed(case, "Its resource left the configuration, or a replacement stopped halfway.")
+    elif overwrite:
+        likely = "A rename or another state took it over, and destroying its former resource deleted it."
+    else:
+        likely = "Another resource, in this state or another, held the same record and was destroyed."
+    return _another_owner(case, likely + confirm)
+
+
+def _went_with_its_zone(case: Case) -> bool:
+    zone_event = case.trail.zone_deletion(case.key.zone_id)
+    if zone_event and case.deletion:
+        return zone_event.act.time - case.deletion.act.time <= _TIME_TO_EMPTY_A_ZONE
+    return case.scene.place(case.key.zone_id).deleted
+
+
+def _zone_deleted(case: Case) -> Cause:
     zone_id = case.key.zone_id
     known = [f"Zone {zone_id} no longer exists."]
     if event := case.trail.zone_deletion(zone_id):
-        known = [f"{event.act.by} deleted zone {zone_id} at {event.act.time:%Y-%m-%d %H:%M:%S} UTC."]
-    known += map(_departed, case.scene.ownership.departures(ZoneKey(zone_id), None))
-    emptied = event and case.deletion and event.act.terraform and same_run(event, case.deletion)
+        known = [f"{event.act.by} deleted zone {zone_id} at {event.act.time:%F %T} UTC."]
+    known += map(departed, case.scene.ownership.departures(ZoneKey(zone_id), None))
+    by_terraform = bool(event and event.act.terraform)
+    emptied = event and by_terraform and case.in_the_same_run(event)
     return Cause(
         mechanism=Mechanism.ZONE_DELETED,
         summary="Its zone was deleted.",
         known=tuple(known),
-        likely="A destroy of the zone with force_destroy emptied it first, of every owner's records."
+        likely="Destroying the zone took its records: with force_destroy, every owner's."
         if emptied
         else None,
         vanishes_again=False,
-        outlook="A new zone gets other name servers, so its delegation must change too.",
-        prevention="Remove force_destroy from the zone, and set prevent_destroy on it.",
+        outlook="A new public zone gets other name servers, so its delegation must change too.",
+        prevention="Remove force_destroy from the zone, and set prevent_destroy on it."
+        if by_terraform
+        else "Deny route53:DeleteHostedZone on the zone to all who do not need it.",
     )
 
 
-def _unwitnessed(case: _Case) -> Cause:
+def _unwitnessed(case: Case) -> Cause:
     if case.scene.ownership.sweepers(case.key):
         return _exclusive_list(case)
-    likely = None
-    if case.departures:
-        likely = f"Terraform destroyed {case.departures[0].instance.address}, which deleted the record."
-    elif case.self_overwriting:
-        likely = "With these settings a replacement deletes its own record, which would explain it."
-    return Cause(mechanism=Mechanism.UNKNOWN, summary="No event shows how it was lost.", likely=likely)
+    if cause := _by_the_states(case):
+        return cause
+    likely = "With these settings a replacement deletes its own record, which would explain it."
+    return Cause(
+        mechanism=Mechanism.UNKNOWN,
+        summary="No event shows how it was lost.",
+        likely=likely if case.self_overwriting else None,
+        prevention=_stop_creating_first(case.self_overwriting) if case.self_overwriting else None,
+    )
 
 
-def _outside_terraform(case: _Case, deletion: Event) -> Cause:
+def _outside_terraform(case: Case, deletion: Event) -> Cause:
     act = deletion.act
     by_hand = act.via in (CONSOLE, CLI)
     comment = f' Its comment: "{deletion.comment[:200]}".' if deletion.comment else ""
@@ -178,13 +136,13 @@ def _outside_terraform(case: _Case, deletion: Event) -> Cause:
         vanishes_again=False if by_hand else None,
         outlook="It stays unless it is deleted by hand again."
         if by_hand
-        else "It may go again when that next runs.",
+        else "It may go again when that program next runs.",
         prevention=f"Ask why {act.by} did this, and limit which names it may change with the IAM condition "
         "route53:ChangeResourceRecordSetsNormalizedRecordNames.",
     )
 
 
-def _exclusive_list(case: _Case) -> Cause:
+def _exclusive_list(case: Case) -> Cause:
     sweepers = case.scene.ownership.sweepers(case.key)
     known = [f"{owner} lists the zone's records exclusively, and leaves this one out." for owner in sweepers]
     if case.deletion:
@@ -204,100 +162,61 @@ def _exclusive_list(case: _Case) -> Cause:
     )
 
 
-def _own_destroy(case: _Case, likely: str) -> Cause:
+def _own_destroy(case: Case, likely: str) -> Cause:
     claim = case.self_overwriting
-    fixed = bool(case.scene.ownership.resources(case.key)) and claim is None
+    mended = bool(case.resources) and claim is None
+    repeat = (
+        "The next replacement would delete it again." if claim else "The same change would delete it again."
+    )
     return Cause(
         mechanism=Mechanism.OVERWRITE_THEN_DESTROY,
         summary="Terraform overwrote it with a new copy, then destroyed the old copy.",
-        known=_overwritten(case),
         likely=likely,
-        vanishes_again=True if claim else False if fixed else None,
-        outlook="Its settings no longer allow a repeat."
-        if fixed
-        else "The next replacement would delete it again.",
-        prevention=None if fixed else _stop_creating_first(claim),
+        vanishes_again=claim is not None if case.resources else None,
+        outlook="Its settings no longer allow a repeat." if mended else repeat,
+        prevention=None if mended else _stop_creating_first(claim),
     )
 
 
-def _another_owner(likely: str) -> Cause:
+def _another_owner(case: Case, likely: str) -> Cause:
+    shared = len(case.owners) > 1
     return Cause(
         mechanism=Mechanism.ANOTHER_OWNER,
         summary="Terraform destroyed another resource that held the same record.",
         likely=likely,
-        outlook="It goes again only if a second resource holds it and is destroyed.",
+        vanishes_again=True if shared else None,
+        outlook="It still has several owners, and destroying any of them will delete it again."
+        if shared
+        else "It goes again only if a second resource holds it and is destroyed.",
         prevention=_ONE_OWNER,
     )
 
 
-def _second_owner(case: _Case) -> str:
-    if case.written_side_by_side:
-        return "Two resources wrote this one record side by side, and destroying one of them deleted it."
-    if case.overwrites:
-        return (
-            "It was taken over with allow_overwrite, in a rename or from another state, and destroying its "
-            "former resource deleted it."
-        )
-    return "Another resource, in this state or another, held the same record and was destroyed."
-
-
-def _destroyed(case: _Case) -> Cause:
+def _destroyed(case: Case, likely: str) -> Cause:
     needed = bool(renewing_with(case.key.name, case.scene.cloud))
+    unowned = case.scene.ownership.has_states
     return Cause(
         mechanism=Mechanism.DESTROYED,
         summary="Terraform destroyed its resource.",
         known=("A certificate still renews with it.",) if needed else (),
-        likely="Its resource was removed or renamed in the configuration, or a replacement stopped halfway.",
-        vanishes_again=False if case.scene.ownership.has_states else None,
-        outlook="Once restored by hand it has no resource, so no destroy will take it.",
-        prevention="Keep one aws_route53_record for it for as long as any certificate for the domain is in use."
+        likely=likely,
+        vanishes_again=False if unowned else None,
+        outlook="Once restored it has no resource, so no destroy will take it." if unowned else "",
+        prevention="Keep one aws_route53_record for it while any certificate for the domain is in use."
         if needed
         else "If it is still wanted, put its resource back and import the restored record.",
     )
 
 
-def _overwritten(case: _Case) -> tuple[str, ...]:
-    last = case.overwrites[-1:]
-    return tuple(f"Terraform wrote over the existing record at {each.act.time:%H:%M:%S}." for each in last)
-
-
 def _stop_creating_first(claim: Claim | None) -> str:
+    alternative = "remove allow_overwrite, so that such a change fails and deletes nothing"
     if claim is None:
-        return "Remove create_before_destroy from the record's resource and from what depends on it."
+        return f"Remove create_before_destroy from the record and from what depends on it; or {alternative}."
     block = claim.instance.block
     found = Outline(claim.stack).create_first_sources(block)
     places = [f"{each.block} ({each.location})" if each.location else each.block for each in found] or [block]
-    inherited = ", from which the record inherits it" if any(each.block != block for each in found) else ""
-    return (
-        f"Remove create_before_destroy from {' and '.join(places)}{inherited}; or remove "
-        "allow_overwrite, so that such a replacement fails and deletes nothing."
-    )
-
-
-def _creates_first(claim: Claim) -> bool | None:
-    return Outline(claim.stack).creates_first(claim.instance)
-
-
-def _overwrites(claim: Claim) -> bool:
-    return flag(claim.kind.defaults(claim.stack.provider) | claim.instance.attributes, "allow_overwrite")
-
-
-def _is_configured(claim: Claim) -> bool:
-    written = claim.stack.written
-    return written is None or written.block(claim.instance.address) is not None
-
-
-def _still_claims(owner: Owner, claim: Claim | None) -> str:
-    if claim is None:
-        return f"{owner} claimed it when the owners file was made."
-    on = {"create_before_destroy": _creates_first(claim), "allow_overwrite": _overwrites(claim)}
-    settings = " and ".join(name for name, value in on.items() if value)
-    return f"{owner} still claims it" + (f", with {settings} on." if settings else ".")
-
-
-def _departed(departure: Departure) -> str:
-    instance = departure.instance
-    what = (
-        f"a deposed copy ({instance.deposed}) of {instance.address}" if instance.deposed else instance.address
-    )
-    return f"{departure.before.name} held it as {what}, and {departure.after.name} does not."
+    inherited = ""
+    if any(each.block != block for each in found):
+        surely = all(each.location for each in found)
+        inherited = f", from which the record {'inherits' if surely else 'seems to inherit'} it"
+    return f"Remove create_before_destroy from {' and '.join(places)}{inherited}; or {alternative}."

@@ -15,6 +15,8 @@ from auditor.services.route53.record import ApiRecord, bare_id, record_key
 from auditor.why.clients import TERRAFORM, client_of
 
 CHANGE_RECORDS, DELETE_ZONE = "ChangeResourceRecordSets", "DeleteHostedZone"
+# What the provider's record and zone resources say of a batch. Its exclusive list says nothing.
+DESTROY_COMMENT, WRITE_COMMENT = "Deleted by Terraform", "Managed by Terraform"
 
 _API_NAMES = {
     name.lower(): name

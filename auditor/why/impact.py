@@ -5,13 +5,14 @@ from datetime import date
 
 from auditor.model.incident import Effect
 from auditor.model.keys import RecordKey
+from auditor.report.words import countdown
 from auditor.services.acm.certificate import PENDING, Certificate
 from auditor.services.cloud import Cloud
 from auditor.services.route53.record import record_from_api, target
 from auditor.why.certificates import distributions_serving, renewing_with
 from auditor.why.scene import Scene
 
-_ADDRESS_TYPES = ("A", "AAAA", "CNAME", "HTTPS")
+ADDRESS_TYPES = ("A", "AAAA", "CNAME", "HTTPS")
 _USERS_NAMED = 3
 
 
@@ -20,7 +21,7 @@ def effects_of(key: RecordKey, scene: Scene) -> tuple[Effect, ...]:
     cloud, effects = scene.cloud, []
     if public and key.type == "CNAME":
         effects += [_on_certificate(each, cloud) for each in renewing_with(key.name, cloud)]
-    if public and key.type in _ADDRESS_TYPES:
+    if public and key.type in ADDRESS_TYPES:
         effects += [
             Effect(object=each.id, summary=f"Distribution {each.id} ({each.domain}) serves this name.")
             for each in distributions_serving(key.name, cloud)
@@ -45,10 +46,10 @@ def _fate(certificate: Certificate, today: date) -> str:
     expires, starts = certificate.expires, certificate.renewal_starts
     if certificate.status == PENDING or not (expires and starts):
         return "cannot be issued without it, and ACM gives up 72 hours after the request"
+    if expires < today:
+        return f"expired on {expires}, and cannot be issued again without it"
     renewal = f"renewal starts on {starts}" if starts > today else f"renewal has been due since {starts}"
-    return (
-        f"cannot renew without it: {renewal}, and it expires on {expires}, in {(expires - today).days} days"
-    )
+    return f"cannot renew without it: {renewal}, and it expires on {countdown(expires, today)}"
 
 
 def _user(arn: str, cloud: Cloud) -> str:
@@ -61,7 +62,7 @@ def _pointers(key: RecordKey, scene: Scene) -> Iterator[Effect]:
     """A CNAME leads to every type at its target, and an alias only to its own."""
     for other, record in scene.cloud.route53.records_seen():
         alias = "AliasTarget" in record
-        follows = key.type in (other.type, "CNAME") if alias else key.type in _ADDRESS_TYPES
+        follows = key.type in (other.type, "CNAME") if alias else key.type in ADDRESS_TYPES
         if (
             follows
             and (alias or other.type == "CNAME")

@@ -11,6 +11,7 @@ from auditor.report.words import moment
 from auditor.services.route53.record import ApiRecord
 from auditor.why import answers, survey
 from auditor.why.events import Event
+from auditor.why.impact import ADDRESS_TYPES
 from auditor.why.names import near_misses
 from auditor.why.restoration import sources
 from auditor.why.scene import Scene
@@ -24,10 +25,10 @@ _ANSWERED = (answers.RECORDS, answers.WILDCARD)
 
 
 class Inquiry:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, problems: Iterable[Problem]) -> None:
         self._scene = scene
         self._notes: list[str] = []
-        self._problems: list[Problem] = []
+        self._problems = list(problems)
         self._companions: list[RecordKey] = []
         self._zones_listed = False
 
@@ -41,8 +42,10 @@ class Inquiry:
 
     def search(self, since: datetime | None, on_page: Callable[[], None] | None) -> None:
         scene = self._scene
-        search = Search(scene.cloud.live, self._quest(since), on_page)
-        trail = scene.trail = search.run()
+        quest, trail = self._quest(since), Trail()
+        scene.trail = trail
+        search = Search(scene.cloud.live, quest, trail, on_page)
+        search.run()
         if search.garbled:
             message = f"{search.garbled} of CloudTrail's Route 53 events could not be understood."
             self._problems.append(Problem(message=message, fix="Read them in the CloudTrail console."))
@@ -52,8 +55,8 @@ class Inquiry:
         others = {key for event in deletions for key in trail.deleted_with(event)}.difference(lost)
         survey.survey_keys(scene, others)
         self._companions = self._gone(others)
-        if lost or not self._live():
-            zone_ids = {key.zone_id for key in lost} | {zone.id for zone in self._quest(since).zones}
+        if lost or quest.vacant:
+            zone_ids = {key.zone_id for key in lost} | {zone.id for zone in quest.zones}
             scene.ownership.read_versions(_moments(deletions), zone_ids)
             self._survey_losses([*self._gone(self._keys()), *self._companions])
 
@@ -63,7 +66,7 @@ class Inquiry:
         companions = (story_of(key, scene) for key in self._companions)
         answered = tuple(answers.answers_for(scene.name, scene.type, route53))
         errors = (*self._problems, *scene.cloud.live.problems, *_out_of_sight(records, scene))
-        health = _health(records, answered, bool(errors))
+        health = Health.BROKEN if scene.dead_ends else _health(records, answered, bool(errors))
         return Incident(
             name=scene.name,
             type=scene.type,
@@ -72,7 +75,8 @@ class Inquiry:
             records=tuple(records),
             also_lost=tuple(story for story in companions if story.status is Status.MISSING),
             answers=answered,
-            suggestions=self._suggestions() if not records else (),
+            dead_ends=tuple(sorted(scene.dead_ends)),
+            suggestions=() if any(story.key.name == scene.name for story in records) else self._suggestions(),
             accounts=scene.cloud.live.accounts,
             searching=scene.trail is None,
             notes=(*self._notes, *scene.ownership.notes, *self._trail_notes(records, health)),
@@ -80,12 +84,12 @@ class Inquiry:
         )
 
     def _live(self) -> list[RecordKey]:
-        return list(filter(self._scene.asks_about, self._scene.at(self._scene.name)))
+        return list(filter(self._scene.is_named, self._scene.at(self._scene.name)))
 
     def _keys(self) -> set[RecordKey]:
         scene, trail = self._scene, self._scene.trail
         logged = (key for key in trail.keys if trail.changes(key)) if trail else ()
-        remembered = () if self._live() else scene.ownership.records_before()
+        remembered = () if self._live() and not scene.dead_ends else scene.ownership.records_before()
         return {*self._live(), *scene.expected(), *filter(scene.asks_about, (*logged, *remembered))}
 
     def _gone(self, keys: Iterable[RecordKey]) -> list[RecordKey]:
@@ -94,15 +98,24 @@ class Inquiry:
     def _quest(self, since: datetime | None) -> Quest:
         scene, zones = self._scene, self._scene.cloud.route53.zones
         missing = self._gone(scene.expected())
-        vacant = not self._live()
+        oldest = scene.cloud.live.now - TRAIL_MEMORY
+        usual = scene.cloud.live.now - _RECENT if not missing and self._looks_whole() else oldest
+        over = (zone for name in (scene.name, *sorted(scene.dead_ends)) for zone in zones.over(name))
         holding = (zones.by_id[key.zone_id] for key in missing if key.zone_id in zones.by_id)
         return Quest(
             missing=missing,
             is_lost=self._is_lost,
-            vacant=vacant,
-            zones=list(dict.fromkeys((*zones.over(scene.name), *holding))),
-            since=since or scene.cloud.live.now - (TRAIL_MEMORY if missing or vacant else _RECENT),
+            vacant=not self._live() or bool(scene.dead_ends),
+            zones=list(dict.fromkeys((*over, *holding))),
+            since=max(since or usual, oldest),
         )
+
+    def _looks_whole(self) -> bool:
+        """Only an address counts, since an apex keeps its NS and SOA whatever else it loses."""
+        scene = self._scene
+        kinds = {answer.kind for answer in answers.answers_for(scene.name, scene.type, scene.cloud.route53)}
+        has_address = any(scene.type or key.type in ADDRESS_TYPES for key in self._live())
+        return (has_address or answers.WILDCARD in kinds) and not scene.dead_ends
 
     def _is_lost(self, key: RecordKey, record: ApiRecord) -> bool:
         scene = self._scene
@@ -135,7 +148,7 @@ class Inquiry:
         return list(Status).index(story.status), elsewhere, recency, str(story.key), story.key.zone_id
 
     def _trail_notes(self, records: list[Story], health: Health) -> Iterator[str]:
-        trail: Trail | None = self._scene.trail
+        trail = self._scene.trail
         if trail and not records and not trail.unread:
             yield searched(trail, self._scene)
         elif trail and trail.reached and health is Health.HEALTHY:
@@ -154,13 +167,9 @@ def _health(records: list[Story], answered: tuple[Answer, ...], incomplete: bool
     if any(story.status in (Status.MISSING, Status.CHANGED) for story in records):
         return Health.BROKEN
     kinds = {answer.kind for answer in answered}
-    if kinds == {answers.NOTHING} and not (incomplete and _may_be_elsewhere(records)):
+    if kinds == {answers.NOTHING} and not any(story.status is Status.UNKNOWN for story in records):
         return Health.BROKEN
     return Health.HEALTHY if kinds.intersection(_ANSWERED) and not incomplete else Health.UNKNOWN
-
-
-def _may_be_elsewhere(records: list[Story]) -> bool:
-    return any(story.status is Status.UNKNOWN for story in records)
 
 
 def _out_of_sight(records: list[Story], scene: Scene) -> Iterator[Problem]:

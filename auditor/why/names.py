@@ -11,6 +11,7 @@ from auditor.model.names import canonical_name, suffixes
 
 _WRAPPING = "\"'`<>()[],;\u2018\u2019\u201c\u201d"
 _SCHEME = re.compile(r"\A(?:[a-z][a-z0-9+.-]*:)?//", re.IGNORECASE)
+_CLASSLESS = re.compile(r"[\d./-]+\.in-addr\.arpa\.?", re.IGNORECASE)  # its slash starts no path
 _LABEL = re.compile(r"[!-~]{1,63}")
 _FULL_STOPS = re.compile("[.\u3002\uff0e\uff61]")
 _LONGEST_NAME = 253
@@ -22,7 +23,7 @@ def pasted_name(text: str) -> str:
     """The canonical name in a URL, a chat link, or any spelling of a host name."""
     visible = "".join(character for character in text if unicodedata.category(character) != "Cf")
     bare = visible.strip().strip(_WRAPPING).partition("|")[0].replace("[.]", ".")
-    authority = re.split(r"[/?#]", _SCHEME.sub("", bare), maxsplit=1)[0]
+    authority = bare if _CLASSLESS.fullmatch(bare) else re.split(r"[/?#]", _SCHEME.sub("", bare))[0]
     host = unquote(re.sub(r":\d*\Z", "", authority.rpartition("@")[2]))
     host = canonical_name(_FULL_STOPS.sub(".", host.replace("\\\\", "\\")))
     labels = [label if label.isascii() else _punycode(label) for label in host.split(".")]

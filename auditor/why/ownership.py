@@ -70,6 +70,10 @@ class Ownership:
     def has_states(self) -> bool:
         return bool(self._origins or self._recorded)
 
+    @property
+    def has_versions(self) -> bool:
+        return any(self._versions.values())
+
     def records(self) -> set[RecordKey]:
         return {key for key in (*self.claims.by_key, *self._recorded) if isinstance(key, RecordKey)}
 
@@ -111,9 +115,18 @@ class Ownership:
                         yield Departure(stack, instance, before, after)
 
     def zone_name(self, zone_id: str) -> str | None:
-        held = (instance for _, instance in self.held_before(ZoneKey(zone_id)))
-        claimed = (claim.instance for claim in self.claims.owning(ZoneKey(zone_id)))
-        return next((canonical_name(text(item.attributes, "name")) for item in (*claimed, *held)), None)
+        """Of a zone that is gone, from a resource or a data source that had it."""
+        zones = (item for stack in self._origins for item in stack.state.instances if item.type == ZONE.name)
+        named = [item for item in zones if zone_id_in(item.attributes) == zone_id]
+        named += (instance for _, instance in self.held_before(ZoneKey(zone_id)))
+        return canonical_name(text(named[0].attributes, "name")) if named else None
+
+    def saved_between(self, start: datetime, end: datetime) -> Iterator[tuple[Stack, datetime]]:
+        """A local backup's time is when an apply began, so it is left out."""
+        for stack, versions in self._versions.items():
+            times = [each.time for each in versions.values() if each.time and start <= each.time <= end]
+            if times and self._origins[stack].remote:
+                yield stack, min(times)
 
     def _concerns(self, stack: Stack, zone_ids: set[str]) -> bool:
         """A state that destroyed its last record no longer names the zone, so a few states are all read."""

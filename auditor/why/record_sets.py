@@ -96,6 +96,13 @@ def same_answer(one: ApiRecord, other: ApiRecord) -> bool:
     return not differs(left, right)
 
 
+def same_data(one: ApiRecord, other: ApiRecord) -> bool:
+    """Whatever their routing too, which deployments shift on purpose."""
+    left, right = (without_dualstack(record_from_api(record)) for record in (one, other))
+    targets = {(values["alias"] or {}).get("name") for values in (left, right)}
+    return left["records"] == right["records"] and len(targets) == 1
+
+
 def describe(record: ApiRecord) -> str:
     """`192.0.2.1, TTL 300`, or `alias to d1.cloudfront.net, weighted 10`."""
     values = record_from_api(record)

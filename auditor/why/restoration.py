@@ -1,20 +1,15 @@
-"""The record set that puts a lost record back, from the best source there is, and what speaks against it."""
+"""The record set that puts a lost record back, from the best source there is."""
 
 from collections.abc import Iterator
 
-from auditor.model.incident import Cause, Mechanism, Place, Restoration
+from auditor.model.incident import Cause, Place, Restoration
 from auditor.model.keys import RecordKey
 from auditor.model.presence import ABSENT
-from auditor.services.acm.certificate import validated_domain
-from auditor.services.cloudfront.distribution import is_distribution_domain
-from auditor.services.route53.record import ApiRecord, record_from_api, routing, target
-from auditor.why.answers import NOTHING, answers_for, place_of
-from auditor.why.certificates import renewing_with
+from auditor.services.route53.record import ApiRecord, record_from_api, routing
+from auditor.why.answers import place_of
+from auditor.why.hazards import dangles, looks_deliberate
 from auditor.why.record_sets import describe, same_answer, stored_record, validation_record
 from auditor.why.scene import Scene
-
-_ACCIDENTS = (Mechanism.OVERWRITE_THEN_DESTROY, Mechanism.ANOTHER_OWNER, Mechanism.EXCLUSIVE_LIST)
-_TAKEOVER = "Whoever claims that target next would receive this name's traffic."
 
 
 def sources(key: RecordKey, scene: Scene) -> list[tuple[str, ApiRecord]]:
@@ -40,6 +35,7 @@ def _remembered(key: RecordKey, scene: Scene) -> Iterator[tuple[str, ApiRecord |
         break
     if scene.older:
         yield scene.older.name, scene.older.records.get(key)
+    yield "the name servers of the zone below", scene.undelegated.get(key)
 
 
 def restoration_of(key: RecordKey, scene: Scene, cause: Cause | None) -> Restoration | None:
@@ -57,8 +53,8 @@ def restoration_of(key: RecordKey, scene: Scene, cause: Cause | None) -> Restora
             for name, other in others
             if not same_answer(record, other)
         ),
-        *_looks_deliberate(key, scene, cause),
-        *_dangles(key, record, scene),
+        *looks_deliberate(key, record, scene, cause),
+        *dangles(key, record, scene),
     ]
     if zone and zone.id != key.zone_id:
         warnings.append(f"{key} goes into {zone}, which has the name of its deleted zone.")
@@ -100,36 +96,3 @@ def _obstacle(key: RecordKey, record: ApiRecord, scene: Scene) -> str | None:
     if (check := record.get("HealthCheckId")) and scene.cloud.route53.health_check(check) is ABSENT:
         return f"Its health check {check} no longer exists: give it another, or take HealthCheckId out."
     return None
-
-
-def _looks_deliberate(key: RecordKey, scene: Scene, cause: Cause | None) -> Iterator[str]:
-    if not cause or cause.mechanism in _ACCIDENTS or scene.ownership.owners(key):
-        return
-    if key in scene.needed or renewing_with(key.name, scene.cloud):
-        return
-    unclaimed = ", and no state that was read claims it" if scene.ownership.has_states else ""
-    if scene.trail and (deletion := scene.trail.deletion(key)):
-        yield (
-            f"The removal of {key} may be deliberate{unclaimed}. Ask whoever deleted it, and check that "
-            f"{describe(deletion.record(key)).partition(', TTL')[0]} is still yours: if not, restoring it "
-            "invites a takeover."
-        )
-
-
-def _dangles(key: RecordKey, record: ApiRecord, scene: Scene) -> Iterator[str]:
-    cloud, values = scene.cloud, record_from_api(record)
-    if not (name := target(key, values)):
-        return
-    if validated_domain(key, values):
-        if not renewing_with(key.name, cloud):
-            yield f"No certificate that we can see needs {key}, and it lets an account issue certificates."
-    elif is_distribution_domain(name):
-        if (
-            name.removeprefix("dualstack.") not in cloud.cloudfront.by_domain
-            and not cloud.cloudfront.unread_listing
-        ):
-            yield f"{key} leads to {name}, which is no distribution that we can see. {_TAKEOVER}"
-    elif (answers := list(answers_for(name, None, cloud.route53))) and all(
-        a.kind == NOTHING for a in answers
-    ):
-        yield f"{key} leads to {name}, which has no record either."

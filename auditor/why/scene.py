@@ -31,11 +31,35 @@ class Scene:
     older: OlderSnapshot | None = None
     needed: dict[RecordKey, ValidationRecord] = field(default_factory=dict)
     """The validation records that certificates lack."""
+    dead_ends: set[str] = field(default_factory=set)
+    """Names in our zones that the name leads to, and that nothing answers for."""
+    wildcards: set[str] = field(default_factory=set)
+    """Those that might have answered for a name that nothing answers for."""
+    undelegated: dict[RecordKey, ApiRecord] = field(default_factory=dict)
+    """The NS records that would lead queries to the zone that holds the name."""
     trail: Trail | None = None
     """None until CloudTrail has been searched."""
 
     def asks_about(self, key: RecordKey) -> bool:
-        return (key.name == self.name and self.type in (None, key.type)) or key in self.needed
+        return self.is_named(key) or self.role_of(key) is not None
+
+    def is_named(self, key: RecordKey) -> bool:
+        return key.name == self.name and self.type in (None, key.type)
+
+    def role_of(self, key: RecordKey) -> str | None:
+        """How the name depends on a record that is not as it should be."""
+        if key in self.needed:
+            return f"It validates a certificate for {self.name}."
+        if key in self.undelegated:
+            return f"It delegates the zone that holds {self.name}."
+        if key.name in self.dead_ends:
+            return f"{self.name} leads to it."
+        if key.name in self.wildcards and self.type in (None, key.type) and key not in self.at(key.name):
+            return f"It would answer for {self.name}."
+        return None
+
+    def is_wanted(self, key: RecordKey) -> bool:
+        return bool(self.ownership.owners(key)) or key in self.needed or key in self.undelegated
 
     def record(self, key: RecordKey) -> Reading[ApiRecord]:
         records = self.cloud.route53.records_at(key.zone_id, key.name)
@@ -50,7 +74,8 @@ class Scene:
     def expected(self) -> set[RecordKey]:
         """The records asked about that a state, a certificate or an older snapshot knows of."""
         remembered: Iterable[RecordKey] = self.older.records if self.older else ()
-        return set(filter(self.asks_about, (*self.ownership.records(), *self.needed, *remembered)))
+        known = (*self.ownership.records(), *self.needed, *self.undelegated, *remembered)
+        return set(filter(self.asks_about, known))
 
     def place(self, zone_id: str) -> Place:
         route53 = self.cloud.route53

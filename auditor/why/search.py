@@ -30,31 +30,31 @@ class Quest:
 
 
 class Search:
-    def __init__(self, live: Live, quest: Quest, on_page: Callable[[], None] | None = None) -> None:
+    def __init__(self, live: Live, quest: Quest, trail: Trail, on_page: Callable[[], None] | None) -> None:
         self._live, self._quest, self._on_page = live, quest, on_page
         self._lookups: list[Lookup] = []
-        self.trail = Trail()
+        self.trail = trail
 
     @property
     def garbled(self) -> int:
         return max((lookup.garbled for lookup in self._lookups), default=0)
 
-    def run(self) -> Trail:
+    def run(self) -> None:
         quest = self._quest
         by_zone = [self._lookup(zone.account, "ResourceName", zone.id) for zone in quest.zones]
         self._follow(by_zone, abandon=_mostly_reads)
-        if quest.vacant or any(key.zone_id not in {zone.id for zone in quest.zones} for key in quest.missing):
+        if quest.vacant or self._unlisted_zones():
             self._read_zone_deletions()
         wide = [self._lookup(account, "EventName", CHANGE_RECORDS) for account in self._to_widen(by_zone)]
         self._follow(wide)
         self._read_history(wide or by_zone)
         self._read_neighbours(wide)
         self.trail.unread = any(lookup.failed for lookup in self._lookups)
-        self.trail.reached = max((lookup.reached for lookup in wide or by_zone), default=None)
-        return self.trail
+        self.trail.reached = max((lookup.reached for lookup in wide or by_zone), default=quest.since)
 
     def _lookup(self, account: str, key: str, value: str, around: datetime | None = None) -> Lookup:
-        since, until = (around - SAME_APPLY, around + SAME_APPLY) if around else (self._quest.since, None)
+        since = around - SAME_APPLY if around else self._quest.since
+        until = min(around + SAME_APPLY, max(around, self._live.now)) if around else None
         self._lookups.append(Lookup(self._live, account, (key, value), since, until))
         return self._lookups[-1]
 
@@ -101,17 +101,20 @@ class Search:
 
     def _to_widen(self, by_zone: list[Lookup]) -> list[str]:
         """CloudTrail does not promise to index an event by its zone, and a deleted zone's id is not known."""
-        deletions, lost = self._deletions(), self._lost()
+        deletions, lost, horizon = self._deletions(), self._lost(), self._horizon() or self._quest.since
         answered = len(deletions) == len(lost) and (bool(lost) or not self._quest.vacant)
-        latest = max((event.act.time for event in deletions), default=self._quest.since)
-        accounts = {event.account for event in self.trail.zone_deletions() if event.act.time >= latest}
-        if not answered:
-            accounts |= {lookup.account for lookup in by_zone}
-            if not by_zone or any(key.zone_id not in {zone.id for zone in self._quest.zones} for key in lost):
-                accounts |= set(self._live.accounts)
-        elif not lost:
-            accounts |= {lookup.account for lookup in by_zone if not lookup.found or _mostly_reads(lookup)}
+        accounts = {event.account for event in self.trail.zone_deletions() if event.act.time >= horizon}
+        for lookup in by_zone:
+            abandoned = lookup.more and lookup.reached > horizon
+            if not answered or abandoned or not (lost or lookup.found):
+                accounts.add(lookup.account)
+        for zone_id in self._unlisted_zones():
+            deletion = self.trail.zone_deletion(zone_id)
+            accounts.update([deletion.account] if deletion else self._live.accounts)
         return sorted(accounts)
+
+    def _unlisted_zones(self) -> set[str]:
+        return {key.zone_id for key in self._quest.missing} - {zone.id for zone in self._quest.zones}
 
     def _read_history(self, lookups: list[Lookup]) -> None:
         """A little further, for the writes that tell an overwrite from a plain destroy."""

@@ -9,9 +9,11 @@ from auditor.model.keys import RecordKey
 from auditor.model.presence import ABSENT, Unread
 from auditor.report.words import moment
 from auditor.services.route53.record import ApiRecord
+from auditor.why.case import Case
 from auditor.why.cause import cause_of
+from auditor.why.events import WRITE_COMMENT
 from auditor.why.impact import effects_of
-from auditor.why.record_sets import describe, same_answer, stored_record, validation_record
+from auditor.why.record_sets import describe, same_data, stored_record, validation_record
 from auditor.why.restoration import restoration_of, rival, sources
 from auditor.why.scene import Scene
 from auditor.why.trail import Trail
@@ -19,6 +21,7 @@ from auditor.why.trail import Trail
 TRAIL_MEMORY = timedelta(days=90)
 _LAG = "Events take some minutes to arrive: if it has only just gone, ask again shortly."
 _STEPS_TOLD = 8
+_DATA = ("records", "alias")
 
 
 def story_of(key: RecordKey, scene: Scene) -> Story:
@@ -28,6 +31,7 @@ def story_of(key: RecordKey, scene: Scene) -> Story:
         zone=scene.place(key.zone_id),
         status=Status.UNKNOWN,
         value=None,
+        role=None if key.name == scene.name else scene.role_of(key),
         owners=scene.ownership.owners(key),
         timeline=tuple(_timeline(key, scene.trail))[-_STEPS_TOLD:] if scene.trail else (),
     )
@@ -54,8 +58,10 @@ def _expected_instead(key: RecordKey, record: ApiRecord, scene: Scene) -> str | 
     if needed := scene.needed.get(key):
         return f"{describe(validation_record(needed))}, says ACM"
     claims = scene.ownership.claims.owning(key)
+    if any(claim.stack.ignores(claim.instance.address, (name,)) for claim in claims for name in _DATA):
+        return None
     stored = [(claim, found) for claim in claims if (found := stored_record(claim.instance, key))]
-    if stored and not any(same_answer(record, found) for _, found in stored):
+    if stored and not any(same_data(record, found) for _, found in stored):
         return f"{describe(stored[0][1])}, says {stored[0][0].stack.name}"
     return None
 
@@ -72,7 +78,7 @@ def _lost(story: Story, scene: Scene) -> Story:
     )
     if last and (successor := successor_of(key, last, scene)):
         return replace(story, status=Status.REPLACED, restore_unavailable=f"{successor} has taken its place.")
-    cause = cause_of(key, scene, trail) if trail else None
+    cause = cause_of(Case(key, scene, trail)) if trail else None
     restoration = restoration_of(key, scene, cause)
     unavailable = None
     if restoration is None:
@@ -94,7 +100,7 @@ def _lost(story: Story, scene: Scene) -> Story:
 
 def successor_of(key: RecordKey, record: ApiRecord, scene: Scene) -> RecordKey | None:
     """What stands in for a record that nothing wants: another type or policy, or the same in another zone."""
-    if scene.ownership.owners(key) or key in scene.needed:
+    if scene.is_wanted(key):
         return None
     private = scene.place(key.zone_id).private
     moved = (
@@ -103,7 +109,17 @@ def successor_of(key: RecordKey, record: ApiRecord, scene: Scene) -> RecordKey |
         if (other.type, other.set_id) == (key.type, key.set_id)
         and scene.place(other.zone_id).private == bool(private)
     )
-    return rival(key, record, scene) or next(moved, None)
+    return rival(key, record, scene) or next(moved, None) or _swapped_for(key, scene)
+
+
+def _swapped_for(key: RecordKey, scene: Scene) -> RecordKey | None:
+    """A new type or set identifier takes a DELETE and a CREATE in one batch."""
+    deletion = scene.trail.deletion(key) if scene.trail else None
+    for other, change in deletion.outcome.items() if deletion else ():
+        is_update = other.type == key.type or (deletion and deletion.comment == WRITE_COMMENT)
+        if change.action == "CREATE" and other.name == key.name and is_update:
+            return other
+    return None
 
 
 def _why_no_deletion(key: RecordKey, scene: Scene) -> str:

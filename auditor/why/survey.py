@@ -7,6 +7,7 @@ from auditor.model.keys import RecordKey
 from auditor.services.route53.record import ApiRecord, record_from_api, target
 from auditor.services.route53.zone import Zone
 from auditor.services.wants import Wants
+from auditor.why.answers import is_unanswered, missing_delegations
 from auditor.why.certificates import (
     certificates_serving,
     distributions_serving,
@@ -14,25 +15,52 @@ from auditor.why.certificates import (
     renewing_with,
     unproven,
 )
+from auditor.why.hazards import bucket_behind
 from auditor.why.names import similar_zones, wildcards_over
 from auditor.why.scene import Scene
 
+_LONGEST_CHAIN = 4
 _RECORDS_A_PAGE = 300
 # Within Route 53's burst, so that listing them adds no wait.
 _PAGES_OF_OTHER_RECORDS = 30
 
 
 def survey_name(scene: Scene) -> None:
-    """The name's records, distributions and certificates, and the validation records of those."""
+    """The name's records, distributions and certificates, and the records that it depends on."""
     cloud, name = scene.cloud, scene.name
     wants = Wants(distribution_list=True, certificate_domains=domains_of(name), certificate_regions=None)
     wants.names_anywhere = {name, *wildcards_over(name)}
     for zone in cloud.route53.zones.over(name):
         wants.names[zone.id].add(zone.name)
-    wants.zones = {key.zone_id for key in scene.expected()}
     cloud.fetch(wants)
-    cloud.fetch(Wants(certificates={each.certificate_arn for each in distributions_serving(name, cloud)}))
+    if is_unanswered(name, scene.type, cloud.route53):
+        scene.undelegated = missing_delegations(name, cloud.route53)
+        scene.wildcards = set() if scene.at(name) else set(wildcards_over(name))
+    _follow_targets(scene)
+    _find_needed(scene)
+    cloud.fetch(Wants(zones={key.zone_id for key in scene.expected()}))
 
+
+def _follow_targets(scene: Scene) -> None:
+    route53 = scene.cloud.route53
+    records = {key: record for key, record in scene.at(scene.name).items() if scene.is_named(key)}
+    for _ in range(_LONGEST_CHAIN):
+        names = {name for key, record in records.items() if (name := _target_in_sight(key, record, scene))}
+        scene.cloud.fetch(Wants(names_anywhere={each for n in names for each in (n, *wildcards_over(n))}))
+        scene.dead_ends |= {name for name in names if is_unanswered(name, None, route53)}
+        records = {key: record for name in names for key, record in scene.at(name).items()}
+
+
+def _target_in_sight(key: RecordKey, record: ApiRecord, scene: Scene) -> str | None:
+    """A private zone says nothing of where a public record leads."""
+    name, private = target(key, record_from_api(record)), scene.place(key.zone_id).private
+    zones = scene.cloud.route53.zones.over(name or "")
+    return name if any(private or not zone.private for zone in zones) else None
+
+
+def _find_needed(scene: Scene) -> None:
+    cloud, name = scene.cloud, scene.name
+    cloud.fetch(Wants(certificates={each.certificate_arn for each in distributions_serving(name, cloud)}))
     serving = [] if scene.type else certificates_serving(name, cloud, scene.ownership)
     records = {record for certificate in serving for record in certificate.validation_records}
     if scene.type in (None, "CNAME"):
@@ -77,6 +105,9 @@ def survey_targets(scene: Scene, records: dict[RecordKey, ApiRecord]) -> None:
     for key, record in records.items():
         if name := target(key, record_from_api(record)):
             wants.names_anywhere |= {name, *wildcards_over(name)}
+        if bucket := bucket_behind(key, record):
+            wants.replications.add(bucket)  # a call that the scan is allowed, and that tells if it exists
+            wants.buckets_maybe_elsewhere.add(bucket)
         if check := record.get("HealthCheckId"):
             wants.health_checks.add(check)
     scene.cloud.fetch(wants)
