@@ -5,6 +5,7 @@ from typing import Any
 
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.catalog import TYPES
+from auditor.services.resource_type import ResourceType
 from auditor.terraform import config
 from auditor.terraform.address import is_within, without_keys
 from auditor.terraform.config import model
@@ -100,24 +101,25 @@ class Written:
         prior, block = self.prior(instance.address), self.block(instance.address)
         if prior is None or block is None:
             return frozenset()
-        forced = set()
+        kind = TYPES.get(block.type)
+        forced = (
+            {name for name in kind.forces_replacement if self._forces(kind, name, instance, prior)}
+            if kind
+            else set()
+        )
         if any(map(self._is_renewed, block.replace_triggered_by)):
             forced.add("replace_triggered_by")
-        if kind := TYPES.get(block.type):
-            values = instance.values
-            for name in kind.forces_replacement:
-                if self.ignores(instance.address, (name,)) or (
-                    name in kind.kept_when_unwritten and name not in values
-                ):
-                    continue
-                known = is_known(values.get(name))
-                if (
-                    kind.replaces(name, prior.attributes, values, self._provider)
-                    if known
-                    else self.awaits_apply(instance, name)
-                ):
-                    forced.add(name)
         return frozenset(forced)
+
+    def _forces(self, kind: ResourceType, name: str, instance: model.Instance, prior: Instance) -> bool:
+        values = instance.values
+        if self.ignores(instance.address, (name,)) or (
+            name in kind.kept_when_unwritten and name not in values
+        ):
+            return False
+        if not is_known(values.get(name)):
+            return self.awaits_apply(instance, name)
+        return kind.replaces(name, prior.attributes, values, self._provider)
 
     def _is_renewed(self, address: str) -> bool:
         """Whether a block has an instance that is created or replaced, or is read only after one is."""
@@ -140,12 +142,11 @@ class Written:
         return any(map(self._is_renewed, managed))
 
     def _resolve(self, instance: model.Instance, block: model.Block, attribute: str) -> Any:
+        if change := self._planned.get(instance.address):
+            return change.after.get(attribute, UNKNOWN)
         if self._plan:
-            change, known = (
-                self._planned.get(instance.address),
-                self._plan.prior.current.get(instance.address),
-            )
-            return (change.after if change else known.attributes if known else {}).get(attribute, UNKNOWN)
+            read = self._plan.prior.current.get(instance.address)
+            return read.attributes.get(attribute, UNKNOWN) if read else UNKNOWN
         prior = self.prior(instance.address)
         values = instance.values
         if block.mode == "data":

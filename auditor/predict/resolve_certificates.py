@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes, block, blocks, text
 from auditor.model.keys import arn_account, arn_region
 from auditor.model.names import canonical_name, without_wildcard
@@ -26,29 +27,47 @@ def domains_to_validate(change: Change) -> list[str]:
 
 
 def resolve_certificates(apply: Apply, peers: Peers, cloud: Cloud) -> None:
+    stored = _stored_records(apply.stack) if peers.written(_CERTIFICATE) else {}
     for change in peers.written(_CERTIFICATE):
         if change.creates and not certificate_arn_in(change.after):
             if isinstance(change.after.get(_NAMES), list) and peers.awaits_apply(change, _NAMES):
                 change.awaited = frozenset({_NAMES})
             provider, old = apply.outline.provider_arguments(change), certificate_arn_in(change.before)
             region = text(change.after, "region") or text(provider, "region") or arn_region(old)
-            account = arn_account(old) or arn_account(text(block(provider, "assume_role"), "role_arn"))
-            records = [_record_for(domain, account, change, cloud) for domain in domains_to_validate(change)]
+            account = _account(change, provider, apply.stack, cloud)
+            records = [
+                _record_for(domain, account, stored[domain], cloud) for domain in domains_to_validate(change)
+            ]
             arn = f"arn:aws:acm:{region}:{account}:certificate/{placeholder(change.address)}"
             change.after |= {"arn": arn, "id": arn, "domain_validation_options": list(map(_option, records))}
 
 
-def _record_for(domain: str, account: str, change: Change, cloud: Cloud) -> ValidationRecord:
+def _account(change: Change, provider: Attributes, stack: Stack, cloud: Cloud) -> str:
+    """That of the certificate before it, else its provider's role's, else the stack's, else the caller's."""
+    earlier = certificate_arn_in(change.prior.attributes if change.prior else change.before)
+    named = arn_account(earlier) or arn_account(text(block(provider, "assume_role"), "role_arn"))
+    return named or (min(stack.accounts) if len(stack.accounts) == 1 else cloud.live.accounts[0])
+
+
+def _stored_records(stack: Stack) -> dict[str, list[tuple[str, ValidationRecord]]]:
+    """By domain, with their accounts. A state still has those of a certificate that is gone."""
+    found = defaultdict(list)
+    for instance in stack.by_type.get(_CERTIFICATE, ()):
+        for record in validation_records_in(instance.attributes):
+            found[record.domain].append((arn_account(certificate_arn_in(instance.attributes)), record))
+    return found
+
+
+def _record_for(
+    domain: str, account: str, stored: list[tuple[str, ValidationRecord]], cloud: Cloud
+) -> ValidationRecord:
     """It equals that of any certificate for the domain in the account. With none, a placeholder stands in."""
-    others = [
-        known
-        for known in cloud.acm.validating(domain)
-        if known.account == (account or cloud.live.accounts[0])
+    live = [
+        (other.account, record)
+        for other in cloud.acm.validating(domain)
+        for record in other.validation_records
     ]
-    known = (
-        *validation_records_in(change.before),
-        *(r for other in others for r in other.validation_records),
-    )
+    known = (record for holder, record in (*stored, *live) if holder == account)
     token = placeholder("token")
     made_up = ValidationRecord(domain, f"_{token}.{domain}", f"_{token}.acm-validations.aws")
     return next((record for record in known if record.domain == domain), made_up)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from auditor.model.finding import Location
+from auditor.model.presence import ABSENT
 from auditor.predict.forecast import Loss
 from auditor.services import catalog
-from auditor.services.route53.record_rules import import_id
+from auditor.services.route53.taken_key import KEY_BY_NAME, are_counted_together, import_id
 from auditor.services.s3.resources import INLINE
-from auditor.services.world import Verb
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Action
 from auditor.terraform.snippets import command, forget, ignore_changes, moved_block
@@ -20,7 +19,6 @@ class Remedy:
     """Losses with the same one in the same block are shown together."""
     fix: str
     snippet: str | None = None
-    location: Location | None = None
 
 
 def remedy_for(loss: Loss) -> Remedy:
@@ -44,15 +42,13 @@ def remedy_for(loss: Loss) -> Remedy:
             "Upgrade to provider 4, or have the bucket ignore its replication.",
             ignore_changes(INLINE),
         )
-    if (
-        change.action is Action.REPLACE
-        and change.create_first
-        and any(e.verb is Verb.OVERWROTE for e in loss.events)
-    ):
+    writers = [event.change for event in loss.events if event.after is not ABSENT]
+    if any(are_counted_together(change, writer) for writer in writers):
+        return Remedy("shift", KEY_BY_NAME)
+    if change in writers and change.create_first:
         return _overwrites_itself(loss)
-    own = set(loss.apply.changes) if change.action is Action.DELETE else set()
-    heirs = [e.change for e in loss.events if e.change.action is Action.CREATE and e.verb is not Verb.DELETED]
-    if heir := next((h for h in heirs if h in own), None):
+    heirs = (writer for writer in writers if writer.action is Action.CREATE and writer in loss.apply.changes)
+    if change.action is Action.DELETE and (heir := next(heirs, None)):
         fix = "Tell Terraform that it is one resource with a new address."
         return Remedy("rename", fix, moved_block(change.address, heir.address))
     return _still_wanted(loss)
@@ -80,9 +76,7 @@ def _overwrites_itself(loss: Loss) -> Remedy:
     names = [f"{source.block} ({source.location})" if source.location else source.block for source in sources]
     location = next((source.location for source in sources if source.location), None)
     if all(source.block == block for source in sources):
-        return Remedy(
-            "create first", f"Take create_before_destroy off {listing(names or [block])}.", location=location
-        )
+        return Remedy("create first", f"Take create_before_destroy off {listing(names or [block])}.")
     fix = f"Take create_before_destroy off {listing(names)}. The record inherits it from what depends on it."
     if location is None:
         fix += " It may also be declared on the way there; --tf-dir would tell."

@@ -6,7 +6,7 @@ from auditor.model.finding import Finding, Outcome, Severity
 from auditor.predict.forecast import Overwrite
 from auditor.predict.scenario import Source
 from auditor.services import catalog
-from auditor.services.route53.record_rules import import_id
+from auditor.services.route53.taken_key import import_id
 from auditor.terraform.snippets import import_block
 from checks.apply.subject import the_apply
 from checks.wording import certainty, content, named, proviso

@@ -13,18 +13,19 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for churn in evidence.predictions.churn:
         change, quirk, path = churn.change, churn.mismatch.quirk, churn.mismatch.path
         verb = "replaces" if churn.replaces else "updates"
-        fixed = f" Provider {'.'.join(map(str, quirk.fixed_in))} fixes it too." if quirk.fixed_in else ""
+        fixed = f" Provider {'.'.join(map(str, quirk.fixed_in))} also fixes it." if quirk.fixed_in else ""
+        may = f"may {verb.removesuffix('s')}" if churn.conditions else verb
         dragged = _dragged_along(churn)
         finding = Finding(
             outcome=Outcome.CHURN,
             confidence=certainty(churn.conditions),
             condition=proviso(churn.conditions),
             severity=Severity.HIGH if churn.replaces else Severity.MEDIUM,
-            summary=f"Every apply {verb} {change.address}, because {quirk.cause}.",
+            summary=f"Every apply {may} {change.address}, because {quirk.cause}.",
             attribute=path_text(churn.mismatch.named_path),
             steps=_steps(churn, verb, dragged),
             dependants=tuple(dragged),
-            fix=f"{fixed.strip()} {quirk.edit}".strip() if quirk.snippet else f"{quirk.edit}{fixed}",
+            fix=f"{quirk.edit}{fixed}",
             snippet=quirk.snippet,
             cause=quirk.cause,
             caused_by_plan=churn.by_plan,

@@ -7,7 +7,9 @@ from auditor.model.diff import Difference, diff, differs, path_text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.keys import Key, RecordKey
 from auditor.predict.intents import Intent
-from auditor.terraform.snippets import forget
+from auditor.services import catalog
+from auditor.services.s3.resources import INLINE
+from auditor.terraform.snippets import forget, ignore_changes
 from checks.wording import capital, certainty, content, listing, named, proviso
 
 
@@ -43,27 +45,44 @@ def _report(
 ) -> Finding:
     lead = next((each for each in pair if each.by_plan), pair[0])
     conditions = list(dict.fromkeys(clause for each in pair for clause in each.assumptions))
-    attributes = listing(dict.fromkeys(path_text(found.path[:1]) for found in differences))
+    attributes = listing(
+        dict.fromkeys(
+            "rules" if found.path[0] == "rule" else path_text(found.path[:1]) for found in differences
+        )
+    )
     live = lead.kind.read(evidence.inventory.cloud, key)
     steps = [
         f"{each.owner} writes {content(key, each.values, each.sensitive)}"
         + (", which is live now." if isinstance(live, dict) and not differs(each.values, live) else ".")
         for each in intents
     ]
-    merge = "its values" if isinstance(key, RecordKey) else "its rules"
+    fix, snippet = _remedy(key, lead, intents)
     finding = Finding(
         outcome=Outcome.CHURN,
         confidence=certainty(conditions),
         condition=proviso(conditions),
         severity=Severity.MEDIUM,
-        summary=f"{capital(named(key))} has {len(intents)} owners that disagree about {attributes}, so each apply undoes the other.",
+        summary=f"{capital(named(key))} has {len(intents)} owners that disagree about its {attributes}, so each apply undoes the other.",
         steps=(*steps, "Each write replaces all of it, and destroying either owner deletes it for both."),
         owners=tuple(each.owner for each in intents),
-        fix=f"Keep one owner and give it all {merge}. Drop the other from its state without destroying it, for example:",
-        snippet=forget(lead.address, not lead.address.endswith("]")),
+        fix=fix,
+        snippet=snippet,
         caused_by_plan=lead.by_plan,
     )
     return evidence.at(lead.stack, lead.address, key, finding)
+
+
+def _remedy(key: Key, lead: Intent, intents: list[Intent]) -> tuple[str, str | None]:
+    """A bucket or a list owns much else, so it is never the one to drop from state."""
+    by_kind = {each.kind: each for each in intents}
+    if bucket := by_kind.get(catalog.BUCKET):
+        fix = f"Keep the rules in one resource. Delete the inline block of {bucket.address}, and before provider 4 also write:"
+        return fix, ignore_changes(INLINE)
+    if listed := by_kind.get(catalog.EXCLUSIVE):
+        return f"Make the entry in {listed.address} say what the record's own resource says.", None
+    merged = "values" if isinstance(key, RecordKey) else "rules"
+    fix = f"Keep one owner and give it all the {merged}. Drop the other from its state without destroying it. For {lead.stack.name}:"
+    return fix, forget(lead.address, whole_block=not lead.address.endswith("]"))
 
 
 CHECK = Check(

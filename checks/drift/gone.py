@@ -70,7 +70,9 @@ def _next_apply(claim: Claim, unwanted: bool, with_zone: bool) -> str:
         return "The next apply puts it back if the bucket's configuration declares it."
     if with_zone:
         return "The next apply can create it only in a new zone, which gets other name servers."
-    if isinstance(claim.key, RecordKey | ReplicationKey) or claim.holding is Holding.WATCHES:
+    if claim.holding is Holding.WATCHES:
+        return "The next apply tries to validate it again."
+    if isinstance(claim.key, RecordKey | ReplicationKey):
         return "The next apply creates it again."
     return "The next apply creates a new one, with another id."
 

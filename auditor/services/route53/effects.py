@@ -10,6 +10,7 @@ from auditor.services.route53 import record_rules
 from auditor.services.route53.exclusive import listed_records
 from auditor.services.route53.record import record_from_terraform
 from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.services.route53.taken_key import refusal_of_taken
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_state import records_at, records_in, zone_now
 from auditor.services.wants import Wants
@@ -65,9 +66,8 @@ class RecordEffects(Effects):
         left_behind = there.pop(old, ABSENT) if old and old != key else ABSENT
         record_rules.check_neighbours(key, values, there)
         taken = key in there or (is_placeholder(zone.id) and zone.is_built_in(key))
-        if taken and old != key:
-            writers = (event.change for event in reversed(world.journal) if event.key == key)
-            record_rules.check_free(change, key, next(writers, None), certificate)
+        if taken and old != key and not flag(change.after, "allow_overwrite"):
+            raise refusal_of_taken(change, key, certificate, world)
         if old:
             world.remove(change, old, left_behind)
         verb = Verb.UPDATED if old == key else Verb.OVERWROTE if key in there else Verb.CREATED

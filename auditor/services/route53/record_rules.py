@@ -2,29 +2,19 @@
 
 import re
 
-from auditor.model.attributes import Attributes, blocks, flag, text, texts
+from auditor.model.attributes import blocks, text, texts
 from auditor.model.diff import Values
-from auditor.model.keys import Key, RecordKey, RecordListKey
+from auditor.model.keys import RecordKey, RecordListKey
 from auditor.model.names import is_under
 from auditor.services.route53.exclusive import listed_api_records
 from auditor.services.route53.record import routing
 from auditor.services.route53.record_values import QUOTED_TYPES, as_sent, character_strings
 from auditor.services.route53.zone import Zone
-from auditor.services.world import Refusal, is_placeholder
-from auditor.terraform.address import local_address
+from auditor.services.world import Refusal
 from auditor.terraform.change import Change
-from auditor.terraform.snippets import import_block
 
 _LONGEST_STRING = 255
 _QUOTED_STRINGS = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*"\s*)+', re.DOTALL)
-
-
-def import_id(key: Key, attributes: Attributes) -> str:
-    """A record is imported under the name as it is written, or the next plan replaces it."""
-    if not isinstance(key, RecordKey):
-        return str(key)
-    name = attributes["name"] if isinstance(attributes.get("name"), str) else key.name
-    return "_".join((key.zone_id, name, key.type, *filter(None, [key.set_id])))
 
 
 def check_instance_key(change: Change, key: RecordKey, certificate: Change | None) -> None:
@@ -85,54 +75,5 @@ def check_neighbours(key: RecordKey, values: Values, neighbours: dict[RecordKey,
             raise Refusal(key, reason, fix, "type")
         if other.type == key.type and other != key and (ours := routing(values)) != routing(theirs):
             reason = f"{other} uses {routing(theirs)} routing, which cannot stand beside {ours} routing"
-            fix = "Convert the existing resource in place first, and add the other records in a second apply."
+            fix = "Take two applies: change the routing policy in place while the name has one record, and add or remove the others in the other apply."
             raise Refusal(key, reason, fix, "set_identifier")
-
-
-def check_free(change: Change, key: RecordKey, taken_by: Change | None, certificate: Change | None) -> None:
-    """The key is taken. `taken_by` is the step of this apply that took it, if one did.
-
-    `certificate` is the resource that the record validates, if it does.
-    """
-    if flag(change.after, "allow_overwrite"):
-        return
-    if taken_by and taken_by.block == change.block and certificate:
-        reason = (
-            f"{taken_by.address} writes the same record: a name and its wildcard share one validation record"
-        )
-        fix = (
-            "Create one record for both, by leaving out a wildcard whose plain name is there too. If the "
-            "wildcard's instance is already in state, `terraform state rm` it first, or the edit deletes the record."
-        )
-        raise Refusal(key, reason, fix, snippet=_one_record_per_domain(local_address(certificate.address)))
-    if taken_by:
-        raise Refusal(key, f"{taken_by.address} creates the same record", "Keep one of the two resources.")
-    if change.destroys and change.create_first and text(change.before, "zone_id") == key.zone_id:
-        reason = (
-            "create_before_destroy makes it create the new record while the old one still has the same key"
-        )
-        fix = (
-            "Take create_before_destroy off this resource and off what depends on it, or undo the edit that "
-            "replaces it. Do not add allow_overwrite: the destroy would then delete the record."
-        )
-        raise Refusal(key, reason, fix)
-    if is_placeholder(key.zone_id):
-        raise Refusal(key, "Route 53 creates that record with the zone", "Set allow_overwrite = true.")
-    fix = "Import the record if it is to be yours. If another resource has it, move it with a `moved` block."
-    raise Refusal(
-        key,
-        "the record exists already",
-        fix,
-        snippet=import_block(change.address, import_id(key, change.after)),
-    )
-
-
-def _one_record_per_domain(certificate: str) -> str:
-    """A `for_each` that keeps today's keys and drops a wildcard whose plain name is there too."""
-    options = f"{certificate}.domain_validation_options"
-    return (
-        "for_each = {\n"
-        f"  for option in {options} : option.domain_name => option\n"
-        f'  if !contains([for other in {options} : "*.${{other.domain_name}}"], option.domain_name)\n'
-        "}"
-    )

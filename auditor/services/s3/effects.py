@@ -142,7 +142,7 @@ def _replicate(change: Change, bucket: str, wanted: Attributes, world: World) ->
             fix = f"Create bucket {name} first, and have the replication depend on it."
             raise Refusal(key, f"{role}, bucket {name}, does not exist at that point", fix, patience=patience)
         if versioned is False:
-            fix = f"Enable versioning on {name}, and name that resource in the replication's depends_on."
+            fix = f"Name the resource that enables versioning on {name} in the replication's depends_on, adding one if there is none."
             raise Refusal(
                 key, f"{role}, bucket {name}, has no versioning at that point", fix, patience=patience
             )

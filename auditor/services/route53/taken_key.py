@@ -1,0 +1,84 @@
+"""Why a record's key is taken when it is created, and what to do about each cause."""
+
+from auditor.model.attributes import Attributes
+from auditor.model.keys import Key, RecordKey
+from auditor.services.route53.resources import key_of_record
+from auditor.services.world import Refusal, Surroundings, World, is_placeholder
+from auditor.terraform.address import local_address
+from auditor.terraform.change import Action, Change
+from auditor.terraform.snippets import import_block, moved_block
+
+KEY_BY_NAME = (
+    "The records are counted, so one edit shifts them all. Undo the edit, key them by name with for_each "
+    "and a `moved` block for each, and then make the edit."
+)
+
+
+def import_id(key: Key, attributes: Attributes) -> str:
+    """A record is imported under the name as it is written, or the next plan replaces it."""
+    if not isinstance(key, RecordKey):
+        return str(key)
+    name = attributes["name"] if isinstance(attributes.get("name"), str) else key.name
+    return "_".join((key.zone_id, name, key.type, *filter(None, [key.set_id])))
+
+
+def refusal_of_taken(change: Change, key: RecordKey, certificate: Change | None, world: World) -> Refusal:
+    """`certificate` is the resource that the record validates, if it does."""
+    if writer := next((event.change for event in reversed(world.journal) if event.key == key), None):
+        return _written_twice(change, writer, key, certificate)
+    if is_placeholder(key.zone_id):
+        return Refusal(key, "Route 53 creates that record with the zone", "Set allow_overwrite = true.")
+    holder = world.surroundings.once(_destroyers).get(key)
+    if holder is change:
+        reason = (
+            "create_before_destroy makes it create the new record while the old one still has the same key"
+        )
+        fix = (
+            "Take create_before_destroy off this resource and off what depends on it, or undo the edit that "
+            "replaces it. Do not add allow_overwrite: the destroy would then delete the record."
+        )
+        return Refusal(key, reason, fix)
+    if holder is None:
+        snippet = import_block(change.address, import_id(key, change.after))
+        return Refusal(
+            key, "the record exists already", "Import the record if it is to be yours.", snippet=snippet
+        )
+    reason = f"{holder.address} still has the record at that point"
+    if are_counted_together(change, holder):
+        return Refusal(key, reason, KEY_BY_NAME)
+    if holder.action is Action.DELETE and change.action is Action.CREATE and holder.address != change.address:
+        fix = "If both are in one state, tell Terraform that it is one resource with a new address."
+        return Refusal(key, reason, fix, snippet=moved_block(holder.address, change.address))
+    return Refusal(key, reason, f"Take the record from {holder.address} in an earlier apply.")
+
+
+def are_counted_together(one: Change, other: Change) -> bool:
+    numbered = isinstance(one.key, int) and isinstance(other.key, int)
+    return numbered and one.block == other.block and one.address != other.address
+
+
+def _destroyers(surroundings: Surroundings) -> dict[RecordKey | None, Change]:
+    changes = surroundings.changes_by_type["aws_route53_record"]
+    return {key_of_record(change.before, surroundings.cloud): change for change in changes if change.destroys}
+
+
+def _written_twice(change: Change, writer: Change, key: RecordKey, certificate: Change | None) -> Refusal:
+    if certificate is None or writer.block != change.block:
+        return Refusal(key, f"{writer.address} creates the same record", "Keep one of the two resources.")
+    reason = f"{writer.address} writes the same record: a name and its wildcard share one validation record"
+    fix = (
+        "Create one record for both, by leaving out a wildcard whose plain name is there too. If the "
+        "wildcard's instance is already in state, `terraform state rm` it first, or the edit deletes the record."
+    )
+    return Refusal(key, reason, fix, snippet=_one_record_per_domain(local_address(certificate.address)))
+
+
+def _one_record_per_domain(certificate: str) -> str:
+    """A `for_each` that keeps today's keys and drops a wildcard whose plain name is there too."""
+    options = f"{certificate}.domain_validation_options"
+    return (
+        "for_each = {\n"
+        f"  for option in {options} : option.domain_name => option\n"
+        f'  if !contains([for other in {options} : "*.${{other.domain_name}}"], option.domain_name)\n'
+        "}"
+    )
