@@ -94,6 +94,7 @@ DISTRIBUTION = Schema(
         Block("cache_tag_config", "CacheTagConfig", Schema([Text("header_name", "HeaderName")])),
     ]
 )
+PRESENTED = Schema([each for each in DISTRIBUTION.fields if each.name in ("aliases", "viewer_certificate")])
 
 
 @dataclass(frozen=True)
