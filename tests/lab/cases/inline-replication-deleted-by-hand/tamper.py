@@ -1,0 +1,1 @@
+client("s3").delete_bucket_replication(Bucket="example-data")
