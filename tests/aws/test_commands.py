@@ -22,7 +22,8 @@ accounts:
 organization:
   role_name: member
 """
-SCAN = [o for o in OPERATIONS if o.feature in (Feature.SCAN, Feature.WHY) and o.needs_grant]
+BY_DEFAULT = (Feature.SCAN, Feature.WHY, Feature.INVENTORY)
+SCAN = [o for o in OPERATIONS if o.feature in BY_DEFAULT and o.needs_grant]
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def statuses(done, heading):
     return {subject: status for status, subject in lines}
 
 
-def test_the_default_policy_is_the_scan_and_why(fake, tfaudit):
+def test_the_default_policy_is_the_scan_why_and_inventory(fake, tfaudit):
     assert allowed(tfaudit("iam-policy")) == {operation.action: {"*"} for operation in SCAN}
     assert not fake.calls
 
@@ -161,6 +162,7 @@ def test_a_permission_with_no_object_is_untried(tfaudit):
         "acm:ListCertificates",
         "cloudfront:ListDistributions",
         "cloudtrail:LookupEvents",
+        "s3:ListAllMyBuckets",
     }
 
 
