@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from auditor.aws.gateway import Aws
-from auditor.aws.live import Live
+from auditor.aws.live import Live, Snapshot
 from auditor.aws.snapshot import read_snapshot, snapshot_text
 from auditor.check import Check
 from auditor.examination import examine, needs_of
@@ -16,14 +16,14 @@ from auditor.inventory.gather import gather
 from auditor.inventory.owners_file import read_owners
 from auditor.loading import Loaded, load_plans, load_states
 from auditor.model.errors import InputError, TfauditError
-from auditor.model.report import Report
+from auditor.model.report import Problem, Report
 from auditor.model.settings import Settings, StateSource
 from auditor.policy import judge
 from auditor.policy.baseline import Baseline, read_baseline
 from auditor.policy.selection import selection_notes
 from auditor.provenance import gaps_in, identified, in_mid_apply, other_states, plan_summary, state_summary
 from auditor.registry import all_checks, chosen
-from auditor.report.files import write_atomically
+from auditor.report.files import OutputError, write_atomically
 from auditor.services.cloud import Cloud
 from auditor.sources import read_input
 
@@ -56,13 +56,19 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
         examined = examine(inventory, checks)
         coverage = coverage_of(inventory, settings)
         mid_apply = set() if live.offline else in_mid_apply(loaded, aws)
-    if request.save_snapshot:
-        write_atomically(request.save_snapshot, snapshot_text(live.snapshot()))
+    unsaved = _save(live.snapshot(), request.save_snapshot) if request.save_snapshot else []
     report = Report(
         run_time=started,
         seconds=time.monotonic() - clock,
         findings=tuple(identified(examined.findings, stacks, mid_apply)),
-        errors=(*loaded.problems, *examined.crashes, *gaps_in(stacks), *live.problems, *coverage.problems),
+        errors=(
+            *loaded.problems,
+            *examined.crashes,
+            *gaps_in(stacks),
+            *live.problems,
+            *coverage.problems,
+            *unsaved,
+        ),
         notes=(
             *selection_notes(settings.select),
             *loaded.notes,
@@ -79,6 +85,15 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
         snapshot_time=live.now if live.offline else None,
     )
     return judge(report, settings, baseline, {state.name for state in owners.states} if owners else ())
+
+
+def _save(snapshot: Snapshot, path: str) -> list[Problem]:
+    """A snapshot that cannot be kept must not cost the report."""
+    try:
+        write_atomically(path, snapshot_text(snapshot))
+    except OutputError as error:
+        return [Problem(message=f"The snapshot {path} {error.cause}.", fix=error.next_step)]
+    return []
 
 
 def _baseline(path: str) -> Baseline:

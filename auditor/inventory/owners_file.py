@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
-from auditor.model.errors import InputError
 from auditor.model.finding import Owner
 from auditor.model.keys import CertificateKey, DistributionKey, Key, NamedKey, RecordKey, ReplicationKey
 from auditor.model.report import Problem, StateSummary
-from auditor.model.text import load_json
+from auditor.model.stored import StoredFormat
 
 INVENTORY_SCHEMA = 1
 
@@ -132,16 +130,15 @@ def _held_before_plans(stacks: Sequence[Stack], claims: Iterable[Claim]) -> dict
     return held
 
 
+_FORMAT = StoredFormat(
+    shape=OwnersFile,
+    schema=INVENTORY_SCHEMA,
+    marker="objects",
+    role="inventory",
+    described="an inventory",
+    next_step=_NEXT_STEP,
+)
+
+
 def read_owners(raw: bytes, name: str) -> OwnersFile:
-    document = load_json(raw, name, dict[str, object], "inventory")
-    schema = document.get("schema")
-    if isinstance(schema, int) and schema > INVENTORY_SCHEMA:
-        raise InputError(name, f"has schema {schema}, so a newer tfaudit wrote it", "Upgrade tfaudit.")
-    if schema != INVENTORY_SCHEMA or "objects" not in document:
-        raise InputError(name, "is not an inventory", _NEXT_STEP)
-    try:
-        return msgspec.convert(document, OwnersFile)
-    except msgspec.ValidationError as error:
-        # Only the place: the rest of the message can quote the file.
-        _, has_place, place = str(error).rpartition(" - at ")
-        raise InputError(name, f"is damaged at {place}" if has_place else "is damaged", _NEXT_STEP) from None
+    return _FORMAT.read(raw, name)

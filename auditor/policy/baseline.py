@@ -6,10 +6,9 @@ from datetime import datetime
 
 import msgspec
 
-from auditor.model.errors import InputError
 from auditor.model.finding import Finding
 from auditor.model.report import REPORT_SCHEMA, StateSummary
-from auditor.model.text import load_json
+from auditor.model.stored import StoredFormat
 
 _NEXT_STEP = "Give a report written by `tfaudit scan --format json`, or delete it to start the history again."
 
@@ -38,11 +37,21 @@ class _EarlierReport(msgspec.Struct):
     not_rechecked: tuple[Finding, ...] = ()
 
 
+_FORMAT = StoredFormat(
+    shape=_EarlierReport,
+    schema=REPORT_SCHEMA,
+    marker="findings",
+    role="baseline",
+    described="a report of tfaudit scan",
+    next_step=_NEXT_STEP,
+)
+
+
 def read_baseline(raw: bytes | None, name: str) -> Baseline:
     """`raw` is None for a file that does not exist yet, which starts the history."""
     if raw is None:
         return Baseline(name=name)
-    earlier = _decode(raw, name)
+    earlier = _FORMAT.read(raw, name)
     open_findings = (*earlier.findings, *earlier.not_rechecked)
     return Baseline(
         name=name,
@@ -60,19 +69,3 @@ def read_baseline(raw: bytes | None, name: str) -> Baseline:
         unannounced=tuple(finding for finding in earlier.resolved if finding.undelivered),
         lineages={state.name: state.lineage for state in earlier.states if state.lineage},
     )
-
-
-def _decode(raw: bytes, name: str) -> _EarlierReport:
-    document = load_json(raw, name, dict[str, object], "baseline")
-    schema = document.get("schema")
-    if isinstance(schema, int) and schema > REPORT_SCHEMA:
-        raise InputError(name, f"has schema {schema}, so a newer tfaudit wrote it", "Upgrade tfaudit.")
-    if schema != REPORT_SCHEMA or "findings" not in document:
-        raise InputError(name, "is not a report of tfaudit scan", _NEXT_STEP)
-    try:
-        return msgspec.convert(document, _EarlierReport)
-    except msgspec.ValidationError as error:
-        # Only the place: the rest of the message can quote the file.
-        _, has_place, place = str(error).rpartition(" - at ")
-        cause = f"is damaged at {place}" if has_place else "is damaged"
-        raise InputError(name, cause, _NEXT_STEP) from None

@@ -1,0 +1,39 @@
+"""Read a JSON document that an earlier run of tfaudit wrote."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from auditor.model.errors import InputError
+from auditor.model.text import load_json
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFormat(Generic[T]):
+    shape: type[T]
+    schema: int
+    marker: str
+    """A field that only this format has."""
+    role: str
+    """What the file is given as: "baseline"."""
+    described: str
+    """What it should be: "a report of tfaudit scan"."""
+    next_step: str
+
+    def read(self, raw: bytes, name: str) -> T:
+        document = load_json(raw, name, dict[str, object], self.role)
+        schema = document.get("schema")
+        if isinstance(schema, int) and schema > self.schema:
+            raise InputError(name, f"has schema {schema}, so a newer tfaudit wrote it", "Upgrade tfaudit.")
+        if schema != self.schema or self.marker not in document:
+            raise InputError(name, f"is not {self.described}", self.next_step)
+        try:
+            return msgspec.convert(document, self.shape)
+        except msgspec.ValidationError as error:
+            # Only the place: the rest of the message can quote the file.
+            _, has_place, place = str(error).rpartition(" - at ")
+            cause = f"is damaged at {place}" if has_place else "is damaged"
+            raise InputError(name, cause, self.next_step) from None
