@@ -134,6 +134,9 @@ def _wrong_account(accounts: frozenset[str], entries: list[Unchecked], inventory
     other = f"account {' or '.join(sorted(accounts))}" if accounts else "another account"
     return Problem(
         message=f"{many} in {other}, and the credentials are for {', '.join(inventory.cloud.live.accounts)}.",
-        fix="Use that account's credentials with --profile, add it with --assume-role, or declare it under out_of_reach.",
+        fix=(
+            "Use that account's credentials with --profile, "
+            "add it with --assume-role, or declare it under out_of_reach."
+        ),
         state=states[0] if len(states) == 1 else None,
     )

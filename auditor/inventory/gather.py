@@ -16,7 +16,7 @@ from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import is_distribution_domain
 from auditor.services.route53.record import target
 from auditor.services.s3.replication import destinations
-from auditor.services.s3.resources import INLINE, bucket_in, region_of_bucket
+from auditor.services.s3.resources import bucket_in, region_of_bucket
 from auditor.services.wants import Wants
 from auditor.terraform.change import Action
 from auditor.terraform.state import Instance
@@ -42,11 +42,7 @@ def selector(stack: Stack, selection: Selection) -> Callable[[Instance], bool]:
     changed = None
     if stack.plan and stack.is_plan_alone:
         changes = (change for change in stack.plan.changes if change.action is not Action.NO_OP)
-        changed = {
-            change.address
-            for change in changes
-            if change.type != catalog.BUCKET.name or INLINE in change.altered
-        }
+        changed = {change.address for change in changes if catalog.touches_claims(change)}
 
     return lambda item: (
         (changed is None or item.address in changed) and selects(selection, item.type, item.address)
@@ -73,7 +69,7 @@ def gather(stacks: Sequence[Stack], cloud: Cloud, selection: Selection, needs: C
     claims = Claims(claim for stack in stacks for claim in claims_of(stack, stack.state, cloud))
     selected = [claim for claim in claims if chosen[claim.stack](claim.instance)]
     inventory = Inventory(stacks=stacks, cloud=cloud, claims=claims, selected=selected, selection=selection)
-    # What the states already tell of related objects goes into the first round, which the slowest service sets.
+    # What the states already tell of related objects joins the first round, which takes longest.
     cloud.fetch(_related(inventory, needs, _owned(inventory)))
     for _ in range(2):  # a distribution leads to a certificate, and that to its records
         cloud.fetch(_related(inventory, needs, Wants()))

@@ -1,4 +1,4 @@
-"""What each owner of a contested object wants it to be. A refresh makes states agree; their authors may not."""
+"""What each owner of a contested object wants. A refresh makes states agree; their authors may not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,6 @@ from auditor.predict.forecast import Failure, Forecast
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.services.resource_type import Holding, ResourceType
-from auditor.services.s3.resources import INLINE
 from auditor.terraform.change import Action, Change
 
 
@@ -43,7 +42,7 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
         by_plan = forecast.scenario.source is Source.PLAN
         for apply in forecast.scenario.applies:
             for change in apply.changes:
-                if change.deposed or change in failing or not _is_telling(change):
+                if change.deposed or change in failing or not catalog.touches_claims(change):
                     continue
                 spoken_for.add((apply.stack, change.previous_address or (change.prior or change).address))
                 for key, intent in _intents(change, apply.stack, by_plan, inventory):
@@ -67,12 +66,6 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
         for key, intents in found.items()
         if len(intents) > 1 and isinstance(key, RecordKey | ReplicationKey)
     }
-
-
-def _is_telling(change: Change) -> bool:
-    if change.mode != "managed" or change.type not in catalog.TYPES:
-        return False
-    return change.type != catalog.BUCKET.name or change.leaves or INLINE in change.altered or change.creates
 
 
 def _intents(

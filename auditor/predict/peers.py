@@ -46,11 +46,11 @@ class Peers:
         return [other for other in found if other.type in kinds and can_refer(change.address, other.address)]
 
 
-def the_one(change: Change, candidates: list[Change], held: str = "", attribute: str = "id") -> Change | None:
-    """The only candidate; else the one whose `attribute` the change `held` before; else the one with its key."""
+def the_one(change: Change, candidates: list[Change], held: str = "") -> Change | None:
+    """The only candidate; else the one whose id the change `held` before; else the one with its key."""
     for narrowed in (
         candidates,
-        [other for other in candidates if held and other.before.get(attribute) == held],
+        [other for other in candidates if held and other.before.get("id") == held],
         [other for other in candidates if other.key is not None and other.key == change.key],
     ):
         if len(narrowed) == 1:

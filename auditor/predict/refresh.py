@@ -19,7 +19,7 @@ _RECORD_SETS = "resource_record_set"
 
 
 def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
-    """What a refresh drops from state. A record whose zone is gone stays, since only its zone can bring it back."""
+    """What a refresh drops. A record whose zone is gone stays: only a new zone can bring it back."""
     route53 = inventory.cloud.route53
     return {
         claim.instance

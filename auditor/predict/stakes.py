@@ -32,7 +32,9 @@ class Stakes:
         self.steps_of: dict[Change, list[Step]] = defaultdict(list)
         for step in steps:
             self.steps_of[step.change].append(step)
-        self._change_of: dict[Instance, Change] = {c.prior: c for c in scenario.changes if c.prior}
+        self._change_of: dict[Instance, Change] = {
+            c.prior: c for c in scenario.changes if c.prior and catalog.touches_claims(c)
+        }
 
     def claims_at_start(self, key: Key) -> list[Claim]:
         planned = {apply.stack: apply.claims for apply in self.scenario.applies if apply.claims}
@@ -102,8 +104,8 @@ class Stakes:
     def _writers(self) -> dict[Key, list[Step]]:
         found: dict[Key, list[Step]] = defaultdict(list)
         for change, steps in self.steps_of.items():
-            kind = catalog.TYPES.get(change.type)
-            if kind and change.writes and change.mode == "managed":
+            if change.writes and catalog.touches_claims(change):
+                kind = catalog.TYPES[change.type]
                 for key, values in kind.objects(change.after, self.inventory.cloud, written=True).items():
                     if kind is not catalog.BUCKET or values["rule"] is not UNKNOWN:
                         found[key] += (step for step in steps if not step.destroys)

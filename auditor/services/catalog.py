@@ -11,6 +11,7 @@ from auditor.services.route53.resources import (
     ZoneResource,
 )
 from auditor.services.s3.resources import BucketResource, ReplicationResource
+from auditor.terraform.change import Change
 
 RECORD = RecordResource()
 ZONE = ZoneResource()
@@ -30,3 +31,7 @@ TYPES: dict[str, ResourceType] = {
         *(CERTIFICATE, VALIDATION, DISTRIBUTION, BUCKET, REPLICATION),
     )
 }
+
+
+def touches_claims(change: Change) -> bool:
+    return change.mode == "managed" and change.type in TYPES and TYPES[change.type].is_touched_by(change)

@@ -47,5 +47,8 @@ def impure_quirk(function: str) -> Quirk:
         reads_back=lambda _holder, _context: KEPT,
         is_impure=True,
         cause=f"{function} gives a new value on every run",
-        edit="Use a value that stays, such as that of a time_static or random_uuid resource, or add it to ignore_changes.",
+        edit=(
+            "Use a value that stays, such as that of a time_static "
+            "or random_uuid resource, or add it to ignore_changes."
+        ),
     )

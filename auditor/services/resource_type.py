@@ -11,6 +11,7 @@ from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
 from auditor.services.wants import Wants
+from auditor.terraform.change import Change
 from auditor.terraform.provider_version import VersionRange
 
 
@@ -50,6 +51,10 @@ class ResourceType:
     def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding | None:
         """None if the instance holds nothing that is audited. `written` is its inline block, if any."""
         return Holding.OWNS
+
+    def is_touched_by(self, change: Change) -> bool:
+        """Whether a change bears on the objects that the resource holds."""
+        return True
 
     def comparable(self, values: Values, provider: VersionRange) -> Values:
         """Erase what this provider's state cannot be trusted to hold."""

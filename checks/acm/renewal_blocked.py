@@ -75,7 +75,10 @@ def _out_of_sight(certificate: Certificate, records: list[ValidationRecord]) -> 
         outcome=Outcome.OUTAGE,
         confidence=Confidence.HINT,
         severity=Severity.LOW,
-        summary=f"The validation records of {certificate} were not checked: the DNS for {domains} is in no audited account.",
+        summary=(
+            f"The validation records of {certificate} were not checked: "
+            f"the DNS for {domains} is in no audited account."
+        ),
         condition="add the account that has the zone, with --assume-role",
         fix="If the DNS is hosted elsewhere, check there that the records exist.",
         snippet="\n".join(f"{record.name}. CNAME {record.value}." for record in records),

@@ -24,13 +24,19 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                     confidence=Confidence.CONDITIONAL,
                     condition=_SHIFTS,
                     severity=Severity.MEDIUM,
-                    summary=f"The apply may stop at {change.address}, which picks a validation option of {certificate} by its position.",
+                    summary=(
+                        f"The apply may stop at {change.address}, "
+                        f"which picks a validation option of {certificate} by its position."
+                    ),
                     steps=(
                         f"Terraform plans the record from the old certificate's {_OPTIONS}.",
                         f"It replaces {certificate}, and that position then holds another name.",
                         'The record no longer fits its plan, and the apply stops with "diffs didn\'t match".',
                     ),
-                    fix=f"Apply {certificate} alone first, with -target. From provider 3.0.0 on, use for_each keyed by domain_name.",
+                    fix=(
+                        f"Apply {certificate} alone first, with -target. "
+                        "From provider 3.0.0 on, use for_each keyed by domain_name."
+                    ),
                     cause=f"{apply.stack.name} {certificate}",
                     caused_by_plan=forecast.scenario.source is Source.PLAN,
                 )

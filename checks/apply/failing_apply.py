@@ -20,7 +20,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             confidence=certainty(failure.conditions),
             condition=proviso(failure.conditions),
             severity=_severity(failure, forecast),
-            summary=f"{the_apply(forecast, failure)} {verb} at {doing} {change.address}, because {refusal.reason}.",
+            summary=(
+                f"{the_apply(forecast, failure)} {verb} at {doing} "
+                f"{change.address}, because {refusal.reason}."
+            ),
             attribute=refusal.attribute,
             steps=tuple(_steps(failure, doing)),
             fix=with_order(forecast, failure, refusal.fix),
@@ -41,7 +44,9 @@ def _severity(failure: Failure, forecast: Forecast) -> Severity:
 
 def _steps(failure: Failure, doing: str) -> Iterator[str]:
     if failure.left_deleted:
-        yield f"Terraform first deletes {listing(map(named, failure.left_deleted))}, to create it again later."
+        yield (
+            f"Terraform first deletes {listing(map(named, failure.left_deleted))}, to create it again later."
+        )
     yield f"It stops with an error at {doing} {failure.change.address}."
     if failure.skipped:
         yield f"It skips what comes after: {listing(failure.skipped)}."

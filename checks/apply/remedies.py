@@ -65,7 +65,10 @@ def _deposed(loss: Loss) -> Remedy:
     )
     return Remedy(
         "deposed",
-        "Drop the old copy before you apply, as below, which changes the state only. To prevent a repeat, take create_before_destroy off the record.",
+        (
+            "Drop the old copy before you apply, as below, which changes the state only. "
+            "To prevent a repeat, take create_before_destroy off the record."
+        ),
         "\n".join(steps),
     )
 
@@ -95,7 +98,10 @@ def _still_wanted(loss: Loss) -> Remedy:
         without_keys(owner.address) == change.block and owner.state == loss.apply.stack.name
         for owner in loss.owners
     ):
-        fix = "Two instances of this resource are one record. Drop this one from state instead of destroying it:"
+        fix = (
+            "Two instances of this resource are one record. "
+            "Drop this one from state instead of destroying it:"
+        )
         return Remedy("twin", fix, forget(change.address, whole_block=False))
     keep = "Keep it, or drop" if not loss.owners else "Drop"
     needs = " (Terraform 1.7 or later; before that, `terraform state rm`)" if whole_block else ""

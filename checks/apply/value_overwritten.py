@@ -22,13 +22,19 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             confidence=certainty(harm.conditions),
             condition=proviso(harm.conditions),
             severity=Severity.MEDIUM if harm.conditions else Severity.HIGH,
-            summary=f"{the_apply(forecast, harm)} overwrites {named(key)}, which someone else made with another value.",
+            summary=(
+                f"{the_apply(forecast, harm)} overwrites {named(key)}, "
+                "which someone else made with another value."
+            ),
             steps=(
                 f"It is {was} now, and no state given claims it.",
                 f"Terraform shows {change.address} as a plain create, and writes {becomes} over it.",
             ),
             live_value=was,
-            fix="Find out who uses the old value. To take it over, import it, so that the plan shows what changes.",
+            fix=(
+                "Find out who uses the old value. To take it over, "
+                "import it, so that the plan shows what changes."
+            ),
             snippet=import_block(change.address, import_id(key, change.after)) if importable else None,
             caused_by_plan=forecast.scenario.source is Source.PLAN,
         )

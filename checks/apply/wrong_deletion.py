@@ -73,7 +73,10 @@ def _told(event: Event) -> str:
     if event.verb in (Verb.CREATED, Verb.UPDATED):
         return f"Terraform writes {change.address}."
     if change.deposed:
-        return f"A failed apply left an old copy of {change.address} in state (deposed). Terraform destroys it, and that deletes whatever has its key."
+        return (
+            f"A failed apply left an old copy of {change.address} in state (deposed). "
+            "Terraform destroys it, and that deletes whatever has its key."
+        )
     if change.type == catalog.ZONE.name:
         return f"Terraform destroys {change.address}, and force_destroy deletes every record in the zone."
     if change.type == catalog.EXCLUSIVE.name:

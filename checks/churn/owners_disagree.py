@@ -62,7 +62,10 @@ def _report(
         confidence=certainty(conditions),
         condition=proviso(conditions),
         severity=Severity.MEDIUM,
-        summary=f"{capital(named(key))} has {len(intents)} owners that disagree about its {attributes}, so each apply undoes the other.",
+        summary=(
+            f"{capital(named(key))} has {len(intents)} owners that disagree "
+            f"about its {attributes}, so each apply undoes the other."
+        ),
         steps=(*steps, "Each write replaces all of it, and destroying either owner deletes it for both."),
         owners=tuple(each.owner for each in intents),
         fix=fix,
@@ -76,12 +79,18 @@ def _remedy(key: Key, lead: Intent, intents: list[Intent]) -> tuple[str, str | N
     """A bucket or a list owns much else, so it is never the one to drop from state."""
     by_kind = {each.kind: each for each in intents}
     if bucket := by_kind.get(catalog.BUCKET):
-        fix = f"Keep the rules in one resource. Delete the inline block of {bucket.address}, and before provider 4 also write:"
+        fix = (
+            "Keep the rules in one resource. "
+            f"Delete the inline block of {bucket.address}, and before provider 4 also write:"
+        )
         return fix, ignore_changes(INLINE)
     if listed := by_kind.get(catalog.EXCLUSIVE):
         return f"Make the entry in {listed.address} say what the record's own resource says.", None
     merged = "values" if isinstance(key, RecordKey) else "rules"
-    fix = f"Keep one owner and give it all the {merged}. Drop the other from its state without destroying it. For {lead.stack.name}:"
+    fix = (
+        f"Keep one owner and give it all the {merged}. "
+        f"Drop the other from its state without destroying it. For {lead.stack.name}:"
+    )
     return fix, forget(lead.address, whole_block=not lead.address.endswith("]"))
 
 

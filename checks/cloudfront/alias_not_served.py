@@ -90,7 +90,10 @@ def _unseen(key: RecordKey, domain: str, evidence: Evidence) -> Finding:
         outcome=Outcome.OUTAGE,
         confidence=Confidence.HINT,
         severity=Severity.LOW,
-        summary=f"{key} points at {domain}, which is in none of the audited accounts. It may be another account's, or deleted.",
+        summary=(
+            f"{key} points at {domain}, which is in none of the audited accounts. "
+            "It may be another account's, or deleted."
+        ),
         condition="add the account that has the distribution, with --assume-role",
         fix="If the distribution is gone, remove the record.",
         cause="distribution out of sight",

@@ -27,7 +27,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                     outcome=Outcome.OUTAGE,
                     confidence=Confidence.HINT,
                     severity=Severity.LOW,
-                    summary=f"Distribution {claim.key} demands signed requests, though its configuration has no {name}. No apply will lift that.",
+                    summary=(
+                        f"Distribution {claim.key} demands signed requests, "
+                        f"though its configuration has no {name}. No apply will lift that."
+                    ),
                     attribute=path_text(path),
                     live_value=show(live[_BEHAVIOR][name]),
                     condition="ask whether its viewers are meant to be restricted",

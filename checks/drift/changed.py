@@ -59,7 +59,10 @@ def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
         outcome=Outcome.DRIFT,
         confidence=Confidence.CERTAIN,
         severity=Severity.LOW if stays or path[0] in _COSMETIC else Severity.MEDIUM,
-        summary=f"{capital(named(claim.key))}{_known_as(claim)} was changed outside Terraform. {stays or _undoing(claim, path, found)}",
+        summary=(
+            f"{capital(named(claim.key))}{_known_as(claim)} was changed outside Terraform. "
+            f"{stays or _undoing(claim, path, found)}"
+        ),
         attribute=path_text(path),
         state_value=HIDDEN if hidden else show(found.left),
         live_value=_ANOTHER_SECRET if hidden or isinstance(found.right, Secret) else show(found.right),

@@ -30,7 +30,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 outcome=Outcome.OUTAGE,
                 confidence=confidence,
                 severity=Severity.HIGH if sure else Severity.LOW,
-                summary=f"{key.name} {'has' if sure else 'may have'} its zone appended by mistake, so this record does not answer for {meant}.",
+                summary=(
+                    f"{key.name} {'has' if sure else 'may have'} its zone appended by mistake, "
+                    f"so this record does not answer for {meant}."
+                ),
                 condition=None if sure else f"ask its owner whether {meant} was meant",
                 attribute="name",
                 fix=_fix(written, zone),

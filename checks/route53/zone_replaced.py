@@ -26,7 +26,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 confidence=certainty(change.assumptions),
                 condition=proviso(change.assumptions),
                 severity=Severity.CRITICAL,
-                summary=f"The next apply replaces zone {zone.name}{because}. The new one has other name servers, so nothing in it resolves until its delegation is changed.",
+                summary=(
+                    f"The next apply replaces zone {zone.name}{because}. The new one has other "
+                    "name servers, so nothing in it resolves until its delegation is changed."
+                ),
                 fix=f"{declare}Give the zone prevent_destroy, unless the move is planned.",
                 caused_by_plan=claim.stack.plan is not None,
             )

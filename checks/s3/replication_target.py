@@ -21,7 +21,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 continue
             opening = f"Bucket {key} replicates to {bucket}"
             if versioned is ABSENT:
-                fix = f"Create {bucket} again, or remove the rule: anyone can take the name of a deleted bucket."
+                fix = (
+                    f"Create {bucket} again, or remove the rule: "
+                    "anyone can take the name of a deleted bucket."
+                )
                 yield evidence.on(
                     claim, _broken(f"{opening}, which is gone.", fix, bucket, Severity.CRITICAL)
                 )

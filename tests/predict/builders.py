@@ -87,12 +87,11 @@ def certificate(live):
 
 
 def state(resources, lineage="one"):
-    """`resources` maps `type.name` to attributes, in which `_instance` holds fields of the instance itself."""
+    """`resources` maps `type.name` to attributes."""
     listed = []
     for address, attributes in resources.items():
         kind, name = address.split(".")
-        own = {key: value for key, value in attributes.items() if key != "_instance"}
-        instance = {"attributes": own, **attributes.get("_instance", {})}
+        instance = {"attributes": attributes}
         listed.append({"mode": "managed", "type": kind, "name": name, "instances": [instance]})
     return {"version": 4, "terraform_version": "1.9.0", "serial": 1, "lineage": lineage, "resources": listed}
 

@@ -118,7 +118,10 @@ def test_a_tag_that_the_provider_ignores_is_no_drift(tmp_path):
     stored = state(
         {"aws_route53_zone.main": {"id": ZONE, "zone_id": ZONE, "name": "example.com", "tags": {}}}
     )
-    text = 'provider "aws" {\nignore_tags {\nkey_prefixes = ["cost:"]\n}\n}\nresource "aws_route53_zone" "main" {\nname = "example.com"\n}\n'
+    text = (
+        'provider "aws" {\nignore_tags {\nkey_prefixes = ["cost:"]\n}\n}\nresource '
+        '"aws_route53_zone" "main" {\nname = "example.com"\n}\n'
+    )
     assert told(scan_written(tmp_path, text, stored, served), "attribute", "severity") == [
         ("tags.Team", "low")
     ]

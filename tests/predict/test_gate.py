@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.driver import CASES, serve, tfaudit, world_of
 from tests.predict.builders import (
     api_record,
@@ -19,6 +21,12 @@ from tests.predict.builders import (
 
 WWW = "aws_route53_record.www"
 SITE = world(zone(api_record("www.example.com")))
+# The line that a recorded case shows to work.
+ONE_RECORD_PER_DOMAIN = next(
+    line.strip()
+    for line in (CASES / "wildcard-twin-left-out-as-suggested/config/main.tf").read_text().splitlines()
+    if "contains(" in line
+)
 
 
 def test_a_plan_with_nothing_of_ours_makes_no_call(tmp_path):
@@ -220,3 +228,60 @@ def test_a_listener_that_switches_first_frees_the_certificate(tmp_path):
         )
         outcomes.append(told(result, "check", "address", "confidence"))
     assert outcomes == [[], [("failing-apply", "aws_acm_certificate.shop", "certain")]]
+
+
+def test_a_bucket_that_only_mirrors_a_replication_does_not_claim_it(tmp_path):
+    role, target = "arn:aws:iam::111111111111:role/copy", "arn:aws:s3:::backup"
+    rules = [{"id": "all", "status": "Enabled", "destination": [{"bucket": target}]}]
+    bucket = {"id": "data", "bucket": "data", "replication_configuration": [{"role": role, "rules": rules}]}
+    live = {
+        "Role": role,
+        "Rules": [{"ID": "all", "Prefix": "", "Status": "Enabled", "Destination": {"Bucket": target}}],
+    }
+    buckets = {
+        name: {"Name": name, "BucketRegion": "us-east-1", "versioning": "Enabled"}
+        for name in ("data", "backup")
+    }
+    buckets["data"]["replication"] = live
+    changes = plan(
+        change("aws_s3_bucket.data", "update", bucket, bucket | {"tags": {"Team": "web"}}),
+        change(
+            "aws_s3_bucket_replication_configuration.data",
+            "delete",
+            {"bucket": "data", "role": role, "rule": rules},
+        ),
+    )
+    result = scan(tmp_path, world(buckets=buckets), "--plan", "plan.json", plan=changes)
+    assert (result.code, result.findings()) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("case", "check", "advice"),
+    [
+        ("count-shifts-creates-first", "wrong-deletion", "key them by name with for_each"),
+        ("count-swaps-without-overwrite", "failing-apply", "key them by name with for_each"),
+        ("count-to-for-each-collides", "failing-apply", "moved {"),
+        ("record-handed-to-another-state", "wrong-deletion", "removed {"),
+        ("inline-and-stand-alone-replication", "owners-disagree", "Delete the inline block"),
+        ("deposed-record-left-by-failed-apply", "wrong-deletion", "terraform import aws_route53_record.www"),
+        ("wildcard-and-apex-share-a-record", "failing-apply", ONE_RECORD_PER_DOMAIN),
+    ],
+)
+def test_the_fix_fits_the_cause(case, check, advice):
+    recorded = CASES / case / "recorded"
+    states = sorted(recorded.glob("*.tfstate"), reverse=True)
+    with serve(world_of(case)) as aws:
+        result = tfaudit(
+            "scan",
+            *states,
+            "--plan",
+            recorded / "plan.json",
+            "--region",
+            "us-east-1",
+            "--format",
+            "json",
+            aws=aws,
+        )
+    fixes = [f"{finding['fix']} {finding['snippet']}" for finding in result.findings(check)]
+    assert fixes
+    assert all(advice in fix for fix in fixes)

@@ -50,8 +50,14 @@ class CertificateEffects(Effects):
 
     def write(self, change: Change, world: World) -> None:
         if _NAMES in change.awaited and not world.provider.within(None, NAMES_ARE_A_SET):
-            reason = "one of its names is known only after the apply, and the provider leaves such a name out of the plan"
-            fix = "Use names that are known when planning, or first apply what the name comes from, with -target."
+            reason = (
+                "one of its names is known only after the apply, "
+                "and the provider leaves such a name out of the plan"
+            )
+            fix = (
+                "Use names that are known when planning, "
+                "or first apply what the name comes from, with -target."
+            )
             raise Refusal(CertificateKey(certificate_arn_in(change.after)), reason, fix, _NAMES)
 
     def destroy(self, change: Change, world: World) -> None:
@@ -112,7 +118,10 @@ def _check_listed(change: Change, key: CertificateKey, certificate: Certificate)
                 is_placeholder(record.name) and names_domain(listed, record)
             ):
                 reason = f"validation_record_fqdns has no record for {record.domain}"
-                fix = "Give every name of the certificate a record, with for_each over domain_validation_options."
+                fix = (
+                    "Give every name of the certificate a record, "
+                    "with for_each over domain_validation_options."
+                )
                 raise Refusal(key, reason, fix, "validation_record_fqdns")
 
 

@@ -172,7 +172,10 @@ def _check_certificate(key: DistributionKey, wanted: Distribution, world: World)
     if certificate.status not in (ISSUED, PENDING):
         raise refusal(f"{certificate} is {certificate.status}", "Replace the certificate.")
     if any(unproven(world, certificate)):
-        fix = "Take acm_certificate_arn from an aws_acm_certificate_validation, so that it waits for the certificate."
+        fix = (
+            "Take acm_certificate_arn from an aws_acm_certificate_validation, "
+            "so that it waits for the certificate."
+        )
         raise refusal(
             f"{certificate} is not issued yet, and the provider retries for one minute", fix, Patience.SHORT
         )

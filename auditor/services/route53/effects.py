@@ -81,7 +81,10 @@ class RecordEffects(Effects):
         if not zone.is_built_in(key):
             world.remove(change, key, records_at(world, key.zone_id, key.name).get(key, ABSENT))
         elif world.provider.within(*_REPORTS_REFUSED_DELETES):
-            reason = f"Route 53 never deletes a zone's own {key.type} record, and this provider reports the refusal"
+            reason = (
+                f"Route 53 never deletes a zone's own {key.type} record, "
+                "and this provider reports the refusal"
+            )
             fix = "Upgrade the provider to 5.53 or later, or drop the resource from state instead."
             raise Refusal(key, reason, fix, snippet=forget(change.address, change.key is None))
 
@@ -103,7 +106,10 @@ class ZoneEffects(Effects):
         if left and not flag(change.before, "force_destroy"):
             names = ", ".join(sorted(map(str, left))[:_NAMED_IN_A_REASON])
             more = f" and {len(left) - _NAMED_IN_A_REASON} more" if len(left) > _NAMED_IN_A_REASON else ""
-            fix = "Have their owners move or remove those records first. force_destroy would delete them unseen."
+            fix = (
+                "Have their owners move or remove those records first. "
+                "force_destroy would delete them unseen."
+            )
             raise Refusal(ZoneKey(zone.id), f"zone {zone.name} still holds {names}{more}", fix)
         for key, values in left.items():
             world.remove(change, key, values, Verb.SWEPT)

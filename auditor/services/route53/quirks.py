@@ -41,7 +41,9 @@ RECORD_QUIRKS = [
         reads_back=_with_dualstack,
         since=KEEPS_DUALSTACK,
         only_if="whatever added dualstack. adds it again, as the console does on every edit",
-        cause="the live target has a dualstack. prefix that the configuration lacks, and the provider counts it",
+        cause=(
+            "the live target has a dualstack. prefix that the configuration lacks, and the provider counts it"
+        ),
         edit='Write the prefix yourself: "dualstack.${NAME}".',
     ),
 ]
@@ -50,7 +52,9 @@ ZONE_QUIRKS = [
     Quirk(
         attribute="vpc",
         reads_back=_with_associated_vpcs,
-        cause="the zone's vpc blocks are exclusive, so it detaches the VPCs that association resources attach",
+        cause=(
+            "the zone's vpc blocks are exclusive, so it detaches the VPCs that association resources attach"
+        ),
         edit="Have the zone ignore its VPCs.",
         snippet=ignore_changes("vpc"),
     ),

@@ -18,7 +18,7 @@ _QUOTED_STRINGS = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*"\s*)+', re.DOTALL)
 
 
 def check_instance_key(change: Change, key: RecordKey, certificate: Change | None) -> None:
-    """`for_each` over a new certificate's options is planned with its names as written, and ACM lowers them."""
+    """`for_each` over a new certificate's options has its names as written, and ACM lowers them."""
     name = change.key
     if isinstance(name, str) and name != name.lower() and certificate and certificate.creates:
         written = [
@@ -26,7 +26,10 @@ def check_instance_key(change: Change, key: RecordKey, certificate: Change | Non
             *texts(certificate.after, "subject_alternative_names"),
         ]
         if name in written:
-            reason = f"ACM stores {name} in lower case, so for_each no longer has that key when the record is written"
+            reason = (
+                f"ACM stores {name} in lower case, "
+                "so for_each no longer has that key when the record is written"
+            )
             raise Refusal(key, reason, f"Write the names of {certificate.address} in lower case.")
 
 
@@ -37,7 +40,10 @@ def check_text(change: Change, key: RecordKey) -> None:
             reason = "a value brings quotes of its own, and the provider adds another pair"
             raise Refusal(key, reason, "Take the outer quotes off the value.", "records")
         if any(len(string) > _LONGEST_STRING for string in character_strings(sent)):
-            reason = f"a value has more than {_LONGEST_STRING} characters in one string, and the provider never splits it"
+            reason = (
+                f"a value has more than {_LONGEST_STRING} characters "
+                "in one string, and the provider never splits it"
+            )
             fix = f'Put \\"\\" into the value at least every {_LONGEST_STRING} characters.'
             raise Refusal(key, reason, fix, "records")
 
@@ -75,5 +81,8 @@ def check_neighbours(key: RecordKey, values: Values, neighbours: dict[RecordKey,
             raise Refusal(key, reason, fix, "type")
         if other.type == key.type and other != key and (ours := routing(values)) != routing(theirs):
             reason = f"{other} uses {routing(theirs)} routing, which cannot stand beside {ours} routing"
-            fix = "Take two applies: change the routing policy in place while the name has one record, and add or remove the others in the other apply."
+            fix = (
+                "Take two applies: change the routing policy in place while the name "
+                "has one record, and add or remove the others in the other apply."
+            )
             raise Refusal(key, reason, fix, "set_identifier")

@@ -27,7 +27,7 @@ def zone_id_in(attributes: Attributes) -> str:
 
 
 def key_of_record(attributes: Attributes, cloud: Cloud) -> RecordKey | None:
-    """`name` may be relative, and `fqdn` is missing from old states and after a create that failed halfway."""
+    """`name` may be relative, and `fqdn` is missing from old states and after a failed create."""
     zone_id, kind, name = zone_id_in(attributes), text(attributes, "type"), text(attributes, "fqdn")
     if not name and isinstance(attributes.get("name"), str):
         zone = cloud.route53.zone(zone_id)

@@ -68,7 +68,8 @@ def _written_twice(change: Change, writer: Change, key: RecordKey, certificate: 
     reason = f"{writer.address} writes the same record: a name and its wildcard share one validation record"
     fix = (
         "Create one record for both, by leaving out a wildcard whose plain name is there too. If the "
-        "wildcard's instance is already in state, `terraform state rm` it first, or the edit deletes the record."
+        "wildcard's instance is already in state, "
+        "`terraform state rm` it first, or the edit deletes the record."
     )
     return Refusal(key, reason, fix, snippet=_one_record_per_domain(local_address(certificate.address)))
 

@@ -1,15 +1,25 @@
 """What an apply does to a bucket's one replication configuration, and to versioning."""
 
-from auditor.model.attributes import Attributes, block, blocks, flag, is_set, text
+from auditor.model.attributes import Attributes, block, flag, text
 from auditor.model.diff import Values
 from auditor.model.keys import ReplicationKey, VersioningKey
 from auditor.model.presence import ABSENT, Reading
-from auditor.model.unknown import is_known
+from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.cloud import Cloud
 from auditor.services.s3.replication import destinations, replication_from_terraform, stand_alone_form
 from auditor.services.s3.resources import INLINE, bucket_in
+from auditor.services.s3.rule_checks import check_rules
 from auditor.services.wants import Wants
-from auditor.services.world import Effects, Footprint, Patience, Refusal, Verb, World, is_placeholder
+from auditor.services.world import (
+    Effects,
+    Footprint,
+    Patience,
+    Refusal,
+    Surroundings,
+    Verb,
+    World,
+    is_placeholder,
+)
 from auditor.terraform.change import Action, Change
 
 
@@ -28,7 +38,7 @@ class ReplicationEffects(Effects):
 
     def write(self, change: Change, world: World) -> None:
         if bucket := bucket_in(change.after):
-            _check_rules(ReplicationKey(bucket), change.after)
+            check_rules(ReplicationKey(bucket), change.after)
             _replicate(change, bucket, change.after, world)
 
     def destroy(self, change: Change, world: World) -> None:
@@ -55,7 +65,8 @@ class BucketEffects(ReplicationEffects):
         if change.creates or "versioning" in change.altered:
             if _suspends_versioning(change):
                 _check_may_suspend(bucket, world)
-            enabled = flag(block(change.after, "versioning"), "enabled")
+            versioning = block(change.after, "versioning")
+            enabled = flag(versioning, "enabled") or versioning.get("enabled") is UNKNOWN
             world.put(change, Verb.UPDATED, VersioningKey(bucket), ABSENT, enabled)
         if wanted:
             _replicate(change, bucket, wanted, world)
@@ -117,8 +128,18 @@ def _replication_now(world: World, bucket: str) -> Reading[Values]:
 
 
 def _is_new(world: World, bucket: str) -> bool:
-    made = world.surroundings.changes_by_type["aws_s3_bucket"]
-    return any(change.action is Action.CREATE and bucket_in(change.after) == bucket for change in made)
+    return bucket in world.surroundings.once(_new_buckets)
+
+
+def _new_buckets(surroundings: Surroundings) -> set[str]:
+    changes = surroundings.changes_by_type["aws_s3_bucket"]
+    return {bucket_in(change.after) for change in changes if change.action is Action.CREATE}
+
+
+def _versions_unknown_bucket(surroundings: Surroundings) -> bool:
+    """A step that enables versioning on a bucket that is not yet known may be the one that is needed."""
+    changes = surroundings.changes_by_type["aws_s3_bucket_versioning"]
+    return any(change.writes and not text(change.after, "bucket") for change in changes)
 
 
 def _versioned_now(world: World, bucket: str) -> Reading[bool]:
@@ -129,26 +150,25 @@ def _versioned_now(world: World, bucket: str) -> Reading[bool]:
 
 def _replicate(change: Change, bucket: str, wanted: Attributes, world: World) -> None:
     key, values = ReplicationKey(bucket), replication_from_terraform(wanted, written=True)
-    # A step that enables versioning on a bucket that is not yet known may be the one that is needed.
-    unresolved = any(
-        other.writes and not text(other.after, "bucket")
-        for other in world.surroundings.changes_by_type["aws_s3_bucket_versioning"]
-    )
-    for name in () if unresolved else (bucket, *destinations(values)):
-        role = "its source" if name == bucket else "its destination"
+    if not world.surroundings.once(_versions_unknown_bucket):
         # The provider retries a refusal about the source for two minutes, and one about a destination never.
-        patience = Patience.LONG if name == bucket else Patience.NONE
-        if (versioned := _versioned_now(world, name)) is ABSENT:
-            fix = f"Create bucket {name} first, and have the replication depend on it."
-            raise Refusal(key, f"{role}, bucket {name}, does not exist at that point", fix, patience=patience)
-        if versioned is False:
-            fix = f"Name the resource that enables versioning on {name} in the replication's depends_on, adding one if there is none."
-            raise Refusal(
-                key, f"{role}, bucket {name}, has no versioning at that point", fix, patience=patience
-            )
+        _check_versioned(key, bucket, "source", Patience.LONG, world)
+        for name in destinations(values):
+            _check_versioned(key, name, "destination", Patience.NONE, world)
     there = _replication_now(world, bucket)
     verb = Verb.CREATED if there is ABSENT else Verb.OVERWROTE if change.creates else Verb.UPDATED
     world.put(change, verb, key, there, values)
+
+
+def _check_versioned(key: ReplicationKey, bucket: str, role: str, patience: Patience, world: World) -> None:
+    if (versioned := _versioned_now(world, bucket)) is ABSENT:
+        fault, fix = "does not exist", f"Create {bucket}, and have the replication depend on it."
+    elif versioned is False:
+        fault = "has no versioning"
+        fix = f"Have a resource enable versioning on {bucket}, and name it in the replication's depends_on."
+    else:
+        return
+    raise Refusal(key, f"its {role}, bucket {bucket}, {fault} at that point", fix, patience=patience)
 
 
 def _check_may_suspend(bucket: str, world: World) -> None:
@@ -156,38 +176,3 @@ def _check_may_suspend(bucket: str, world: World) -> None:
         reason = f"S3 does not suspend versioning on bucket {bucket} while it replicates"
         fix = "Remove the replication first, and have it depend on the versioning resource."
         raise Refusal(ReplicationKey(bucket), reason, fix)
-
-
-def _check_rules(key: ReplicationKey, attributes: Attributes) -> None:
-    """A `filter` selects S3's second schema, which has rules of its own."""
-    priorities = []
-    for rule in blocks(attributes, "rule"):
-        if not is_known([rule.get("delete_marker_replication"), rule.get("priority")]) or not isinstance(
-            rule.get("filter", []), list | dict
-        ):
-            continue
-        label = f"rule {text(rule, 'id')}" if text(rule, "id") else "a rule"
-        scope, markers = block(rule, "filter"), blocks(rule, "delete_marker_replication")
-        if blocks(rule, "filter") and not markers:
-            fix = 'Add delete_marker_replication { status = "Disabled" } to the rule.'
-            raise Refusal(key, f"{label} has a filter and no delete_marker_replication", fix, "rule")
-        if markers and not blocks(rule, "filter"):
-            fix = "Add an empty filter {} to the rule, and move any prefix into it."
-            raise Refusal(key, f"{label} has delete_marker_replication and no filter", fix, "rule")
-        by_tag = blocks(scope, "tag") or is_set(block(scope, "and"), "tags")
-        if by_tag and markers and text(markers[0], "status") == "Enabled":
-            fix = 'Set its delete_marker_replication to "Disabled".'
-            raise Refusal(
-                key, f"{label} filters by tag, and S3 cannot replicate delete markers by tag", fix, "rule"
-            )
-        if text(block(rule, "existing_object_replication"), "status") == "Enabled":
-            fix = "Delete that block, and copy existing objects with S3 Batch Replication."
-            raise Refusal(
-                key, f"{label} has existing_object_replication, which S3 no longer takes", fix, "rule"
-            )
-        if blocks(rule, "filter"):
-            priorities.append(text(rule, "priority") or "0")
-    if len(set(priorities)) < len(priorities):
-        raise Refusal(
-            key, "two rules have the same priority", "Give each rule a priority of its own.", "rule"
-        )

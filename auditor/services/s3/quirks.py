@@ -60,7 +60,9 @@ BUCKET_QUIRKS = [
             since=since,
             fixed_in=fixed_in,
             only_if=only_if,
-            cause="S3 returns an empty filter with an empty prefix, which makes it another rule to the provider",
+            cause=(
+                "S3 returns an empty filter with an empty prefix, which makes it another rule to the provider"
+            ),
             edit="Delete the empty filter block.",
         )
         # It is recorded on 1.60 and gone on 2.70; the release that fixed it is not known.
@@ -77,7 +79,10 @@ BUCKET_QUIRKS = [
             else KEPT
         ),
         fixed_in=INLINE_IS_COMPUTED,
-        cause="the bucket takes the stand-alone resource's replication for drift and removes it, and that puts it back",
+        cause=(
+            "the bucket takes the stand-alone resource's replication "
+            "for drift and removes it, and that puts it back"
+        ),
         edit="Have the bucket ignore its replication.",
         snippet=ignore_changes(INLINE),
     ),
@@ -89,7 +94,10 @@ REPLICATION_QUIRKS = [
         inside=("rule",),
         attribute="prefix",
         reads_back=lambda rule, _: "" if blocks(rule, "filter") else KEPT,
-        cause="the provider drops a rule's own prefix when the rule has a filter, which also widens what replicates",
+        cause=(
+            "the provider drops a rule's own prefix when the "
+            "rule has a filter, which also widens what replicates"
+        ),
         edit="Move the prefix into the filter block.",
     ),
     Quirk(

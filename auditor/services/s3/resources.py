@@ -11,6 +11,7 @@ from auditor.services.cloud import Cloud
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.services.s3.replication import replication_from_terraform, stand_alone_form
 from auditor.services.wants import Wants
+from auditor.terraform.change import Change
 from auditor.terraform.provider_version import VersionRange
 
 INLINE = "replication_configuration"
@@ -62,6 +63,9 @@ class BucketResource(ReplicationResource):
         if written:
             return Holding.OWNS
         return Holding.MAY_OWN if removes_what_it_lacks else None
+
+    def is_touched_by(self, change: Change) -> bool:
+        return change.creates or change.leaves or INLINE in change.altered
 
     def own_path(self, path: Path) -> Path:
         return (
