@@ -5,7 +5,9 @@ Run it when an audit starts to ask AWS for something that the bundled snapshots 
 
 import json
 import shutil
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 from auditor.aws.snapshot import read_snapshot, snapshot_text
 from auditor.demo import EXAMPLES, FILES, SNAPSHOT
@@ -24,10 +26,8 @@ RECORDINGS = {
 OTHER_QUESTIONS = [("scan", "terraform.tfstate")]
 
 
-def build(example):
+def build(example, folder):
     case, stage = RECORDINGS[example.name]
-    folder = FILES / example.name
-    shutil.rmtree(folder, ignore_errors=True)
     score.initialised(CASES / case, json.loads((CASES / case / "case.json").read_text())["rig"], folder)
     for name in {"terraform.tfstate", "plan.json"}.intersection(example.question):
         shutil.copy(CASES / case / stage / name, folder)
@@ -45,5 +45,10 @@ def ask(question, aws, folder):
 
 
 if __name__ == "__main__":
-    for each in EXAMPLES.values():
-        build(each)
+    with tempfile.TemporaryDirectory() as scratch:  # so that a failure leaves the old files whole
+        for each in EXAMPLES.values():
+            build(each, Path(scratch, each.name))
+        shutil.rmtree(FILES)
+        FILES.mkdir()
+        for folder in Path(scratch).iterdir():
+            shutil.move(folder, FILES)
