@@ -264,7 +264,8 @@ def _breaks(incident: Incident, terminal: Terminal) -> Lines:
 def _footer(incident: Incident, terminal: Terminal) -> Lines:
     for problem in incident.errors:
         yield from terminal.wrap(f"{problem.message} {problem.fix}", "Not checked: ", "yellow")
-    if any(story.deleted for story in incident.records if story.status in _BROKEN) and not incident.also_lost:
+    witnessed = any(story.deleted for story in incident.records if story.status in _BROKEN)
+    if witnessed and incident.complete and not incident.also_lost:
         yield from terminal.wrap(
             "Nothing else is seen to have gone with it (CloudTrail can lag some minutes)."
         )

@@ -9,7 +9,6 @@ from auditor.inventory.claims import Claim
 from auditor.model.attributes import flag
 from auditor.model.finding import Owner
 from auditor.model.keys import RecordKey
-from auditor.predict.outline import Outline
 from auditor.why.events import Event
 from auditor.why.ownership import Departure
 from auditor.why.record_sets import same_answer
@@ -18,7 +17,6 @@ from auditor.why.trail import SAME_APPLY, Trail, same_run
 
 # A resource waits for each change to spread before its next, so writes this close are of two resources.
 _SIDE_BY_SIDE = timedelta(seconds=5)
-_CLOCK_SKEW = timedelta(seconds=2)
 _STATES_NAMED = 3
 
 
@@ -44,8 +42,8 @@ class Case:
     def departures(self) -> list[Departure]:
         if self.deletion and not self.deletion.act.terraform:
             return []  # a refresh drops what was deleted by hand
-        since = self.deletion.act.time - _CLOCK_SKEW if self.deletion else None
-        return list(self.scene.ownership.departures(self.key, since))
+        deleted = self.deletion.act.time if self.deletion else None
+        return list(self.scene.ownership.departures(self.key, deleted))
 
     @cached_property
     def overwrite(self) -> Event | None:
@@ -66,7 +64,9 @@ class Case:
     @cached_property
     def self_overwriting(self) -> Claim | None:
         """An owner whose replacement may create first, and is allowed to overwrite."""
-        risky = (each for each in self.resources if _creates_first(each) is not False and _overwrites(each))
+        risky = (
+            each for each in self.resources if self._creates_first(each) is not False and _overwrites(each)
+        )
         return next(risky, None)
 
     def in_the_same_run(self, event: Event) -> bool:
@@ -74,7 +74,7 @@ class Case:
 
     def evidence(self) -> list[str]:
         claims = {claim.owner: claim for claim in self.scene.ownership.claims.owning(self.key)}
-        known = [_still_claims(owner, claims.get(owner)) for owner in self.owners]
+        known = [self._still_claims(owner, claims.get(owner)) for owner in self.owners]
         if self.overwrite:
             known.append(f"Terraform wrote over the existing record at {self.overwrite.act.time:%F %T}.")
         return [*known, *(map(departed, self.departures) if self.departures else self._saved_afterwards())]
@@ -96,6 +96,16 @@ class Case:
             "terraform apply restores it only if a configuration still has it: give the STATE to know.",
         )
 
+    def _creates_first(self, claim: Claim) -> bool | None:
+        return self.scene.ownership.outline(claim.stack).creates_first(claim.instance)
+
+    def _still_claims(self, owner: Owner, claim: Claim | None) -> str:
+        if claim is None:
+            return f"{owner} claimed it when the owners file was made."
+        on = {"create_before_destroy": self._creates_first(claim), "allow_overwrite": _overwrites(claim)}
+        settings = " and ".join(name for name, value in on.items() if value)
+        return f"{owner} still claims it" + (f", with {settings} on." if settings else ".")
+
     def _saved_afterwards(self) -> list[str]:
         if not self.deletion or not self.deletion.act.terraform:
             return []
@@ -111,10 +121,6 @@ def _side_by_side(earlier: Event, later: Event) -> bool:
     return same_run(earlier, later) and later.act.time - earlier.act.time <= _SIDE_BY_SIDE
 
 
-def _creates_first(claim: Claim) -> bool | None:
-    return Outline(claim.stack).creates_first(claim.instance)
-
-
 def _overwrites(claim: Claim) -> bool:
     return flag(claim.kind.defaults(claim.stack.provider) | claim.instance.attributes, "allow_overwrite")
 
@@ -122,14 +128,6 @@ def _overwrites(claim: Claim) -> bool:
 def _is_configured(claim: Claim) -> bool:
     written = claim.stack.written
     return written is None or written.block(claim.instance.address) is not None
-
-
-def _still_claims(owner: Owner, claim: Claim | None) -> str:
-    if claim is None:
-        return f"{owner} claimed it when the owners file was made."
-    on = {"create_before_destroy": _creates_first(claim), "allow_overwrite": _overwrites(claim)}
-    settings = " and ".join(name for name, value in on.items() if value)
-    return f"{owner} still claims it" + (f", with {settings} on." if settings else ".")
 
 
 def departed(departure: Departure) -> str:

@@ -3,11 +3,9 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from auditor.inventory.claims import Claim
 from auditor.model.finding import Owner
 from auditor.model.incident import Cause, Mechanism
 from auditor.model.keys import ZoneKey
-from auditor.predict.outline import Outline
 from auditor.services.catalog import EXCLUSIVE
 from auditor.why.case import Case, departed
 from auditor.why.certificates import renewing_with
@@ -120,7 +118,7 @@ def _unwitnessed(case: Case) -> Cause:
         mechanism=Mechanism.UNKNOWN,
         summary="No event shows how it was lost.",
         likely=likely if case.self_overwriting else None,
-        prevention=_stop_creating_first(case.self_overwriting) if case.self_overwriting else None,
+        prevention=_stop_creating_first(case) if case.self_overwriting else None,
     )
 
 
@@ -174,7 +172,7 @@ def _own_destroy(case: Case, likely: str) -> Cause:
         likely=likely,
         vanishes_again=claim is not None if case.resources else None,
         outlook="Its settings no longer allow a repeat." if mended else repeat,
-        prevention=None if mended else _stop_creating_first(claim),
+        prevention=None if mended else _stop_creating_first(case),
     )
 
 
@@ -208,12 +206,12 @@ def _destroyed(case: Case, likely: str) -> Cause:
     )
 
 
-def _stop_creating_first(claim: Claim | None) -> str:
+def _stop_creating_first(case: Case) -> str:
     alternative = "remove allow_overwrite, so that such a change fails and deletes nothing"
-    if claim is None:
+    if (claim := case.self_overwriting) is None:
         return f"Remove create_before_destroy from the record and from what depends on it; or {alternative}."
     block = claim.instance.block
-    found = Outline(claim.stack).create_first_sources(block)
+    found = case.scene.ownership.outline(claim.stack).create_first_sources(block)
     places = [f"{each.block} ({each.location})" if each.location else each.block for each in found] or [block]
     inherited = ""
     if any(each.block != block for each in found):

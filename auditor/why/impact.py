@@ -1,5 +1,6 @@
 """What a lost record breaks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
@@ -23,7 +24,7 @@ def effects_of(key: RecordKey, scene: Scene) -> tuple[Effect, ...]:
         effects += [_on_certificate(each, cloud) for each in renewing_with(key.name, cloud)]
     if public and key.type in ADDRESS_TYPES:
         effects += [
-            Effect(object=each.id, summary=f"Distribution {each.id} ({each.domain}) serves this name.")
+            Effect(object=each.id, summary=f"Distribution {each.id} ({each.domain}) serves {key.name}.")
             for each in distributions_serving(key.name, cloud)
         ]
     return (*effects, *_pointers(key, scene))
@@ -58,15 +59,17 @@ def _user(arn: str, cloud: Cloud) -> str:
     return arn
 
 
+def pointers_by_target(cloud: Cloud) -> dict[str, list[RecordKey]]:
+    """The aliases and CNAMEs that have been read."""
+    found = defaultdict(list)
+    for key, record in cloud.route53.records_seen():
+        if "AliasTarget" in record or key.type == "CNAME":
+            found[target(key, record_from_api(record)) or ""].append(key)
+    return dict(found)
+
+
 def _pointers(key: RecordKey, scene: Scene) -> Iterator[Effect]:
     """A CNAME leads to every type at its target, and an alias only to its own."""
-    for other, record in scene.cloud.route53.records_seen():
-        alias = "AliasTarget" in record
-        follows = key.type in (other.type, "CNAME") if alias else key.type in ADDRESS_TYPES
-        if (
-            follows
-            and (alias or other.type == "CNAME")
-            and target(other, record_from_api(record)) == key.name
-        ):
-            how = "is an alias to" if alias else "points at"
-            yield Effect(object=str(other), summary=f"{other} {how} this name.")
+    for other in scene.pointers.get(key.name, ()):
+        if other.type == key.type or ("CNAME" in (other.type, key.type) and key.type in ADDRESS_TYPES):
+            yield Effect(object=str(other), summary=f"{other} points at {key.name}.")

@@ -67,6 +67,7 @@ class Inquiry:
         answered = tuple(answers.answers_for(scene.name, scene.type, route53))
         errors = (*self._problems, *scene.cloud.live.problems, *_out_of_sight(records, scene))
         health = Health.BROKEN if scene.dead_ends else _health(records, answered, bool(errors))
+        exists = scene.at(scene.name) or any(story.key.name == scene.name for story in records)
         return Incident(
             name=scene.name,
             type=scene.type,
@@ -76,7 +77,7 @@ class Inquiry:
             also_lost=tuple(story for story in companions if story.status is Status.MISSING),
             answers=answered,
             dead_ends=tuple(sorted(scene.dead_ends)),
-            suggestions=() if any(story.key.name == scene.name for story in records) else self._suggestions(),
+            suggestions=() if exists else self._suggestions(),
             accounts=scene.cloud.live.accounts,
             searching=scene.trail is None,
             notes=(*self._notes, *scene.ownership.notes, *self._trail_notes(records, health)),

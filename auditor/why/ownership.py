@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import pairwise
 
 from auditor.inventory.claims import Claim, Claims, audited, claims_of
@@ -12,6 +13,7 @@ from auditor.model.errors import InputError
 from auditor.model.finding import Owner
 from auditor.model.keys import Key, RecordKey, RecordListKey, ZoneKey
 from auditor.model.names import canonical_name
+from auditor.predict.outline import Outline
 from auditor.services.catalog import EXCLUSIVE, RECORD, TYPES, ZONE
 from auditor.services.cloud import Cloud
 from auditor.services.route53.resources import zone_id_in
@@ -21,6 +23,8 @@ from auditor.terraform.state import Instance, State
 from auditor.terraform.state_reader import read_state
 
 _FEW_STATES = 20
+_CLOCK_SKEW = timedelta(seconds=2)
+_LONGEST_APPLY = timedelta(hours=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +69,7 @@ class Ownership:
         self._origins, self._recorded, self._cloud = origins, recorded, cloud
         self._versions: dict[Stack, dict[str, Version]] = {}
         self._current: dict[Stack, Version] = {}
+        self._outlines: dict[Stack, Outline] = {}
 
     @property
     def has_states(self) -> bool:
@@ -103,11 +108,11 @@ class Ownership:
             for version in reversed(self._history(stack)):
                 yield from ((version, instance) for instance in version.holders.get(key, ()))
 
-    def departures(self, key: Key, since: datetime | None) -> Iterator[Departure]:
-        """A state is saved after the call that deletes, so only versions stored since then can show it."""
+    def departures(self, key: Key, deleted: datetime | None) -> Iterator[Departure]:
+        """Those that the apply which deleted it may have saved. A local backup's time tells nothing."""
         for stack in self._versions:
             for before, after in pairwise(self._history(stack)):
-                if since and after.time and after.time < since:
+                if deleted and self._origins[stack].remote and not _saved_by_apply(after, deleted):
                     continue
                 staying = {(item.address, item.deposed) for item in after.holders.get(key, ())}
                 for instance in before.holders.get(key, ()):
@@ -116,8 +121,7 @@ class Ownership:
 
     def zone_name(self, zone_id: str) -> str | None:
         """Of a zone that is gone, from a resource or a data source that had it."""
-        zones = (item for stack in self._origins for item in stack.state.instances if item.type == ZONE.name)
-        named = [item for item in zones if zone_id_in(item.attributes) == zone_id]
+        named = [item for item in self._zones if zone_id_in(item.attributes) == zone_id]
         named += (instance for _, instance in self.held_before(ZoneKey(zone_id)))
         return canonical_name(text(named[0].attributes, "name")) if named else None
 
@@ -127,6 +131,13 @@ class Ownership:
             times = [each.time for each in versions.values() if each.time and start <= each.time <= end]
             if times and self._origins[stack].remote:
                 yield stack, min(times)
+
+    def outline(self, stack: Stack) -> Outline:
+        return self._outlines.setdefault(stack, Outline(stack))
+
+    @cached_property
+    def _zones(self) -> list[Instance]:
+        return [item for stack in self._origins for item in stack.state.instances if item.type == ZONE.name]
 
     def _concerns(self, stack: Stack, zone_ids: set[str]) -> bool:
         """A state that destroyed its last record no longer names the zone, so a few states are all read."""
@@ -157,3 +168,7 @@ class Ownership:
                 for key in TYPES[instance.type].objects(instance.attributes, self._cloud):
                     holders.setdefault(key, []).append(instance)
         return Version(name, holders, time)
+
+
+def _saved_by_apply(version: Version, deleted: datetime) -> bool:
+    return version.time is not None and -_CLOCK_SKEW <= version.time - deleted <= _LONGEST_APPLY

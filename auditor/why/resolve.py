@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import dns.exception
 import dns.flags
@@ -25,6 +26,7 @@ Address = tuple[str, int]
 _TIMEOUT_SECONDS = 2.0
 _SERVERS_TRIED = 2
 _TYPES_ASKED = 6
+_ONE_SPELLING = ("A", "AAAA", "CNAME", "MX", "NS", "TXT")
 _FAILURES = (dns.exception.DNSException, OSError, EOFError)
 
 
@@ -61,6 +63,7 @@ def _resolutions(
     public = [answer for answer in incident.answers if not answer.zone.private]
     comparable = [each for each in public if each.kind not in (answers.DELEGATION, answers.UNREAD)]
     zones = [route53.zones.by_id[answer.zone.id] for answer in comparable]
+    zones = [zone for zone in zones if zone.name == name or not answers.name_servers(zone, name, route53)]
     served = next((zone for zone in zones if servers & answers.name_servers(zone, zone.name, route53)), None)
     yield Resolution(
         server="the resolver",
@@ -114,7 +117,7 @@ def _compared(server: str, kind: str, reply: dns.message.Message, ours: Records 
     own = next((rrset for rrset in reply.answer if rrset.name == reply.question[0].name), None)
     if own is not None:
         kind = dns.rdatatype.to_text(own.rdtype)
-    values = frozenset(canonical_value(kind, item.to_text()) for item in own or ())
+    values = frozenset(_value(kind, item) for item in own or ())
     nothing = "no such name" if reply.rcode() == dns.rcode.NXDOMAIN else "no record"
     return Resolution(
         server=server,
@@ -124,9 +127,15 @@ def _compared(server: str, kind: str, reply: dns.message.Message, ours: Records 
     )
 
 
+def _value(kind: str, data: Any) -> str:
+    if kind == "TXT":  # its text form escapes in decimal, and Route 53's in octal
+        return b"".join(data.strings).decode(errors="backslashreplace")
+    return canonical_value(kind, data.to_text())
+
+
 def _agrees(values: frozenset[str], kind: str, ours: Records) -> bool:
     """An alias or a routing policy may give any answer, so long as it gives one."""
     sets = {key: record_from_api(record) for key, record in ours.items() if key.type == kind}
-    if any(key.set_id or each["alias"] for key, each in sets.items()):
-        return bool(values)
+    if kind not in _ONE_SPELLING or any(key.set_id or each["alias"] for key, each in sets.items()):
+        return bool(values) == bool(sets)
     return values == frozenset().union(*(each["records"] for each in sets.values()))

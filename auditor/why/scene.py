@@ -37,6 +37,8 @@ class Scene:
     """Those that might have answered for a name that nothing answers for."""
     undelegated: dict[RecordKey, ApiRecord] = field(default_factory=dict)
     """The NS records that would lead queries to the zone that holds the name."""
+    pointers: dict[str, list[RecordKey]] = field(default_factory=dict)
+    """Aliases and CNAMEs, by their target."""
     trail: Trail | None = None
     """None until CloudTrail has been searched."""
 
@@ -44,7 +46,8 @@ class Scene:
         return self.is_named(key) or self.role_of(key) is not None
 
     def is_named(self, key: RecordKey) -> bool:
-        return key.name == self.name and self.type in (None, key.type)
+        """A CNAME answers for every type."""
+        return key.name == self.name and (self.type in (None, key.type) or key.type == "CNAME")
 
     def role_of(self, key: RecordKey) -> str | None:
         """How the name depends on a record that is not as it should be."""

@@ -16,6 +16,7 @@ from auditor.why.certificates import (
     unproven,
 )
 from auditor.why.hazards import bucket_behind
+from auditor.why.impact import pointers_by_target
 from auditor.why.names import similar_zones, wildcards_over
 from auditor.why.scene import Scene
 
@@ -84,6 +85,7 @@ def survey_zones(scene: Scene) -> list[Zone]:
         else:
             left_out.append(zone)
     scene.cloud.fetch(wants)
+    scene.pointers = pointers_by_target(scene.cloud)
     return left_out
 
 

@@ -1,5 +1,6 @@
 """What is there now, and when a name counts as healthy."""
 
+from tests import driver
 from tests.why.estate import CLI, DAY, alias, record, resource, write_state
 
 WWW = record("www.example.com")
@@ -77,7 +78,7 @@ def test_a_lost_wildcard_or_target_is_found_from_the_name_that_needs_it(estate, 
     estate.create(record("www.example.com", "CNAME", "edge.example.com"))
     estate.create(alias("edge.example.com", "lb.example.com", estate.main))
     assert why("shop.apps.example.com").statuses == [("*.apps.example.com A", "missing")]
-    told = why("www.example.com")
+    told = why("www.example.com", type="A")
     assert (told.record["object"], told.record["role"]) == (
         "lb.example.com A",
         "www.example.com leads to it.",
@@ -148,3 +149,20 @@ def test_a_shifted_weight_is_no_change(estate, why):
         "www", estate.main, "www.example.com", set_identifier="blue", weighted_routing_policy=[{"weight": 10}]
     )
     assert why("www.example.com", write_state("a.tfstate", stored)).json["health"] == "healthy"
+
+
+def test_the_distribution_that_serves_a_lost_name(aws, why, apply):
+    aws.world = driver.world_of("healthy-site-provider-4")
+    account = aws.world["111111111111"]
+    served = why("cdn.example.com", type="A")
+    zone = account["zones"][served.record["zone"]["id"]]
+    [lost] = [each for each in zone["records"] if (each["Name"], each["Type"]) == ("cdn.example.com.", "A")]
+    apply(
+        {
+            "HostedZoneId": zone["Id"],
+            "ChangeBatch": {"Changes": [{"Action": "DELETE", "ResourceRecordSet": lost}]},
+        }
+    )
+    told = why("cdn.example.com")
+    assert told.record["affects"][0]["object"] in account["distributions"]
+    assert "takeover" not in told.text

@@ -93,3 +93,9 @@ def test_versions_hold_the_old_values_and_may_be_denied(estate, aws, why):
     aws.deny = ["s3:ListObjectVersions"]
     told = why(NAME, "s3://states/dns")
     assert told.json["complete"] and "s3:ListBucketVersions" in told.text
+
+
+def test_a_state_that_let_go_days_later_did_not_do_it(estate, why):
+    estate.lose(WWW, ago=5000)
+    store(estate, dns=[(6000, [resource("www", estate.main, NAME)]), (60, [])])
+    assert why(NAME, "s3://states/dns").record["diagnosis"]["destroyed"] is None

@@ -75,3 +75,9 @@ def test_dns_that_does_not_answer(estate, server, ask, monkeypatch):
     server.silent = True
     told = ask()
     assert (told.json["health"], told.json["errors"][0]["service"]) == ("unknown", "dns")
+
+
+def test_text_is_compared_as_bytes(estate, server, ask):
+    estate.create(record(NAME, "TXT", r'"caf\303\251"'))
+    server.records[f"{NAME}.", "TXT"] = [r'"caf" "\195\169"']
+    assert ask().json["resolutions"][1]["agrees"] is True
