@@ -1,0 +1,38 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+resource "aws_s3_bucket" "data" {
+  bucket = "example-data"
+}
+
+resource "aws_s3_bucket_versioning" "data" {
+  bucket = aws_s3_bucket.data.id
+  versioning_configuration {
+    status = "Enabled"
+  }
+}
+
+resource "aws_s3_bucket" "archive" {
+  bucket = "example-archive"
+}
+
+resource "aws_s3_bucket_versioning" "archive" {
+  bucket = aws_s3_bucket.archive.id
+  versioning_configuration {
+    status = "Enabled"
+  }
+}
+
+resource "aws_s3_bucket_replication_configuration" "data" {
+  bucket = aws_s3_bucket_versioning.data.id
+  role   = "arn:aws:iam::111111111111:role/replication"
+  rule {
+    id     = "backup"
+    status = "Enabled"
+    destination {
+      bucket = aws_s3_bucket.archive.arn
+    }
+  }
+  depends_on = [aws_s3_bucket_versioning.archive]
+}
