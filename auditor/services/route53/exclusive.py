@@ -1,4 +1,4 @@
-"""The record sets that `aws_route53_records_exclusive` lists. It spells them as the API does, in snake case."""
+"""The record sets that `aws_route53_records_exclusive` lists: as the API spells them, in snake case."""
 
 from typing import Any
 
