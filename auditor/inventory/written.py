@@ -35,6 +35,7 @@ class Written:
         self._evaluation = configuration.evaluate(self._resolve)
         self._by_address: dict[str, dict[str, model.Instance]] = {}
         self._forced: dict[str, frozenset[str]] = {}
+        self._impure: dict[str, frozenset[str]] = {}
         self._renewed: dict[str, bool] = {}
         self.moved = moved_addresses(state.current, configuration.moved)
         """New addresses, by the state's."""
@@ -68,10 +69,8 @@ class Written:
         return self._priors.get(address) or self._priors.get(_implied_move(address))
 
     def ignores(self, address: str, path: tuple[str | int, ...]) -> bool:
-        """Whether `ignore_changes` covers a path. Positions are passed over, since sets have none."""
         block = self.block(address)
-        names = _names(path)
-        return block is not None and any(names[: len(ig)] == ig for ig in map(_names, block.ignore_changes))
+        return block is not None and any(_covers(ignored, path) for ignored in block.ignore_changes)
 
     def is_forgotten(self, address: str) -> bool:
         removed = self.configuration.removed.items()
@@ -90,12 +89,53 @@ class Written:
             return without_keys(instance.address) not in self.configuration.imported
         return prior.tainted or prior in self.vanished or bool(self.forced_by(instance))
 
+    def is_read_again(self, instance: model.Instance, block: model.Block) -> bool:
+        """Whether a data source's answer in state cannot be relied on."""
+        prior = self.prior(instance.address)
+        stale = prior is None or not _same_question(instance.values, prior)
+        return stale or self._is_renewed(block.address) or bool(self._unsettling(block.address))
+
     def awaits_apply(self, instance: model.Instance, name: str) -> bool:
         """Whether an argument is unknown to Terraform too, and not merely to us."""
         if is_known(instance.values.get(name)):
             return False
         origin = instance.origin((name,))
-        return bool(origin.impure) or any(self._is_renewed(used.resource) for used in origin.references)
+        return bool(self.impure_behind(origin)) or any(
+            self._is_renewed(used.resource) for used in origin.references
+        )
+
+    def impure_behind(self, origin: model.Origin) -> frozenset[str]:
+        """The functions that make a value new on every run, in it or through a resource that it uses."""
+        return origin.impure.union(*(self._unsettling(used.resource) for used in origin.references))
+
+    def _unsettling(self, address: str) -> frozenset[str]:
+        """What leaves a block's results unknown in every plan. An update leaves AWS's ids as they are."""
+        block = self.configuration.blocks.get(address)
+        if block is None or (block.mode == "managed" and block.type.startswith("aws_")):
+            return frozenset()
+        if block.mode == "managed":
+            return self._impure_in(address)
+        # A data source is read only in the apply for as long as something that it depends on changes.
+        return frozenset().union(*map(self._impure_in, self._managed_dependencies(address)))
+
+    def _impure_in(self, address: str) -> frozenset[str]:
+        if address not in self._impure:
+            self._impure[address] = frozenset()  # ends a cycle
+            self._impure[address] = frozenset(
+                function
+                for instance in self.expand(address).instances
+                for name in instance.values
+                if not self._ignores_any_of(address, name)
+                for function in instance.origin((name,)).impure
+            )
+        return self._impure[address]
+
+    def _ignores_any_of(self, address: str, name: str) -> bool:
+        return any(path[:1] in ((), (name,)) for path in self.configuration.blocks[address].ignore_changes)
+
+    def _managed_dependencies(self, address: str) -> list[str]:
+        blocks = self.configuration.blocks
+        return [name for name in self.configuration.dependencies(address) if blocks[name].mode == "managed"]
 
     def _forcing(self, instance: model.Instance) -> frozenset[str]:
         prior, block = self.prior(instance.address), self.block(instance.address)
@@ -129,17 +169,10 @@ class Written:
             if block is None:
                 return False
             if block.mode == "data":
-                self._renewed[address] = self._is_deferred(address)
+                self._renewed[address] = any(map(self._is_renewed, self._managed_dependencies(address)))
             else:
                 self._renewed[address] = any(map(self.is_new, self.expand(address).instances))
         return self._renewed[address]
-
-    def _is_deferred(self, data_block: str) -> bool:
-        blocks = self.configuration.blocks
-        managed = (
-            name for name in self.configuration.dependencies(data_block) if blocks[name].mode == "managed"
-        )
-        return any(map(self._is_renewed, managed))
 
     def _resolve(self, instance: model.Instance, block: model.Block, attribute: str) -> Any:
         if change := self._planned.get(instance.address):
@@ -149,13 +182,8 @@ class Written:
             return read.attributes.get(attribute, UNKNOWN) if read else UNKNOWN
         prior = self.prior(instance.address)
         values = instance.values
-        if block.mode == "data":
-            current = (
-                prior is not None and _same_question(values, prior) and not self._is_renewed(block.address)
-            )
-        else:
-            current = not self.is_new(instance)
-        if prior is not None and current:
+        current = not (self.is_read_again(instance, block) if block.mode == "data" else self.is_new(instance))
+        if prior is not None and current and not self._unsettling(block.address):
             edited = isinstance(values.get(attribute), str | int | float) and block.mode == "managed"
             if edited and not self.ignores(instance.address, (attribute,)):
                 return values[attribute]
@@ -181,5 +209,14 @@ def _implied_move(address: str) -> str:
     return address.removesuffix("[0]") if address.endswith("]") else f"{address}[0]"
 
 
-def _names(path: tuple[str | int, ...]) -> tuple[str, ...]:
-    return tuple(step for step in path if type(step) is str)
+def _covers(ignored: model.Path, path: model.Path) -> bool:
+    """Either side may leave out a lone block's position, and a block's identity fits any position."""
+    rest = list(path)
+    for step in ignored:
+        position = rest.pop(0) if rest and type(rest[0]) is not str else None
+        if isinstance(step, int):
+            if isinstance(position, int) and position != step:
+                return False
+        elif not rest or rest.pop(0) != step:
+            return False
+    return True

@@ -91,11 +91,10 @@ def _has_wanted_values(apply: Apply, change: Change) -> bool:
 
 
 def _impure(stack: Stack, change: Change) -> Iterator[Mismatch]:
-    instance = stack.written.instance(change.address) if stack.written else None
-    if instance:
+    if stack.written and (instance := stack.written.instance(change.address)):
         for name, value in instance.values.items():
             for path in _unknown_paths(value, (name,)):
-                for function in sorted(instance.origin(path).impure):
+                for function in sorted(stack.written.impure_behind(instance.origin(path))):
                     yield Mismatch(
                         impure_quirk(f"{function}()"),
                         path,

@@ -60,12 +60,27 @@ class Planner:
                 )
                 changes = (self._wanted(block, instance, expansion.defaults) for instance in instances)
                 found += (c for c in changes if not (c.action is Action.REPLACE and block.prevent_destroy))
+            elif block.type == catalog.ZONE.name:
+                found += self._lookups(block)
         self.incomplete |= bool(configuration.problems)
         seen = {change.prior for change in found}
         for stored in self._stack.state.current.values():
             if stored.managed and stored not in seen:
                 found += self._unlisted(stored)
         return found
+
+    def _lookups(self, block: Block) -> Iterator[Change]:
+        for instance in self._written.expand(block.address).instances:
+            if self._written.is_read_again(instance, block):
+                yield Change(
+                    address=instance.address,
+                    block=block.address,
+                    type=block.type,
+                    mode=block.mode,
+                    key=instance.key,
+                    action=Action.READ,
+                    after=dict(instance.values),
+                )
 
     def _wanted(self, block: Block, instance: Instance, gating_defaults: frozenset[str]) -> Change:
         written = self._written

@@ -95,7 +95,8 @@ class Outline:
             return True
         if self._is_written(change.block) or change.block in self._create_first:
             return change.block in self._create_first
-        return stored.create_before_destroy if stored else None
+        # A Terraform that did not record it in state does not apply it to what has left the configuration.
+        return False if stored and self.stack.state.lineage else None
 
     def create_first_sources(self, block: str) -> list[CreateFirstSource]:
         """Create-before-destroy spreads to what a resource depends on, so it comes from a dependant."""

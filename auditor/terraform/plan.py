@@ -148,7 +148,9 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
         previous_address=item.previous_address,
         altered=frozenset(name for name, value in after.items() if value != before.get(name)),
         forced_by=frozenset(str(path[0]) for path in change.replace_paths or [] if path),
-        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)),
+        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)).union(
+            prior.sensitive if prior else ()
+        ),
     )
 
 

@@ -193,3 +193,14 @@ def test_an_id_outlives_the_states_place_serial_and_deposed_key(tmp_path):
     first = scan(tmp_path, world_of(case), "state.json", state=state_of(case))
     second = scan(tmp_path, world_of(case), "elsewhere.json", elsewhere=moved)
     assert told(first, "id") == told(second, "id") != []
+
+
+def test_a_lookup_that_waits_for_a_restless_resource_replaces_its_records_on_every_apply(tmp_path):
+    def edit(text):
+        return text.replace('input = "2"', "input = timestamp()")
+
+    result = scan_case(tmp_path, "zone-lookup-deferred-by-depends-on", edit=edit)
+    assert told(result, "check", "attribute", "confidence") == [
+        ("never-settles", "zone_id", "certain"),
+        ("wrong-deletion", None, "certain"),
+    ]

@@ -50,6 +50,12 @@ RECORD_QUIRKS = [
 
 ZONE_QUIRKS = [
     Quirk(
+        attribute="name",
+        reads_back=lambda zone, _: text(zone, "name").lower(),
+        cause="Route 53 stores a zone's name in lower case, and the provider compares it as written",
+        edit="Write the name in lower case, or wrap it in lower().",
+    ),
+    Quirk(
         attribute="vpc",
         reads_back=_with_associated_vpcs,
         cause=(

@@ -92,6 +92,13 @@ class ZoneResource(_Route53Type):
     def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
         wants.zone_settings.add(str(key))
 
+    def replaces(
+        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
+    ) -> bool:
+        if name == "name":  # unlike a record's, it is compared in the case that it is written in
+            return canonical_name(text(prior, name)) != str(written.get(name, "")).rstrip(".")
+        return super().replaces(name, prior, written, provider)
+
 
 class AssociationResource(_Route53Type):
     name = "aws_route53_zone_association"
