@@ -1,0 +1,72 @@
+"""Seeded faults over every lab case. TFAUDIT_FAULT_SEED gives each case another tier and other faults."""
+
+import json
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from auditor.aws.operations import BY_NAME
+from tests.aws.estate import EXPIRED, SERVER_ERROR, THROTTLING, Refusal, role
+from tests.driver import CASES, serve, world_of
+from tests.faults.site import scan
+from tests.lab.score import EVIDENCE, initialised
+
+SEED = os.environ.get("TFAUDIT_FAULT_SEED", "1")
+ATTEMPTS = 2
+DENIED = Refusal("AccessDenied", "not authorized", 403)
+
+
+class Mishaps:
+    """One operation of the fault-free run fails for good, as may any call. Timing decides nothing."""
+
+    def __init__(self, seed, operations):
+        chance = random.Random(seed)
+        self.seed, self.attempts, self.lasting = seed, Counter(), set()
+        self.victim = chance.choice(sorted(operations - {"GetCallerIdentity"}) or [None])
+        self.fault = chance.choice([DENIED, DENIED, EXPIRED, SERVER_ERROR, "drop"])
+
+    def __call__(self, service, name, params):
+        call = f"{name} {sorted(params.items())}"
+        chance = random.Random(f"{self.seed} {call}")
+        self.attempts[call] += 1
+        fault, luck = chance.choice([THROTTLING, SERVER_ERROR, "drop"]), chance.random()
+        if name == self.victim or (luck < 0.1 and name != "GetCallerIdentity"):
+            self.lasting.add(BY_NAME[service, name])
+            return self.fault if name == self.victim else fault
+        return fault if luck < 0.3 and self.attempts[call] < ATTEMPTS else None
+
+
+def arguments(case, folder):
+    spec, recorded = json.loads((case / "case.json").read_text()), case / "recorded"
+    tiers = [tier for tier in EVIDENCE if tier != "plan" or (recorded / "plan.json").exists()]
+    tier = random.Random(f"{SEED} {case.name}").choice(tiers)
+    args = sorted(recorded.glob("*.tfstate"), reverse=True)
+    if tier != "state":
+        args += ["--tf-dir", initialised(case, spec["rig"], folder / "config")]
+    if tier == "plan":
+        args += ["--plan", recorded / "plan.json"]
+    return args + [f"--assume-role={role(account)}" for account in spec.get("accounts", [])]
+
+
+def claims(done):
+    fields = ("check", "outcome", "confidence", "address", "object", "attribute")
+    return {tuple(finding[name] for name in fields) for finding in done.findings()}
+
+
+@pytest.mark.parametrize("name", sorted(path.parents[1].name for path in CASES.glob("*/recorded/truth.json")))
+def test_faults_add_no_finding_and_hide_no_gap(name, tmp_path):
+    args = arguments(CASES / name, tmp_path)
+    with serve(world_of(name)) as aws:
+        sound = scan(*args, aws=aws, attempts=ATTEMPTS)
+        assert sound.json["errors"] == []
+        aws.faults = Mishaps(f"{SEED} {name}", {call.partition(":")[2] for call in aws.calls})
+        faulty = scan(*args, aws=aws, attempts=ATTEMPTS)
+    assert claims(faulty) <= claims(sound)
+    assert [error for error in faulty.json["errors"] if "fault in tfaudit" in error["fix"]] == []
+    if any(not operation.optional for operation in aws.faults.lasting):
+        assert not faulty.json["complete"]
+        assert faulty.code != 0
+    elif faulty.json["complete"]:
+        assert (faulty.code, claims(faulty)) == (sound.code, claims(sound))
