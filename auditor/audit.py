@@ -13,7 +13,7 @@ from auditor.check import Check
 from auditor.examination import examine, needs_of
 from auditor.inventory.coverage import coverage_of
 from auditor.inventory.gather import gather
-from auditor.inventory.owners_file import read_owners
+from auditor.inventory.owners_file import owners_beside, read_owners
 from auditor.loading import Loaded, load_plans, load_states
 from auditor.model.errors import InputError, TfauditError
 from auditor.model.report import Problem, Report
@@ -52,7 +52,7 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
         stacks = loaded.stacks
         inventory = gather(stacks, Cloud(live, settings.regions), settings.select, needs_of(checks))
         if owners:
-            inventory.recorded_owners = owners.owners_beside(stacks, inventory.claims)
+            inventory.recorded_owners = owners_beside(owners, stacks, inventory.claims)
         examined = examine(inventory, checks)
         coverage = coverage_of(inventory, settings)
         mid_apply = set() if live.offline else in_mid_apply(loaded, aws)

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from auditor.aws.gateway import Aws
 from auditor.aws.live import Live, Snapshot
 from auditor.aws.snapshot import read_snapshot
-from auditor.inventory.owners_file import read_owners
+from auditor.inventory.owners_file import owners_beside, read_owners
 from auditor.loading import Loaded, load_states
 from auditor.model.incident import Incident
 from auditor.model.settings import Settings
@@ -48,7 +48,7 @@ def investigate(
         loaded = load_states(settings.states, aws) if settings.states else Loaded()
         cloud = Cloud(live, settings.regions)
         claims = read_claims(loaded.stacks, cloud)
-        recorded = owners.owners_beside(loaded.stacks, claims) if owners else {}
+        recorded = owners_beside(owners, loaded.stacks, claims) if owners else {}
         ownership = Ownership(claims, loaded.origins, recorded, cloud)
         scene = Scene(name=question.name, type=question.type, cloud=cloud, ownership=ownership, older=older)
         inquiry = Inquiry(scene, loaded.problems)

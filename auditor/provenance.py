@@ -7,10 +7,10 @@ from datetime import datetime
 
 from auditor.aws.gateway import Aws
 from auditor.inventory.inventory import Inventory
-from auditor.inventory.owners_file import OwnersFile
 from auditor.inventory.stack import Stack
 from auditor.loading import Loaded, problem_of
 from auditor.model.finding import Finding
+from auditor.model.owners import OwnersFile
 from auditor.model.report import PlanSummary, Problem, StateSummary
 from auditor.report.words import ago, count, moment, some_of
 from auditor.services.catalog import TYPES

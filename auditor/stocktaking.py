@@ -9,8 +9,8 @@ from auditor.aws.live import Live
 from auditor.inventory.coverage import coverage_of
 from auditor.inventory.gather import Need, gather
 from auditor.inventory.listing import entries, fetch_everything
-from auditor.inventory.owners_file import OwnersFile
 from auditor.loading import load_states
+from auditor.model.owners import OwnersFile
 from auditor.model.settings import Selection, Settings
 from auditor.provenance import in_mid_apply, state_summary
 from auditor.services.cloud import Cloud

@@ -1,5 +1,6 @@
 """`tfaudit scan`."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, get_args
@@ -106,7 +107,8 @@ def command(settings: Settings, **flags: Any) -> int:
     report = deliver(audited, settings)
     if printed:
         console.emit(render(report, printed, width=console.width(), colour=console.has_colour()))
-    if not printed or (not report.states and not report.plans):
+    read_nothing = not report.states and not report.plans
+    if not printed or (read_nothing and not (printed == "table" and sys.stdout.isatty())):
         for problem in report.errors:
             console.warn(f"{problem.message} {problem.fix}")
     return exit_code(report)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from auditor.aws.gateway import Aws
 from auditor.inventory.inventory import Inventory
-from auditor.inventory.owners_file import KINDS, Entry, Kind
 from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ReplicationKey, arn_account
+from auditor.model.owners import KINDS, Entry, Kind
 from auditor.model.presence import ABSENT, Unread
 from auditor.services.cloud import Cloud
 from auditor.services.wants import Wants

@@ -2,106 +2,61 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import Annotated, Literal
-
-from msgspec import Meta, Struct
 
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Owner
-from auditor.model.keys import CertificateKey, DistributionKey, Key, NamedKey, RecordKey, ReplicationKey
-from auditor.model.report import Problem, StateSummary
+from auditor.model.keys import CertificateKey, DistributionKey, Key
+from auditor.model.owners import INVENTORY_SCHEMA, OwnersFile
+from auditor.model.report import StateSummary
 from auditor.model.stored import StoredFormat
 
-INVENTORY_SCHEMA = 1
-
-Kind = Literal["record", "certificate", "distribution", "replication"]
 Held = tuple[str, Key]
 """An address, and an object that it owns."""
 
-_NAMED_KEYS: dict[Kind, type[NamedKey]] = {
-    "certificate": CertificateKey,
-    "distribution": DistributionKey,
-    "replication": ReplicationKey,
-}
-KINDS: dict[type[Key], Kind] = {RecordKey: "record", **{key: kind for kind, key in _NAMED_KEYS.items()}}
 _NEXT_STEP = "Give a file written by `tfaudit inventory --format json`."
 
 
-class Entry(Struct, frozen=True, kw_only=True):
-    kind: Kind
-    object: str
-    live: bool | None
-    """False if a state owns it and it is gone; None if AWS could not be asked."""
-    owners: tuple[Owner, ...]
-    account: str | None = None
-    zone: str | None = None
-    zone_id: str | None = None
-    name: str | None = None
-    """A record's name, or the domain of a certificate or a distribution."""
-    type: str | None = None
-    set_id: str | None = None
-    built_in: bool = False
-    """The NS or SOA that comes with a zone, which needs no owner."""
-
-    @property
-    def key(self) -> Key:
-        if self.kind == "record":
-            return RecordKey(self.zone_id or "", self.name or "", self.type or "", self.set_id or "")
-        return _NAMED_KEYS[self.kind](self.object)
+def owners_beside(
+    recorded: OwnersFile, stacks: Sequence[Stack], claims: Iterable[Claim]
+) -> dict[Key, list[Owner]]:
+    """The recorded owners, less those in the states that the run has at first hand."""
+    superseded: set[str] = set()
+    likely = sorted(_likely_pairs(recorded, stacks, claims), key=lambda pair: pair[0], reverse=True)
+    unmatched = set(stacks)
+    # A stack is one state, so of two that were recorded alike the second is another owner.
+    for _, stack, name in likely:
+        if stack in unmatched and name not in superseded:
+            unmatched.remove(stack)
+            superseded.add(name)
+    others: dict[Key, list[Owner]] = defaultdict(list)
+    for entry in recorded.objects:
+        for owner in entry.owners:
+            if owner.state not in superseded:
+                others[entry.key].append(owner)
+    return dict(others)
 
 
-class OwnersFile(Struct, frozen=True, kw_only=True):
-    schema: int = INVENTORY_SCHEMA
-    taken: Annotated[datetime, Meta(tz=True)]
-    errors: tuple[Problem, ...] = ()
-    notes: tuple[str, ...] = ()
-    accounts: tuple[str, ...] = ()
-    states: tuple[StateSummary, ...]
-    objects: tuple[Entry, ...]
-
-    @property
-    def complete(self) -> bool:
-        return not self.errors
-
-    def owners_beside(self, stacks: Sequence[Stack], claims: Iterable[Claim]) -> dict[Key, list[Owner]]:
-        """The recorded owners, less those in the states that the run has at first hand."""
-        superseded: set[str] = set()
-        likely = sorted(self._likely_pairs(stacks, claims), key=lambda pair: pair[0], reverse=True)
-        unmatched = set(stacks)
-        # A stack is one state, so of two that were recorded alike the second is another owner.
-        for _, stack, name in likely:
-            if stack in unmatched and name not in superseded:
-                unmatched.remove(stack)
-                superseded.add(name)
-        others: dict[Key, list[Owner]] = defaultdict(list)
-        for entry in self.objects:
-            for owner in entry.owners:
-                if owner.state not in superseded:
-                    others[entry.key].append(owner)
-        return dict(others)
-
-    def _likely_pairs(
-        self, stacks: Sequence[Stack], claims: Iterable[Claim]
-    ) -> Iterator[tuple[tuple[float, ...], Stack, str]]:
-        """Each stack with each recorded state that it may be, and how well the two agree."""
-        holders: dict[Held, list[str]] = defaultdict(list)
-        for entry in self.objects:
-            for owner in entry.owners:
-                holders[owner.address, entry.key].append(owner.state)
-        sizes = Counter(name for names in holders.values() for name in names)
-        held = _held_before_plans(stacks, claims)
-        for stack in stacks:
-            shared: dict[str, list[Key]] = defaultdict(list)
-            for pair in held[stack]:
-                for name in holders.get(pair, ()):
-                    shared[name].append(pair[1])
-            for state in self.states:
-                common, size = shared.get(state.name, []), sizes[state.name]
-                if _may_be(stack, state, common, size):
-                    agreement = (stack.name == state.name, bool(stack.state.lineage), len(common), -size)
-                    yield agreement, stack, state.name
+def _likely_pairs(
+    recorded: OwnersFile, stacks: Sequence[Stack], claims: Iterable[Claim]
+) -> Iterator[tuple[tuple[float, ...], Stack, str]]:
+    """Each stack with each recorded state that it may be, and how well the two agree."""
+    holders: dict[Held, list[str]] = defaultdict(list)
+    for entry in recorded.objects:
+        for owner in entry.owners:
+            holders[owner.address, entry.key].append(owner.state)
+    sizes = Counter(name for names in holders.values() for name in names)
+    held = _held_before_plans(stacks, claims)
+    for stack in stacks:
+        shared: dict[str, list[Key]] = defaultdict(list)
+        for pair in held[stack]:
+            for name in holders.get(pair, ()):
+                shared[name].append(pair[1])
+        for state in recorded.states:
+            common, size = shared.get(state.name, []), sizes[state.name]
+            if _may_be(stack, state, common, size):
+                agreement = (stack.name == state.name, bool(stack.state.lineage), len(common), -size)
+                yield agreement, stack, state.name
 
 
 def _may_be(stack: Stack, recorded: StateSummary, common: Sequence[Key], size: int) -> bool:

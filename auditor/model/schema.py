@@ -99,8 +99,8 @@ class TextSet(Field):
     def _from_api(self, value: Any) -> Any:
         if not isinstance(value, list):
             return UNKNOWN
-        members = (item.get(self.member) if isinstance(item, dict) else item for item in value)
-        return frozenset(self.fold(str(item)) for item in members if item not in (None, ""))
+        members = [item.get(self.member) if isinstance(item, dict) else item for item in value]
+        return frozenset([self.fold(str(item)) for item in members if item not in (None, "")])
 
     def api_paths(self) -> Iterator[str]:
         yield f"{self.api}.{self.member}" if self.member else self.api

@@ -1,22 +1,17 @@
 """An inventory as a table, CSV or JSON."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from auditor.model.owners import Entry, OwnersFile
 from auditor.report.spreadsheet import safe_csv
 from auditor.report.table import error_lines
 from auditor.report.terminal import Terminal, neutralise
 from auditor.report.words import count, moment, some_of, timestamp
 from auditor.version import __version__
-
-if TYPE_CHECKING:
-    from auditor.inventory.owners_file import Entry, OwnersFile
 
 # People's sheets and scripts depend on this order: add columns at the end only.
 COLUMNS = (

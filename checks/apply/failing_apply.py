@@ -6,7 +6,7 @@ from auditor.model.finding import Finding, Outcome, Severity
 from auditor.predict.forecast import Failure, Forecast
 from auditor.predict.scenario import Source
 from auditor.terraform.address import local_address
-from checks.apply.subject import the_apply, with_order
+from checks.apply.subject import needs_another_change, the_apply, with_order
 from checks.wording import certainty, listing, named, proviso
 
 
@@ -37,7 +37,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _severity(failure: Failure, forecast: Forecast) -> Severity:
-    if failure.conditions and not (failure.race and forecast.scenario.source is Source.PLAN):
+    if needs_another_change(forecast, failure):
         return Severity.MEDIUM
     return Severity.CRITICAL if failure.left_deleted else Severity.HIGH
 

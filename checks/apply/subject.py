@@ -16,3 +16,8 @@ def with_order(forecast: Forecast, harm: Harm, fix: str) -> str:
     if not (forecast.safe_order and harm.race):
         return fix
     return f"Apply {listing(forecast.safe_order, 'and then')}, which is the safe order. Or: {fix}"
+
+
+def needs_another_change(forecast: Forecast, harm: Harm) -> bool:
+    """A race in a given plan needs nothing but bad luck."""
+    return bool(harm.conditions) and not (harm.race and forecast.scenario.source is Source.PLAN)

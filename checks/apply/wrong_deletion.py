@@ -10,7 +10,7 @@ from auditor.services.world import Event, Verb
 from auditor.terraform.address import local_address, without_keys
 from auditor.terraform.change import Action
 from checks.apply.remedies import remedy_for
-from checks.apply.subject import the_apply, with_order
+from checks.apply.subject import needs_another_change, the_apply, with_order
 from checks.wording import certainty, content, listing, named, proviso, renewal
 
 
@@ -41,7 +41,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _severity(loss: Loss, forecast: Forecast) -> Severity:
-    if loss.conditions and not (loss.race and forecast.scenario.source is Source.PLAN):
+    if needs_another_change(forecast, loss):
         return Severity.MEDIUM
     in_use = any(c.in_use_by for c in loss.certificates) if loss.certificates else bool(loss.owners)
     return Severity.CRITICAL if in_use else Severity.HIGH

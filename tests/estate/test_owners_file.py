@@ -7,7 +7,7 @@ import pytest
 
 from auditor.aws.live import Live, Snapshot
 from auditor.inventory.claims import claims_of
-from auditor.inventory.owners_file import read_owners
+from auditor.inventory.owners_file import owners_beside, read_owners
 from auditor.inventory.stack import Stack
 from auditor.model.errors import InputError
 from auditor.services.cloud import Cloud
@@ -87,7 +87,7 @@ def test_only_other_states_count_as_owners(states, stacks, others):
     cloud = Cloud(Live(Snapshot(datetime.now(UTC))))
     claims = [claim for stack in stacks for claim in claims_of(stack, stack.state, cloud)]
     file = read_owners(json.dumps(inventory(states)).encode(), "owners.json")
-    assert {o.state for owners in file.owners_beside(stacks, claims).values() for o in owners} == others
+    assert {o.state for owners in owners_beside(file, stacks, claims).values() for o in owners} == others
 
 
 def test_a_file_saved_by_powershell_reads_the_same():

@@ -1,0 +1,58 @@
+"""An inventory: every live object with its owners. Its JSON is what `--owners` reads."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from auditor.model.finding import Owner
+from auditor.model.keys import CertificateKey, DistributionKey, Key, NamedKey, RecordKey, ReplicationKey
+from auditor.model.report import Problem, StateSummary
+
+INVENTORY_SCHEMA = 1
+
+Kind = Literal["record", "certificate", "distribution", "replication"]
+
+_NAMED_KEYS: dict[Kind, type[NamedKey]] = {
+    "certificate": CertificateKey,
+    "distribution": DistributionKey,
+    "replication": ReplicationKey,
+}
+KINDS: dict[type[Key], Kind] = {RecordKey: "record", **{key: kind for kind, key in _NAMED_KEYS.items()}}
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    kind: Kind
+    object: str
+    live: bool | None
+    """False if a state owns it and it is gone; None if AWS could not be asked."""
+    owners: tuple[Owner, ...]
+    account: str | None = None
+    zone: str | None = None
+    zone_id: str | None = None
+    name: str | None = None
+    """A record's name, or the domain of a certificate or a distribution."""
+    type: str | None = None
+    set_id: str | None = None
+    built_in: bool = False
+    """The NS or SOA that comes with a zone, which needs no owner."""
+
+    @property
+    def key(self) -> Key:
+        if self.kind == "record":
+            return RecordKey(self.zone_id or "", self.name or "", self.type or "", self.set_id or "")
+        return _NAMED_KEYS[self.kind](self.object)
+
+
+class OwnersFile(Struct, frozen=True, kw_only=True):
+    schema: int = INVENTORY_SCHEMA
+    taken: Annotated[datetime, Meta(tz=True)]
+    errors: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+    states: tuple[StateSummary, ...]
+    objects: tuple[Entry, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not self.errors
