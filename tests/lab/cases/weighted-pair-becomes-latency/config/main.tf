@@ -1,0 +1,31 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+data "aws_route53_zone" "main" {
+  name = "example.com"
+}
+
+resource "aws_route53_record" "eu" {
+  zone_id        = data.aws_route53_zone.main.zone_id
+  name           = "app"
+  type           = "A"
+  ttl            = 300
+  records        = ["192.0.2.1"]
+  set_identifier = "eu"
+  latency_routing_policy {
+    region = "eu-west-1"
+  }
+}
+
+resource "aws_route53_record" "us" {
+  zone_id        = data.aws_route53_zone.main.zone_id
+  name           = "app"
+  type           = "A"
+  ttl            = 300
+  records        = ["192.0.2.1"]
+  set_identifier = "us"
+  latency_routing_policy {
+    region = "us-east-1"
+  }
+}
