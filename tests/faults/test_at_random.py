@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from auditor.aws.operations import BY_NAME
+from auditor.model.finding import Confidence
 from tests.aws.estate import EXPIRED, SERVER_ERROR, THROTTLING, Refusal, role
 from tests.driver import CASES, serve, world_of
 from tests.faults.site import scan
@@ -51,8 +52,14 @@ def arguments(case, folder):
 
 
 def claims(done):
-    fields = ("check", "outcome", "confidence", "address", "object", "attribute")
-    return {tuple(finding[name] for name in fields) for finding in done.findings()}
+    """Each finding at its own confidence and at each lower one: less evidence may leave it less sure."""
+    fields = ("check", "outcome", "address", "object", "attribute")
+    return {
+        (*(finding[name] for name in fields), confidence)
+        for finding in done.findings()
+        for confidence in Confidence
+        if confidence.rank <= Confidence(finding["confidence"]).rank
+    }
 
 
 @pytest.mark.parametrize("name", sorted(path.parents[1].name for path in CASES.glob("*/recorded/truth.json")))

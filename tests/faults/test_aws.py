@@ -11,6 +11,7 @@ from tests.aws.estate import EXPIRED, MAIN, SECOND, SERVER_ERROR, THROTTLING, fa
 from tests.driver import CASES, serve, state_of, world_of
 from tests.faults.site import EDITED, held, only_error, scan, unchecked_types
 from tests.lab.fakeaws import route53
+from tests.lab.score import initialised
 
 RECORDS = "ListResourceRecordSets"
 # The others serve `doctor` alone.
@@ -145,6 +146,24 @@ def test_a_real_finding_still_fails_an_incomplete_run(tmp_path):
         done = scan(tmp_path / "edited.tfstate", aws=aws)
     assert (done.code, done.json["complete"]) == (2, False)
     assert {finding["service"] for finding in done.findings()} == {"cloudfront", "s3"}
+
+
+def test_a_change_that_may_fail_unseen_makes_no_second_owner():
+    case = "set-identifier-changed-onto-taken-key"
+    with serve(world_of(case), deny=[f"route53:{RECORDS}"]) as aws:
+        done = scan("--plan", CASES / case / "recorded/plan.json", aws=aws)
+    assert only_error(done)["action"] == f"route53:{RECORDS}"
+
+
+def test_an_unread_distribution_still_gives_up_its_alias(tmp_path):
+    case = CASES / "alias-released-before-taken"
+    config = initialised(case, "aws4", tmp_path / "config")
+    with serve(world_of(case.name)) as aws:
+        blue = next(resource for resource in state_of(case.name)["resources"] if resource["name"] == "blue")
+        giver = blue["instances"][0]["attributes"]["id"]
+        aws.faults = lambda _service, _name, params: "drop" if params.get("Id") == giver else None
+        done = scan(case / "recorded/terraform.tfstate", "--tf-dir", config, aws=aws)
+    assert only_error(done)["service"] == "cloudfront"
 
 
 def test_another_accounts_credentials_are_one_error_and_no_deletions(aws, state):
