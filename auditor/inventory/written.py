@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.services.catalog import TYPES
+from auditor.services.catalog import REPLACED_LIKE, TYPES
 from auditor.services.resource_type import ResourceType
 from auditor.terraform import config
 from auditor.terraform.address import is_within, without_keys
@@ -141,7 +141,7 @@ class Written:
         prior, block = self.prior(instance.address), self.block(instance.address)
         if prior is None or block is None:
             return frozenset()
-        kind = TYPES.get(block.type)
+        kind = REPLACED_LIKE.get(block.type)
         forced = (
             {name for name in kind.forces_replacement if self._forces(kind, name, instance, prior)}
             if kind

@@ -14,7 +14,6 @@ from auditor.predict.scenario import Apply
 from auditor.services import catalog
 from auditor.services.acm.certificate import validation_records_in
 from auditor.services.cloud import Cloud
-from auditor.services.effects import VERSIONING
 from auditor.services.route53.record import expanded_name
 from auditor.services.route53.resources import zone_id_in
 from auditor.services.route53.zone import Zone
@@ -100,9 +99,9 @@ def _name_in_full(change: Change, zone: Zone | None) -> None:
 
 
 def _resolve_buckets(peers: Peers) -> None:
-    for change in (*peers.written(VERSIONING), *peers.written(catalog.REPLICATION.name)):
+    for change in (*peers.written(catalog.VERSIONING), *peers.written(catalog.REPLICATION.name)):
         if change.after.get("bucket") is UNKNOWN:
-            sources = peers.sources(change, "bucket", catalog.BUCKET.name, VERSIONING)
+            sources = peers.sources(change, "bucket", catalog.BUCKET.name, catalog.VERSIONING)
             if source := the_one(change, sources, text(change.before, "bucket")):
                 change.after["bucket"] = source.after.get("bucket", UNKNOWN)
     for change in peers.written(catalog.REPLICATION.name):

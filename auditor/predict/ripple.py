@@ -24,7 +24,14 @@ class Ripple:
     def of_replacing(self, instance: Instance) -> list[Change]:
         old_id = text(instance.attributes, "id") if instance.type in _GET_NEW_IDS else ""
         if not old_id:
-            return [self._replacement(instance, instance.attributes)]
+            change = self._replacement(instance, instance.attributes)
+            # A bucket's id is its name, so state cannot tell which dependants will find it unknown.
+            if (
+                instance.type == catalog.BUCKET.name
+                and instance.block in self._outline.stack.state.dependants
+            ):
+                change.assumptions = (f"nothing that depends on {instance.address} is replaced with it",)
+            return [change]
         # A certificate's id is its ARN, whose region and account stay.
         new_id = old_id[: old_id.rfind("/") + 1] + placeholder(instance.address)
         changes = {instance: self._replacement(instance, _swapped(instance.attributes, old_id, new_id))}

@@ -31,6 +31,10 @@ TYPES: dict[str, ResourceType] = {
         *(CERTIFICATE, VALIDATION, DISTRIBUTION, BUCKET, REPLICATION),
     )
 }
+VERSIONING = "aws_s3_bucket_versioning"
+
+REPLACED_LIKE = TYPES | {VERSIONING: REPLICATION}
+"""Whose rules say when a resource is replaced. Versioning is not audited, and is tied to its bucket alike."""
 
 
 def touches_claims(change: Change) -> bool:

@@ -9,8 +9,6 @@ from auditor.services.s3.effects import BucketEffects, ReplicationEffects, Versi
 from auditor.services.world import Effects
 from auditor.terraform.change import Change
 
-VERSIONING = "aws_s3_bucket_versioning"
-
 EFFECTS: dict[str, Effects] = {
     catalog.RECORD.name: RecordEffects(),
     catalog.ZONE.name: ZoneEffects(),
@@ -20,7 +18,7 @@ EFFECTS: dict[str, Effects] = {
     catalog.DISTRIBUTION.name: DistributionEffects(),
     catalog.BUCKET.name: BucketEffects(),
     catalog.REPLICATION.name: ReplicationEffects(),
-    VERSIONING: VersioningEffects(),
+    catalog.VERSIONING: VersioningEffects(),
     **dict.fromkeys(PART_TYPES, PartEffects()),
 }
 _HOLDER = HolderEffects()

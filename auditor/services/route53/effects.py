@@ -2,7 +2,7 @@
 
 from auditor.model.attributes import Attributes, flag, text
 from auditor.model.diff import differs
-from auditor.model.keys import RecordKey, RecordListKey, ZoneKey
+from auditor.model.keys import RecordKey, ZoneKey
 from auditor.model.presence import ABSENT, Unread
 from auditor.services.acm.certificate import validated_domain, validation_records_in
 from auditor.services.cloud import Cloud
@@ -130,7 +130,7 @@ class ExclusiveEffects(Effects):
         listed, zone_id = listed_records(change.after), zone_id_in(change.after)
         if listed is None or not isinstance(zone := zone_now(world, zone_id), Zone):
             return
-        record_rules.check_list(change, RecordListKey(zone_id))
+        record_rules.check_list(change, zone, listed)
         there, shown = records_in(world, zone_id), listed_records(change.applied or change.before) or {}
         for key, values in there.items():
             if key not in listed and not zone.is_built_in(key):

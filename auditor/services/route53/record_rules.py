@@ -1,6 +1,7 @@
 """What Route 53 refuses when a record is written."""
 
 import re
+from collections.abc import Iterable
 
 from auditor.model.attributes import blocks, text, texts
 from auditor.model.diff import Values
@@ -48,8 +49,14 @@ def check_text(change: Change, key: RecordKey) -> None:
             raise Refusal(key, reason, fix, "records")
 
 
-def check_list(change: Change, key: RecordListKey) -> None:
-    """Unlike a record, an exclusive list sends its values as they are written."""
+def check_list(change: Change, zone: Zone, listed: Iterable[RecordKey]) -> None:
+    """An exclusive list does not see the zone's own records, and sends its values as they are written."""
+    key = RecordListKey(zone.id)
+    for own in filter(zone.is_built_in, listed):
+        reason = f"it lists {own}, which the provider does not see and so tries to create"
+        raise Refusal(
+            key, reason, "Take the apex NS and SOA off the list; they are never swept.", "resource_record_set"
+        )
     for record in listed_api_records(change.after):
         values = [text(item, "Value") for item in blocks(record, "ResourceRecords")]
         if record.get("Type") in QUOTED_TYPES and not all(
