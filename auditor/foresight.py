@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from auditor.inventory.gather import selects
 from auditor.inventory.inventory import Inventory
 from auditor.model.settings import Selection
-from auditor.predict.churn import ChurnFinder
-from auditor.predict.forecast import Failure, Forecast
+from auditor.predict.churn import churn_in
+from auditor.predict.forecast import Forecast
 from auditor.predict.intents import contested
 from auditor.predict.next_apply import next_apply
 from auditor.predict.outline import Outline
@@ -15,8 +15,7 @@ from auditor.predict.resolve import resolve, want_for_resolving
 from auditor.predict.scenario import Scenario, Source
 from auditor.predict.several_plans import forecast_plans
 from auditor.predict.simulator import simulate, want_for_playing
-from auditor.predict.what_if import WhatIfs, want_bystanders
-from auditor.services import catalog
+from auditor.predict.what_if import WhatIfs, follows_from_it, want_bystanders
 from auditor.services.wants import Wants
 
 # A zone's listing leads to its validation records, those to certificates, and these to their other records.
@@ -27,16 +26,10 @@ def foresee(inventory: Inventory) -> Predictions:
     outlines = [Outline(stack) for stack in inventory.stacks]
     coming = [next_apply(outline, inventory) for outline in outlines]
     next_applies = _play_next_applies([s for s in coming if _is_selected(s, inventory.selection)], inventory)
-    finder = ChurnFinder(inventory)
     return Predictions(
         next_applies=next_applies,
         what_ifs=[] if any(stack.plan for stack in inventory.stacks) else _play_what_ifs(coming, inventory),
-        churn=[
-            found
-            for s in coming
-            if s.source is not Source.STATE
-            for found in finder.in_apply(s.applies[0], s.source)
-        ],
+        churn=list(churn_in(coming, inventory)),
         contested=contested(inventory, next_applies),
     )
 
@@ -70,14 +63,7 @@ def _play_what_ifs(coming: Sequence[Scenario], inventory: Inventory) -> list[For
     _fetch_for(scenarios, inventory, bystanders.certificate_regions)
     forecasts = [simulate(scenario, inventory) for scenario in scenarios]
     for forecast in forecasts:
-        # A what-if keeps today's values, so a create that fails on them is a finding of another check.
-        forecast.harms = [
-            h
-            for h in forecast.harms
-            if not isinstance(h, Failure)
-            or h.destroying
-            or (h.change.type == catalog.RECORD.name and not h.refusal.attribute)
-        ]
+        forecast.harms = list(filter(follows_from_it, forecast.harms))
     return [forecast for forecast in forecasts if forecast.harms]
 
 

@@ -118,9 +118,8 @@ def _unread(claims: list[Claim], inventory: Inventory) -> tuple[Claim, Unread] |
 def _is_out_of_reach(claim: Claim, settings: Settings) -> bool:
     account = arn_account(str(claim.key)) or arn_account(text(claim.instance.attributes, "arn"))
     # An id that names no account is taken for its state's, where that has just one.
-    whole_state = claim.stack.accounts if not account and len(claim.stack.accounts) == 1 else ()
     return any(
-        declared.account in (account, *whole_state)
+        declared.account == (account or claim.stack.only_account)
         or zone_id_of(claim.key) in declared.zones
         or (isinstance(claim.key, ReplicationKey) and claim.key.id in declared.buckets)
         for declared in settings.out_of_reach

@@ -71,6 +71,10 @@ class Stack:
         }
         return frozenset(account for account in named if account.isdigit())
 
+    @property
+    def only_account(self) -> str | None:
+        return min(self.accounts) if len(self.accounts) == 1 else None
+
     def argument(self, instance: Instance, name: str) -> Any:
         """What the author wrote: None if nothing, and UNKNOWN if the evidence does not tell."""
         if self.written and (found := self.written.instance(instance.address)):

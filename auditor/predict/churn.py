@@ -1,19 +1,20 @@
 """A value churns if the provider reads back something other than what is wanted."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes, block, text
 from auditor.model.diff import Path
-from auditor.model.keys import AssociationKey, Key, ReplicationKey, arn_account
+from auditor.model.keys import AssociationKey, Key, arn_account
 from auditor.model.unknown import UNKNOWN
 from auditor.predict.from_configuration import left_at_default
-from auditor.predict.scenario import Apply, Source
+from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.services import catalog
-from auditor.services.quirk import Context, Mismatch, Quirk, by_identity
+from auditor.services.quirk import Context, Mismatch, by_identity
 from auditor.services.quirks import QUIRKS, impure_quirk
 from auditor.services.tags import tag_map
 from auditor.terraform.change import Action, Change
@@ -26,92 +27,81 @@ class Churn:
     key: Key | None
     mismatch: Mismatch
     conditions: tuple[str, ...]
-    by_plan: bool
 
     @property
     def replaces(self) -> bool:
         return self.mismatch.path[0] in catalog.TYPES[self.change.type].forces_replacement
 
 
-class ChurnFinder:
-    def __init__(self, inventory: Inventory) -> None:
-        self._inventory = inventory
-        self._associated: dict[str, set[str]] = defaultdict(set)
-        for key in inventory.claims.by_key:
-            if isinstance(key, AssociationKey):
-                self._associated[key.zone_id].add(key.vpc_id)
+def churn_in(next_applies: Sequence[Scenario], inventory: Inventory) -> Iterator[Churn]:
+    companions = _Companions(next_applies, inventory)
+    for scenario in next_applies:
+        for apply in scenario.applies if scenario.source is not Source.STATE else ():
+            for change in filter(partial(_can_churn, apply), apply.changes):
+                yield from _churn_of(change, apply, companions, inventory)
 
-    def in_apply(self, apply: Apply, source: Source) -> Iterator[Churn]:
-        by_plan = source is Source.PLAN
-        for change in apply.changes:
-            kind = catalog.TYPES.get(change.type) if change.mode == "managed" else None
-            # What a plan leaves alone has settled, whatever we may think of it.
-            if (
-                kind is None
-                or change.leaves
-                or (by_plan and not change.writes)
-                or not _has_wanted_values(apply, change)
-            ):
-                continue
-            key = next(iter(kind.objects(change.before, self._inventory.cloud)), None)
-            context = self.context(
-                apply.stack, change.before, apply.outline.provider_arguments(change), by_plan
-            )
-            mismatches = [
-                found
-                for quirk in QUIRKS.get(change.type, ())
-                for found in quirk.mismatches(change.after, context)
-            ]
-            for mismatch in (*mismatches, *_impure(apply.stack, change)):
-                if (conditions := _conditions(apply.stack, change, mismatch, by_plan)) is not None:
-                    yield Churn(apply, change, key, mismatch, conditions, by_plan)
 
-    def context(
-        self, stack: Stack, stored: Attributes, provider: Attributes, by_plan: bool = False
-    ) -> Context:
-        name = text(stored, "id")
-        claims = self._inventory.claims.by_key.get(ReplicationKey(name), ())
-        return Context(
-            stored=stored,
-            account=arn_account(text(stored, "arn"))
-            or (min(stack.accounts) if len(stack.accounts) == 1 else ""),
-            default_tags=tag_map(block(provider, "default_tags").get("tags")),
-            associated_vpcs=frozenset(self._associated.get(name, ())),
-            has_stand_alone_replication=any(claim.kind is catalog.REPLICATION for claim in claims),
-            unknown_is_set=by_plan,
+class _Companions:
+    """The resources that write to another's object, as they stand once the next applies are done."""
+
+    def __init__(self, next_applies: Sequence[Scenario], inventory: Inventory) -> None:
+        self.associated_vpcs: dict[str, set[str]] = defaultdict(set)
+        self.replicating_buckets: set[str] = set()
+        kinds = {kind.name: kind for kind in (catalog.ASSOCIATION, catalog.REPLICATION)}
+        changes = [
+            (a.stack, c) for s in next_applies for a in s.applies for c in a.changes if c.type in kinds
+        ]
+        leaving = {(stack, c.address) for stack, c in changes if (c.leaves or c.destroys) and not c.deposed}
+        standing = (claim for claim in inventory.claims if claim.kind.name in kinds)
+        keys = [claim.key for claim in standing if (claim.stack, claim.instance.address) not in leaving]
+        keys += (
+            key for _, c in changes if c.creates for key in kinds[c.type].objects(c.after, inventory.cloud)
         )
+        for key in keys:
+            if isinstance(key, AssociationKey):
+                self.associated_vpcs[key.zone_id].add(key.vpc_id)
+            else:
+                self.replicating_buckets.add(str(key))
 
 
-def _has_wanted_values(apply: Apply, change: Change) -> bool:
-    """The replacement of a tainted instance that is known from state alone has none."""
-    written = apply.stack.written
-    return apply.stack.plan is not None or (
-        written is not None and written.instance(change.address) is not None
+def _churn_of(change: Change, apply: Apply, companions: _Companions, inventory: Inventory) -> Iterator[Churn]:
+    stack, name = apply.stack, text(change.before, "id") or text(change.after, "bucket")
+    context = Context(
+        stored=change.before,
+        account=arn_account(text(change.before, "arn")) or stack.only_account or "",
+        default_tags=tag_map(block(apply.outline.provider_arguments(change), "default_tags").get("tags")),
+        associated_vpcs=frozenset(companions.associated_vpcs.get(name, ())),
+        has_stand_alone_replication=name in companions.replicating_buckets,
+        unknown_is_set=stack.plan is not None,
     )
+    quirks = QUIRKS.get(change.type, ())
+    mismatches = [found for quirk in quirks for found in quirk.mismatches(change.after, context)]
+    for mismatch in (*mismatches, *_impure(stack, change)):
+        if _applies(stack, change, mismatch):
+            key = next(iter(catalog.TYPES[change.type].objects(change.before, inventory.cloud)), None)
+            yield Churn(apply, change, key, mismatch, tuple(_conditions(stack, change, mismatch)))
+
+
+def _can_churn(apply: Apply, change: Change) -> bool:
+    if change.mode != "managed" or change.type not in catalog.TYPES or change.leaves:
+        return False
+    if apply.stack.plan:
+        return change.writes  # what a plan leaves alone has settled, whatever we may think of it
+    return apply.stack.written is not None and apply.stack.written.instance(change.address) is not None
 
 
 def _impure(stack: Stack, change: Change) -> Iterator[Mismatch]:
+    def mismatch(function: str, values: Attributes, path: Path) -> Mismatch:
+        return Mismatch(impure_quirk(function), path, UNKNOWN, UNKNOWN, by_identity(values, path))
+
     if stack.written and (instance := stack.written.instance(change.address)):
-        for name, value in instance.values.items():
-            for path in _unknown_paths(value, (name,)):
-                for function in sorted(stack.written.impure_behind(instance.origin(path))):
-                    yield Mismatch(
-                        impure_quirk(f"{function}()"),
-                        path,
-                        UNKNOWN,
-                        UNKNOWN,
-                        by_identity(dict(instance.values), path),
-                    )
+        for path in _unknown_paths(dict(instance.values), ()):
+            for function in sorted(stack.written.impure_behind(instance.origin(path))):
+                yield mismatch(f"{function}()", dict(instance.values), path)
     elif stack.plan and change.action is not Action.CREATE:
         for name in sorted(change.altered):
             if change.after[name] is UNKNOWN and stack.plan.configuration.self_contained(change.block, name):
-                yield Mismatch(
-                    impure_quirk("a function such as timestamp() or uuid()"),
-                    (name,),
-                    UNKNOWN,
-                    UNKNOWN,
-                    (name,),
-                )
+                yield mismatch("a function such as timestamp() or uuid()", change.after, (name,))
 
 
 def _unknown_paths(value: object, path: Path) -> Iterator[Path]:
@@ -122,48 +112,39 @@ def _unknown_paths(value: object, path: Path) -> Iterator[Path]:
         yield path
 
 
-def _conditions(stack: Stack, change: Change, mismatch: Mismatch, by_plan: bool) -> tuple[str, ...] | None:
-    """None if it does not churn after all."""
+def _applies(stack: Stack, change: Change, mismatch: Mismatch) -> bool:
     quirk, path = mismatch.quirk, mismatch.path
-    holds = stack.provider.within(quirk.since, quirk.fixed_in)
-    if (
-        holds is False
-        or stack.ignores(change.address, path)
-        or (quirk.computed and not _is_written(stack, change, mismatch))
+    if stack.provider.within(quirk.since, quirk.fixed_in) is False or stack.ignores(change.address, path):
+        return False
+    if quirk.computed and not _is_written(stack, change, mismatch):
+        return False
+    names = {"tags", "tags_all"} if path[0] == "tags" else {path[0]}
+    return not _plan_would_show_it(stack, change) or not names.isdisjoint(change.altered)
+
+
+def _conditions(stack: Stack, change: Change, mismatch: Mismatch) -> Iterator[str]:
+    quirk, path, shown = mismatch.quirk, mismatch.path, _plan_would_show_it(stack, change)
+    if quirk.only_if:
+        yield quirk.only_if
+    if not stack.provider.within(quirk.since, quirk.fixed_in) and not (
+        shown and _came_back(change, mismatch)
     ):
-        return None
-    conditions: tuple[str, ...] = (quirk.only_if,) if quirk.only_if else ()
-    if by_plan and change.action is not Action.CREATE:
-        # The plan already shows the difference, which leaves no doubt about the version or `ignore_changes`.
-        shown = path[0] in change.altered or (path[0] == "tags" and "tags_all" in change.altered)
-        return (
-            (*conditions, *_version_condition(quirk, holds or _came_back(change, mismatch)))
-            if shown
-            else None
-        )
-    conditions += _version_condition(quirk, holds)
+        yield f"the provider is {quirk.versions} (the lock file would tell)"
     instance = stack.written.instance(change.address) if stack.written else None
-    if instance is None:
-        return (*conditions, f"ignore_changes does not cover {path[0]}")
-    return (
-        conditions
-        if by_plan
-        else (
-            *conditions,
-            *left_at_default(
-                instance.origin(path[:-1] if len(path) > 1 and not quirk.is_impure else path).defaults
-            ),
-        )
-    )
+    if instance is None and not shown:
+        yield f"ignore_changes does not cover {path[0]}"
+    if instance and not stack.plan:
+        # A quirk turns on the attribute's neighbours too, as a TTL does on the cache policy.
+        yield from left_at_default(instance.origin(path if quirk.is_impure else path[:-1] or path).defaults)
+
+
+def _plan_would_show_it(stack: Stack, change: Change) -> bool:
+    return stack.plan is not None and change.action is not Action.CREATE
 
 
 def _came_back(change: Change, mismatch: Mismatch) -> bool:
     """Whether the refreshed state holds just what the quirk says is read back."""
     return mismatch.quirk.explains(change.before, mismatch)
-
-
-def _version_condition(quirk: Quirk, holds: bool | None) -> tuple[str, ...]:
-    return () if holds else (f"the provider is {quirk.versions} (the lock file would tell)",)
 
 
 def _is_written(stack: Stack, change: Change, mismatch: Mismatch) -> bool:

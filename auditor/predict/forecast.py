@@ -72,3 +72,5 @@ class Forecast:
     harms: list[Harm] = field(default_factory=list)
     safe_order: Sequence[str] = ()
     """For several plans of which only some orders do harm: one that does none."""
+    undecided: set[Change] = field(default_factory=set)
+    """Changes that may or may not succeed, since something that they meet could not be read."""

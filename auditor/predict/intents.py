@@ -45,6 +45,8 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
                 if change.deposed or change in failing or not catalog.touches_claims(change):
                     continue
                 spoken_for.add((apply.stack, change.previous_address or (change.prior or change).address))
+                if change in forecast.undecided:
+                    continue
                 for key, intent in _intents(change, apply.stack, by_plan, inventory):
                     found[key].append(intent)
     for key, claims in inventory.claims.by_key.items():

@@ -7,7 +7,7 @@ from auditor.inventory.stack import Stack
 from auditor.model.attributes import blocks, text
 from auditor.model.diff import diff
 from auditor.model.keys import zone_id_of
-from auditor.model.presence import ABSENT
+from auditor.model.presence import ABSENT, Unread
 from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
@@ -53,6 +53,8 @@ def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
         yield "viewer_certificate"
     for key, values in wanted.items():
         live = kind.read(cloud, key)
+        if isinstance(live, Unread):  # taking it for a no-op would let it hold on to what it gives up
+            live = kind.objects(change.before, cloud).get(key, live)
         if live is ABSENT and kind in (catalog.BUCKET, catalog.EXCLUSIVE):
             yield INLINE if kind is catalog.BUCKET else _RECORD_SETS
         elif isinstance(live, dict):

@@ -46,7 +46,7 @@ def _account(change: Change, provider: Attributes, stack: Stack, cloud: Cloud) -
     """That of the certificate before it, else its provider's role's, else the stack's, else the caller's."""
     earlier = certificate_arn_in(change.prior.attributes if change.prior else change.before)
     named = arn_account(earlier) or arn_account(text(block(provider, "assume_role"), "role_arn"))
-    return named or (min(stack.accounts) if len(stack.accounts) == 1 else cloud.live.accounts[0])
+    return named or stack.only_account or cloud.live.accounts[0]
 
 
 def _stored_records(stack: Stack) -> dict[str, list[tuple[str, ValidationRecord]]]:

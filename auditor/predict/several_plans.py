@@ -67,9 +67,9 @@ def _merged(forecasts: list[Forecast]) -> Forecast:
                 harm.race = True
                 harms[harm.identity] = harm
     order_matters = any(count < len(forecasts) for count in times.values())
-    return Forecast(
-        best.scenario, list(harms.values()), _names(best) if order_matters and not _grave(best) else ()
-    )
+    safe_order = _names(best) if order_matters and not _grave(best) else ()
+    undecided = {change for forecast in forecasts for change in forecast.undecided}
+    return Forecast(best.scenario, list(harms.values()), safe_order, undecided)
 
 
 def _grave(forecast: Forecast) -> list[Harm]:

@@ -33,7 +33,10 @@ def simulate(scenario: Scenario, inventory: Inventory) -> Forecast:
     # A step that could not see AWS might have failed, so nothing is concluded of it or of what follows it.
     blind = union(group.bits for group in trial.groups if group.blind)
     for group in trial.groups:
-        for harm in () if (group.bits | group.ancestors) & blind else harms[group]:
+        if (group.bits | group.ancestors) & blind:
+            forecast.undecided.update(step.change for step in group.steps)
+            continue
+        for harm in harms[group]:
             harm.conditions = tuple(dict.fromkeys((*assumptions(harm, group, trial), *harm.conditions)))
             forecast.harms.append(harm)
     return forecast

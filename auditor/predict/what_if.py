@@ -1,12 +1,13 @@
 """The ordinary changes that could come, for a stack that has no plan."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from auditor.inventory.claims import Claim
 from auditor.inventory.inventory import Inventory
 from auditor.model.attributes import flag
 from auditor.model.keys import Key, RecordKey, ReplicationKey, arn_region, zone_id_of
+from auditor.predict.forecast import Failure, Harm
 from auditor.predict.outline import Outline
 from auditor.predict.ripple import Ripple
 from auditor.predict.scenario import Apply, Scenario, Source
@@ -26,6 +27,13 @@ def want_bystanders(inventory: Inventory) -> Wants:
         if isinstance(claim.key, RecordKey) and (domain := validated_domain(claim.key, claim.values)):
             wants.certificate_domains.add(domain)
     return wants
+
+
+def follows_from_it(harm: Harm) -> bool:
+    """A what-if keeps today's values, so a write that fails on those values is another check's finding."""
+    if not isinstance(harm, Failure) or harm.destroying:
+        return True
+    return harm.change.type == catalog.RECORD.name and not harm.refusal.attribute
 
 
 class WhatIfs:
@@ -48,7 +56,7 @@ class WhatIfs:
         yield from self._records_replaced(steady[catalog.RECORD])
         yield from self._owners_removed([*steady[catalog.RECORD], *steady[catalog.REPLICATION]])
         yield from self._certificates_retired(certificates)
-        yield from self._zones_removed(steady[catalog.ZONE], claims)
+        yield from self._zones_removed(steady[catalog.ZONE], claims, certificates)
 
     def _names_added(self, certificates: list[Instance]) -> Iterator[Scenario]:
         for certificate in certificates:
@@ -83,23 +91,25 @@ class WhatIfs:
                 len(acm.renewing_with(r.name)) > 1 for r in validation_records_in(certificate.attributes)
             )
             if shared and (records := list(self._ripple.validation_records(certificate))):
-                # Forgetting it takes it out of the picture, whether or not it could be destroyed.
-                scenario = self._removal(
-                    f"{certificate.address} is removed with its validation records", records
-                )
-                scenario.applies[0].changes.append(Change.of(certificate, Action.FORGET))
-                yield scenario
+                condition = f"{certificate.address} is removed with its validation records"
+                yield self._removal(condition, records, [certificate])
 
-    def _zones_removed(self, zones: list[Claim], claims: Sequence[Claim]) -> Iterator[Scenario]:
-        for zone in zones:
-            if flag(zone.instance.attributes, "force_destroy"):
-                own = [claim for claim in claims if zone_id_of(claim.key) == str(zone.key)]
-                scenario = self._removal(
-                    f"{zone.instance.address} is removed", list(dict.fromkeys(c.instance for c in own))
-                )
-                certificates = (claim.instance for claim in claims if claim.kind is catalog.CERTIFICATE)
-                scenario.applies[0].changes += (Change.of(item, Action.FORGET) for item in certificates)
-                yield scenario
+    def _zones_removed(
+        self, zones: list[Claim], claims: Sequence[Claim], certificates: list[Instance]
+    ) -> Iterator[Scenario]:
+        """A zone goes with its stack's own records in it, and the certificates that those are written for."""
+        sweeping = {str(zone.key): zone for zone in zones if flag(zone.instance.attributes, "force_destroy")}
+        inside: dict[str | None, dict[Instance, None]] = defaultdict(dict)
+        for claim in claims if sweeping else ():
+            inside[zone_id_of(claim.key)][claim.instance] = None
+        written_for = {
+            record: one for one in certificates if sweeping for record in self._ripple.validation_records(one)
+        }
+        for zone_id, zone in sweeping.items():
+            retired = dict.fromkeys(
+                written_for[record] for record in inside[zone_id] if record in written_for
+            )
+            yield self._removal(f"{zone.instance.address} is removed", inside[zone_id], retired)
 
     def _has_another_owner(self, key: Key) -> bool:
         """An exclusive list is meant to repeat the records of its zone."""
@@ -112,11 +122,14 @@ class WhatIfs:
             and staying + len(self._inventory.recorded_owners.get(key, ())) > 1
         )
 
-    def _removal(self, condition: str, instances: list[Instance]) -> Scenario:
+    def _removal(
+        self, condition: str, instances: Iterable[Instance], retired: Iterable[Instance] = ()
+    ) -> Scenario:
+        """A `retired` certificate is forgotten, which takes it out of the picture even if it is in use."""
         changes = [Change.of(instance, Action.DELETE) for instance in instances]
         for change in changes:
             change.create_first = bool(change.create_first)
-        return self._scenario(condition, changes)
+        return self._scenario(condition, changes + [Change.of(one, Action.FORGET) for one in retired])
 
     def _scenario(self, condition: str, changes: list[Change]) -> Scenario:
         return Scenario(Source.WHAT_IF, [Apply(self._outline, changes)], condition)

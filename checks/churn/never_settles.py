@@ -28,7 +28,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             fix=f"{quirk.edit}{fixed}",
             snippet=quirk.snippet,
             cause=quirk.cause,
-            caused_by_plan=churn.by_plan,
+            caused_by_plan=churn.apply.stack.plan is not None,
             service=catalog.TYPES[change.type].service,
         )
         yield evidence.at(churn.apply.stack, change.address, churn.key, finding, path)

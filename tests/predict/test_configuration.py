@@ -204,3 +204,10 @@ def test_a_lookup_that_waits_for_a_restless_resource_replaces_its_records_on_eve
         ("never-settles", "zone_id", "certain"),
         ("wrong-deletion", None, "certain"),
     ]
+
+
+def test_a_stand_alone_replication_that_is_being_removed_makes_no_bucket_churn(tmp_path):
+    def edit(text):
+        return text[: text.index('resource "aws_s3_bucket_replication_configuration"')]
+
+    assert scan_case(tmp_path, "bucket-removes-stand-alone-replication", edit=edit).findings() == []
