@@ -15,7 +15,7 @@ from auditor.version import __version__
 
 EXIT_ERROR = 1
 # An audit keeps nearly all that it allocates, so at Python's own pace the collector only wastes time.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_COLLECTOR_THRESHOLDS = (200_000, 100)
 
 # Each command's module is imported only to run it, so its line of help is kept here.
 _COMMANDS = {
@@ -57,7 +57,7 @@ def tfaudit() -> None:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     open_streams()
     try:
@@ -78,4 +78,5 @@ def main() -> NoReturn:
         warn(f"stopped by {fault_of(error)}. This is a fault in tfaudit: please report it.")
         code = EXIT_ERROR
     flush_streams()
+    gc.freeze()  # or Python would walk the whole estate once more on its way out
     sys.exit(code or 0)
