@@ -91,9 +91,7 @@ def floor(aws):
     for call, count in (aws.calls - aws.throttled).items():
         service = call.partition(":")[0]
         load[service, call if service == "acm" else ""] += count
-    return max(
-        ((count - RATES[s][0]) / RATES[s][1] for (s, _), count in load.items() if s in RATES), default=0
-    )
+    return max([0, *((count - RATES[s][0]) / RATES[s][1] for (s, _), count in load.items() if s in RATES)])
 
 
 def measure(command, folder, env, aws, expected=0):
