@@ -102,7 +102,8 @@ class _Graph:
         for block in sorted(self._outline.stored_dependencies(step.change) & self._blocks):
             self._link(step, block, _DESTROYS, step_first=True)
             self._link(step, block, _DESTROYS_LAST, step_first=True)
-            self._link(step, block, _WRITES, step_first=not step.last)
+            if step.last or self._outline.destroys_dependants_first:
+                self._link(step, block, _WRITES, step_first=not step.last)
 
     def _link(self, step: Step, block: str, kind: str, *, step_first: bool) -> None:
         depth = shared_depth(step.change.block, block)

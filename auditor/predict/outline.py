@@ -49,6 +49,12 @@ class Outline:
         """All the blocks that a block depends on now."""
         self._stored = _Closure(lambda block: self._stored_direct.get(block, ()))
 
+    @property
+    def destroys_dependants_first(self) -> bool:
+        """Terraform 0.12 writes a resource without waiting for the destroy of what depended on it."""
+        state = self.stack.plan.prior if self.stack.plan else self.stack.state
+        return state.release != (0, 12)
+
     def stored_dependencies(self, change: Change) -> frozenset[str]:
         """What orders a destroy. An instance that is new has none stored, and takes the configuration's."""
         if change.prior is None:

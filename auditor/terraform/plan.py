@@ -14,7 +14,7 @@ from auditor.terraform.change import Action, Change
 from auditor.terraform.document import open_document
 from auditor.terraform.plan_configuration import PlanConfiguration, ShownConfiguration
 from auditor.terraform.state import Instance, State
-from auditor.terraform.state_reader import ShownValues, holds_true, read_field, shown_state
+from auditor.terraform.state_reader import ShownValues, holds_true, read_field, release_of, shown_state
 
 _ACTIONS = {
     ("no-op",): Action.NO_OP,
@@ -89,7 +89,7 @@ class Plan:
 def read_plan(raw: bytes, name: str) -> Plan:
     document = open_document(raw, name, "plan")
     prior_state = read_field(document, name, "prior_state", _PriorState)
-    prior = shown_state(prior_state.values if prior_state else None, name)
+    prior = shown_state(prior_state.values if prior_state else None, name, release_of(document, name))
     instances = {(instance.address, instance.deposed): instance for instance in prior.instances}
     listed = read_field(document, name, "resource_changes", list[_ResourceChange]) or []
     listed = [item for item in listed if item.mode in ("managed", "data")]

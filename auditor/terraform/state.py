@@ -50,6 +50,8 @@ class State:
     name: str
     instances: Sequence[Instance]
     format: int = 4
+    release: tuple[int, ...] = ()
+    """The major and minor version of the Terraform that wrote it, if it says."""
     lineage: str | None = None
     serial: int | None = None
 

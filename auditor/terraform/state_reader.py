@@ -82,15 +82,14 @@ class ShownValues(Struct):
 
 def read_state(raw: bytes, name: str) -> State:
     document = open_document(raw, name, "state")
+    release = release_of(document, name)
     if document.kind == "show":
-        return shown_state(read_field(document, name, "values", ShownValues), name)
+        return shown_state(read_field(document, name, "values", ShownValues), name, release)
     version = read_field(document, name, "version", int) or 4
     if version < 4:
         modules = read_field(document, name, "modules", list[_LegacyModule]) or []
         instances = [instance for module in modules for instance in _legacy_instances(module)]
     else:
-        writer = read_field(document, name, "terraform_version", str) or ""
-        release = tuple(map(int, re.findall(r"[0-9]{1,4}", writer)[:2]))
         resources = read_field(document, name, "resources", list[_Resource]) or []
         lifecycle = release >= _FIRST_TO_RECORD_LIFECYCLE
         instances = [instance for resource in resources for instance in _instances(resource, lifecycle)]
@@ -98,9 +97,15 @@ def read_state(raw: bytes, name: str) -> State:
         name=name,
         instances=_with_modules_expanded(instances),
         format=version,
+        release=release,
         lineage=read_field(document, name, "lineage", str) or None,
         serial=read_field(document, name, "serial", int),
     )
+
+
+def release_of(document: Document, name: str) -> tuple[int, ...]:
+    writer = read_field(document, name, "terraform_version", str) or ""
+    return tuple(map(int, re.findall(r"[0-9]{1,4}", writer)[:2]))
 
 
 def read_field(document: Document, name: str, field: str, shape: type[T]) -> T | None:
@@ -116,14 +121,14 @@ def read_field(document: Document, name: str, field: str, shape: type[T]) -> T |
         raise InputError(name, cause, "If it was edited, give a fresh copy from Terraform.") from None
 
 
-def shown_state(values: ShownValues | None, name: str) -> State:
+def shown_state(values: ShownValues | None, name: str, release: tuple[int, ...]) -> State:
     instances: list[Instance] = []
     modules = [values.root_module] if values and values.root_module else []
     while modules:
         module = modules.pop()
         modules += module.child_modules or []
         instances += (_shown_instance(resource, module.address) for resource in module.resources or [])
-    return State(name=name, instances=_with_modules_expanded(instances))
+    return State(name=name, instances=_with_modules_expanded(instances), release=release)
 
 
 def _instances(resource: _Resource, records_lifecycle: bool) -> Iterator[Instance]:
