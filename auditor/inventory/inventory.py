@@ -1,8 +1,9 @@
 """Every claim of every state, beside what is live."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from auditor.inventory.claims import Claim, Claims
 from auditor.inventory.stack import Stack
@@ -14,6 +15,8 @@ from auditor.model.settings import Selection
 from auditor.services.cloud import Cloud
 from auditor.services.resource_type import ResourceType
 from auditor.services.route53.zone import Zone
+
+K = TypeVar("K")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -62,17 +65,11 @@ class Inventory:
 
     @cached_property
     def _by_kind(self) -> dict[ResourceType, list[Claim]]:
-        found: dict[ResourceType, list[Claim]] = {}
-        for claim in self.selected:
-            found.setdefault(claim.kind, []).append(claim)
-        return found
+        return _grouped(self.selected, lambda claim: claim.kind)
 
     @cached_property
     def _by_stack(self) -> dict[Stack, list[Claim]]:
-        found: dict[Stack, list[Claim]] = {}
-        for claim in self.selected:
-            found.setdefault(claim.stack, []).append(claim)
-        return found
+        return _grouped(self.selected, lambda claim: claim.stack)
 
     def _may_be_elsewhere(self, claim: Claim) -> bool:
         """Where an id names no account, "no such thing" may only mean that we asked the wrong one."""
@@ -87,3 +84,10 @@ class Inventory:
             unseen = any(isinstance(reading, Unread) for reading in readings)
             self._reaches_further[stack] = unseen or bool(self.foreign_accounts(stack))
         return self._reaches_further[stack]
+
+
+def _grouped(claims: Sequence[Claim], by: Callable[[Claim], K]) -> dict[K, list[Claim]]:
+    found: dict[K, list[Claim]] = {}
+    for claim in claims:
+        found.setdefault(by(claim), []).append(claim)
+    return found

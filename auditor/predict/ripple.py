@@ -64,14 +64,13 @@ class Ripple:
         return self._holders[instance.block].get(value, [])
 
     def _replacement(self, instance: Instance, after: Attributes) -> Change:
-        overwrites = self._outline.stack.argument(instance, "allow_overwrite")
-        if (
-            instance.type == catalog.RECORD.name
-            and self._outline.stack.written
-            and isinstance(overwrites, bool | None)
-        ):
-            default = catalog.RECORD.defaults(self._outline.stack.provider)
-            after = after | (default if overwrites is None else {"allow_overwrite": overwrites})
+        stack = self._outline.stack
+        if instance.type == catalog.RECORD.name and stack.written:
+            overwrites = stack.argument(instance, "allow_overwrite")
+            if overwrites is None:
+                after = after | catalog.RECORD.defaults(stack.provider)
+            elif isinstance(overwrites, bool):
+                after = after | {"allow_overwrite": overwrites}
         change = Change.of(instance, Action.REPLACE, after)
         change.create_first = self._outline.creates_first(instance)
         return change
