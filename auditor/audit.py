@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from auditor.aws.live import Live, Snapshot
 from auditor.aws.snapshot import read_snapshot, snapshot_text
 from auditor.check import Check
 from auditor.examination import examine, needs_of
+from auditor.files.guard import OutputGuard
+from auditor.files.write import OutputError
 from auditor.inventory.coverage import coverage_of
 from auditor.inventory.gather import gather
 from auditor.inventory.owners_file import owners_beside, read_owners
@@ -23,7 +25,6 @@ from auditor.policy.baseline import Baseline, read_baseline
 from auditor.policy.selection import selection_notes
 from auditor.provenance import gaps_in, identified, in_mid_apply, other_states, plan_summary, state_summary
 from auditor.registry import all_checks, chosen
-from auditor.report.files import OutputError, write_atomically
 from auditor.services.cloud import Cloud
 from auditor.sources import read_input
 
@@ -37,6 +38,7 @@ class Request:
     """The configuration and variables of a plan that stands alone."""
     snapshot: str | None = None
     save_snapshot: str | None = None
+    guard: OutputGuard = field(default_factory=OutputGuard)
     extra_checks: Sequence[Check] = ()
 
 
@@ -56,7 +58,7 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
         examined = examine(inventory, checks)
         coverage = coverage_of(inventory, settings)
         mid_apply = set() if live.offline else in_mid_apply(loaded, aws)
-    unsaved = _save(live.snapshot(), request.save_snapshot) if request.save_snapshot else []
+    unsaved = _save(live.snapshot(), request.save_snapshot, request.guard) if request.save_snapshot else []
     report = Report(
         run_time=started,
         seconds=time.monotonic() - clock,
@@ -87,10 +89,10 @@ def audit(settings: Settings, request: Request, on_call: Callable[[], None] | No
     return judge(report, settings, baseline, {state.name for state in owners.states} if owners else ())
 
 
-def _save(snapshot: Snapshot, path: str) -> list[Problem]:
+def _save(snapshot: Snapshot, path: str, guard: OutputGuard) -> list[Problem]:
     """A snapshot that cannot be kept must not cost the report."""
     try:
-        write_atomically(path, snapshot_text(snapshot))
+        guard.write(path, snapshot_text(snapshot))
     except OutputError as error:
         return [Problem(message=f"The snapshot {path} {error.cause}.", fix=error.next_step)]
     return []

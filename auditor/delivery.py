@@ -3,22 +3,23 @@
 import os
 from dataclasses import replace
 
+from auditor.files.guard import OutputGuard
+from auditor.files.write import OutputError
 from auditor.model.finding import Finding
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Output, Settings, Webhook
 from auditor.report import render
 from auditor.report.alert import alert_for, as_json, as_slack
-from auditor.report.files import OutputError, write_atomically
 
 
-def deliver(report: Report, settings: Settings) -> Report:
+def deliver(report: Report, settings: Settings, guard: OutputGuard) -> Report:
     """Failures come back as errors of the report, and stop nothing else from being delivered."""
     # The webhook goes first, since the JSON report tells the next run what is still undelivered.
     if settings.webhook is not None:
         report = _notify(report, settings.webhook)
     # Metrics go last, so that they count the other outputs' failures.
     for output in sorted(settings.outputs, key=lambda output: output.format == "prometheus"):
-        report = _write(report, output)
+        report = _write(report, output, guard)
     return report
 
 
@@ -49,9 +50,9 @@ def _delivered(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     return tuple(replace(finding, undelivered=False) for finding in findings)
 
 
-def _write(report: Report, output: Output) -> Report:
+def _write(report: Report, output: Output, guard: OutputGuard) -> Report:
     try:
-        write_atomically(output.path, render(report, output.format))
+        guard.write(output.path, render(report, output.format))
     except OutputError as error:
         return _with_error(
             report, f"The {output.format} report {output.path} {error.cause}.", error.next_step

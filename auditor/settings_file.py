@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 import msgspec.inspect as types
 
+from auditor.files.decode import decode_text
+from auditor.files.read import read_input
 from auditor.model.settings import SETTINGS_VERSION, Access, OutOfReach, Output, Settings, StateSource
-from auditor.model.text import decode_text
 from auditor.settings_rules import check_section, nearest
-from auditor.sources.files import read_input
 from auditor.yaml_tree import Node, parse_yaml
 
 T = TypeVar("T")

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from auditor.aws.live import Fact, Snapshot
+from auditor.files.decode import load_json
 from auditor.model.errors import InputError
 from auditor.model.presence import ABSENT, Reading, Unread
 from auditor.model.report import Problem
-from auditor.model.text import load_json
 
 SNAPSHOT_VERSION = 1
 _WHAT = "a tfaudit snapshot"

@@ -29,7 +29,7 @@ def command(states: Sequence[str], format_: str | None, output: str | None, sett
     With no STATE, the states of --config are read, or else the current Terraform folder's. The JSON holds
     no secrets, and `scan` and `why` take it as --owners. Exits with 1 if anything could not be read.
     """
-    from auditor.report.files import check_writable, write_atomically
+    from auditor.files.guard import OutputGuard
     from auditor.report.inventory import as_csv, as_json, as_table
     from auditor.report.terminal import Terminal
     from auditor.sources import current_folder_source, named_sources
@@ -37,8 +37,9 @@ def command(states: Sequence[str], format_: str | None, output: str | None, sett
 
     sources = named_sources(states, settings) or settings.states or (current_folder_source(),)
     path = None if output == "-" else output
+    guard = OutputGuard(replace(settings, states=sources).paths)
     if path:
-        check_writable(path, [source.source for source in sources])
+        guard.reserve(path)
     with console.progress("Reading AWS") as on_call:
         inventory = take_stock(replace(settings, states=sources), on_call)
     chosen = format_ or _BY_SUFFIX.get(PurePath(path or "").suffix.lower(), "table")
@@ -47,7 +48,7 @@ def command(states: Sequence[str], format_: str | None, output: str | None, sett
     else:
         text = as_csv(inventory) if chosen == "csv" else as_json(inventory)
     if path:
-        write_atomically(path, text)
+        guard.write(path, text)
     else:
         console.emit(text)
     if path or chosen != "table":

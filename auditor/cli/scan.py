@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from auditor.cli import console
 from auditor.cli.options import aws_options
+from auditor.files.guard import OutputGuard
 from auditor.model.finding import Confidence, Severity
 from auditor.model.settings import Format, Output, Selection, Service, Settings, StateSource
 
@@ -95,16 +96,17 @@ def command(settings: Settings, **flags: Any) -> int:
         states=_sources(settings, flags, own),
         outputs=outputs or settings.outputs,
     )
-    _check_destinations(settings, flags)
+    guard = _guard(settings, flags)
     request = Request(
         plans=flags["plans"],
         plans_source=own,
         snapshot=flags["snapshot"],
         save_snapshot=flags["save_snapshot"],
+        guard=guard,
     )
     with console.progress("Reading AWS") as on_call:
         audited = audit(settings, request, on_call)
-    report = deliver(audited, settings)
+    report = deliver(audited, settings, guard)
     if printed:
         console.emit(render(report, printed, width=console.width(), colour=console.has_colour()))
     read_nothing = not report.states and not report.plans
@@ -114,16 +116,14 @@ def command(settings: Settings, **flags: Any) -> int:
     return exit_code(report)
 
 
-def _check_destinations(settings: Settings, flags: dict[str, Any]) -> None:
+def _guard(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
     """Only a JSON report may take the place of an input, and only of the baseline."""
-    from auditor.report.files import check_writable
-
-    inputs = [*(source.source for source in settings.states), *flags["plans"], settings.owners]
+    guard = OutputGuard([*settings.paths, *flags["plans"], *flags["var_files"], flags["snapshot"]])
     for output in settings.outputs:
-        baseline = None if output.format == "json" else settings.baseline
-        check_writable(output.path, [*inputs, flags["snapshot"], baseline])
+        guard.reserve(output.path, replaces=settings.baseline if output.format == "json" else None)
     if flags["save_snapshot"]:
-        check_writable(flags["save_snapshot"], [*inputs, settings.baseline])
+        guard.reserve(flags["save_snapshot"])
+    return guard
 
 
 def _configuration_flags(flags: dict[str, Any]) -> StateSource:

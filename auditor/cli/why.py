@@ -1,11 +1,9 @@
 """`tfaudit why`."""
 
 import ipaddress
-import os
 import re
 import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,7 +11,7 @@ from msgspec.structs import replace
 
 from auditor.cli import console
 from auditor.cli.options import aws_options
-from auditor.model.errors import InputError
+from auditor.files.guard import OutputGuard
 from auditor.model.incident import Health, Incident
 from auditor.model.settings import Settings, StateSource
 
@@ -96,7 +94,6 @@ def command(settings: Settings, **flags: Any) -> int:
     """
     from auditor.aws.snapshot import snapshot_text
     from auditor.investigation import Question, investigate
-    from auditor.report.files import write_atomically
     from auditor.report.why_batches import batches_of
     from auditor.why.names import pasted_name
 
@@ -110,39 +107,29 @@ def command(settings: Settings, **flags: Any) -> int:
         earlier_snapshot=flags["earlier_snapshot"],
     )
     settings = replace(settings, states=_sources(settings, flags), owners=flags["owners"] or settings.owners)
-    _check_outputs(flags)
+    guard = _guard(settings, flags)
     watched = flags["format_"] == "text" and sys.stdout.isatty()
     with console.progress("Searching CloudTrail", "pages") as on_page:
         incident, snapshot = investigate(settings, question, on_page, _tell_early if watched else None)
     batches = batches_of(incident, flags["restore_file"])
     for batch in batches:
         if batch.path:
-            write_atomically(batch.path, batch.text)
+            guard.write(batch.path, batch.text)
     console.emit(_rendered(incident, batches, flags["format_"]))
     if flags["restore_file"] and not batches:
         console.warn(f"there is nothing to restore, so {flags['restore_file']} was not written.")
     if flags["save_snapshot"]:
-        write_atomically(flags["save_snapshot"], snapshot_text(snapshot))
+        guard.write(flags["save_snapshot"], snapshot_text(snapshot))
     return _EXIT_CODES[incident.health]
 
 
-def _check_outputs(flags: dict[str, Any]) -> None:
-    """`--restore-file terraform.tfstate`, with the file's own name forgotten, must not cost the state."""
-    from auditor.report.files import check_writable
-
+def _guard(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
+    """`--restore-file notes.txt`, with the file's own name forgotten, must not cost the notes."""
+    guard = OutputGuard([*settings.paths, flags["snapshot"], flags["earlier_snapshot"]])
     for name, mark in (("restore_file", b'"ChangeBatch"'), ("save_snapshot", b'"tfaudit_snapshot"')):
-        if path := flags[name]:
-            check_writable(path)
-            if _holds_something_else(Path(path), mark) or path == flags["earlier_snapshot"]:
-                raise InputError(path, "holds something else, which would be lost", "Give a new file's name.")
-
-
-def _holds_something_else(file: Path, mark: bytes) -> bool:
-    if not file.is_file() or not os.access(file, os.R_OK):
-        return False
-    with file.open("rb") as stream:
-        start = stream.read(200)
-    return bool(start.strip()) and mark not in start
+        if flags[name]:
+            guard.reserve(flags[name], mark=mark)
+    return guard
 
 
 def _sources(settings: Settings, flags: dict[str, Any]) -> tuple[StateSource, ...]:

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from auditor.files.versioned import StoredFormat
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Owner
 from auditor.model.keys import CertificateKey, DistributionKey, Key
 from auditor.model.owners import INVENTORY_SCHEMA, OwnersFile
 from auditor.model.report import StateSummary
-from auditor.model.stored import StoredFormat
 
 Held = tuple[str, Key]
 """An address, and an object that it owns."""

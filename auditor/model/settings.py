@@ -107,3 +107,9 @@ class Settings(_Section, frozen=True, kw_only=True):
 
     outputs: tuple[Output, ...] = ()
     webhook: Webhook | None = None
+
+    @property
+    def paths(self) -> list[str | None]:
+        """The inputs that these settings name."""
+        named = [path for source in self.states for path in (source.source, *source.var_files)]
+        return [*named, self.owners, self.baseline]

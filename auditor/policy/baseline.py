@@ -6,9 +6,9 @@ from datetime import datetime
 
 import msgspec
 
+from auditor.files.versioned import StoredFormat
 from auditor.model.finding import Finding
 from auditor.model.report import REPORT_SCHEMA, StateSummary
-from auditor.model.stored import StoredFormat
 
 _NEXT_STEP = "Give a report written by `tfaudit scan --format json`, or delete it to start the history again."
 

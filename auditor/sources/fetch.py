@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from auditor.aws.gateway import Aws
+from auditor.files.read import unreadable
 from auditor.model.errors import InputError
 from auditor.model.report import Problem
 from auditor.model.settings import Settings, StateSource
 from auditor.sources.ahead import ahead
-from auditor.sources.files import unreadable
 from auditor.sources.hcp import find_workspaces
 from auditor.sources.http import HttpState
 from auditor.sources.local import StandardInput

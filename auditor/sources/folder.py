@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
+from auditor.files.decode import load_json
+from auditor.files.read import read_input
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
-from auditor.model.text import load_json
-from auditor.sources.files import read_input
 from auditor.sources.model import DEFAULT_WORKSPACE
 
 STATE_FILE = "terraform.tfstate"

@@ -9,9 +9,9 @@ from urllib.parse import quote, urlencode
 import structlog
 from msgspec import Struct, field
 
+from auditor.files.decode import load_json
 from auditor.model.errors import InputError
 from auditor.model.patterns import matches
-from auditor.model.text import load_json
 from auditor.sources import web
 from auditor.sources.model import Found, Origin
 from auditor.sources.tokens import find_token, token_variable

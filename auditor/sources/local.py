@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from auditor.sources.files import STDIN_NAME, read_input
+from auditor.files.read import STDIN_NAME, read_input
 from auditor.sources.model import Origin, StateVersion
 
 

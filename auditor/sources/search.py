@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from auditor.aws.gateway import Aws
+from auditor.files.read import unreadable
 from auditor.model.errors import InputError
 from auditor.model.settings import Access
 from auditor.sources.backends import folder_state
-from auditor.sources.files import unreadable
 from auditor.sources.folder import (
     STATE_FILE,
     TERRAGRUNT_CACHE,

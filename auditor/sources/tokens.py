@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from auditor.model.text import decode_text, load_json
-from auditor.sources.files import read_input
+from auditor.files.decode import decode_text, load_json
+from auditor.files.read import read_input
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|#[^\n]*|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _CREDENTIALS = re.compile(r'\bcredentials\s+"([^"]+)"\s*\{[^}]*?\btoken\s*=\s*"([^"]*)"')

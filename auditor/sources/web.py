@@ -6,8 +6,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin, urlsplit
 
+from auditor.files.decode import check_size
 from auditor.model.errors import InputError
-from auditor.model.text import check_size
 from auditor.version import __version__
 
 if TYPE_CHECKING:

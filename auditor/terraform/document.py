@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
+from auditor.files.decode import load_json, utf8
 from auditor.model.errors import InputError
-from auditor.model.text import load_json, utf8
 
 Kind = Literal["state", "show", "plan"]
 Expected = Literal["state", "plan"]

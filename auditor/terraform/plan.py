@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from auditor.files.decode import too_deep
 from auditor.model.attributes import Attributes
-from auditor.model.text import too_deep
 from auditor.model.unknown import UNKNOWN
 from auditor.terraform.address import resource_address, with_key, without_keys
 from auditor.terraform.change import Action, Change

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from auditor.files.decode import decode_text
+from auditor.files.read import read_file
 from auditor.model.errors import InputError
-from auditor.model.text import decode_text
 
 Version = tuple[int, int, int]
 
@@ -102,7 +103,7 @@ def _allowed_by(operator: str, text: str) -> VersionRange:
 def _from_lock_file(folder: Path) -> VersionRange | None:
     path = folder / ".terraform.lock.hcl"
     try:
-        text = decode_text(path.read_bytes(), str(path)) if path.is_file() else ""
+        text = decode_text(read_file(path), str(path)) if path.is_file() else ""
     except (OSError, InputError):
         return None
     return _spanning([match[1] for match in _LOCKED.finditer(text)], "the lock file")

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.model import text
+from auditor.files import decode as text
+from auditor.files.decode import decode_text, load_json, utf8
 from auditor.model.errors import InputError
 from auditor.model.finding import Severity
-from auditor.model.text import decode_text, load_json, utf8
 from tests.inputs.samples import ENCODINGS, SECRET, WRAPPERS
 
 DOCUMENT = {"comment": "café ☕ 𝄞 <<<<<<< }", "list": [{"a": 1}, {"b": SECRET}]}

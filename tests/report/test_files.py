@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from auditor.files.write import check_writable, write_atomically
 from auditor.model.errors import TfauditError
-from auditor.report.files import check_writable, write_atomically
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def contents(folder):
 
 
 def run_python(program, **options):
-    program = f"from auditor.report.files import write_atomically\n{program}"
+    program = f"from auditor.files.write import write_atomically\n{program}"
     return subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], **options)
 
 

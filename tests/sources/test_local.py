@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from auditor.model import text
+from auditor.files import decode as text
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
 from auditor.sources import current_folder_source, read_input

@@ -3,8 +3,9 @@
 import stat
 from pathlib import Path
 
+from auditor.files.decode import decode_text
+from auditor.files.read import read_file
 from auditor.model.errors import InputError
-from auditor.model.text import decode_text
 from auditor.terraform.config.hcl import parse_file
 from auditor.terraform.config.hcl_json import parse_json_file
 from auditor.terraform.config.limits import MAX_FILE_BYTES
@@ -50,7 +51,7 @@ def read_text(path: Path) -> str:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError(name, "is not a regular file", "Check the path.")
-        text = decode_text(path.read_bytes(), name) if status.st_size <= MAX_FILE_BYTES else None
+        text = decode_text(read_file(path), name) if status.st_size <= MAX_FILE_BYTES else None
     except OSError as error:
         raise InputError(
             name, f"cannot be read ({error.strerror})", "Check the path and its permissions."

@@ -5,8 +5,8 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from auditor.files.decode import load_json
 from auditor.model.errors import InputError
-from auditor.model.text import load_json
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import msgspec
 
+from auditor.files.json_in_logs import find_json, line_at
 from auditor.model.errors import InputError
-from auditor.model.json_span import find_json, line_at
 
 T = TypeVar("T")
 

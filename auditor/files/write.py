@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,18 +40,22 @@ def write_atomically(path: str, text: str) -> None:
             _replace(_target(path), content)
 
 
-def check_writable(path: str, inputs: Iterable[str | None] = ()) -> None:
-    """Raise now what `write_atomically` would raise after a long audit, or if an input would be lost."""
+def check_writable(path: str) -> None:
+    """Raise now what `write_atomically` would raise after a long audit."""
     with _explained(path):
         if (descriptor := _descriptor(path)) is not None:
             os.fstat(descriptor)
         elif _is_special(path):
             _require_access(Path(path))  # Opening a pipe would wait for its reader, then hang up on it.
-        elif os.path.realpath(path) in map(os.path.realpath, filter(None, inputs)):
-            raise OutputError(path, "is an input of this run, and would be overwritten", "Give another path.")
         else:
             with _draft_beside(_target(path)):
                 pass
+
+
+def is_stream(path: str) -> bool:
+    """Whether writing adds to a stream, and so replaces nothing."""
+    with _explained(path):
+        return _descriptor(path) is not None or _is_special(path)
 
 
 def _descriptor(path: str) -> int | None:

@@ -1,0 +1,1 @@
+"""Reading and writing local files, whatever they hold."""
