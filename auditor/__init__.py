@@ -7,7 +7,7 @@ from auditor.version import __version__
 
 if TYPE_CHECKING:
     from auditor.api import render, scan
-    from auditor.check import Check, Evidence, Resource
+    from auditor.checks.base import Check, Evidence, Resource
     from auditor.model.errors import TfauditError
     from auditor.model.finding import Confidence, Finding, Outcome, Severity
     from auditor.model.report import Report
@@ -29,7 +29,7 @@ __all__ = [
 
 _HOMES = {
     "api": ("render", "scan"),
-    "check": ("Check", "Evidence", "Resource"),
+    "checks.base": ("Check", "Evidence", "Resource"),
     "model.errors": ("TfauditError",),
     "model.finding": ("Confidence", "Finding", "Outcome", "Severity"),
     "model.report": ("Report",),

@@ -7,13 +7,13 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from auditor import logs
 from auditor import report as formats
-from auditor.audit import Request, audit
-from auditor.check import Check
+from auditor.checks.base import Check
 from auditor.model.errors import TfauditError
 from auditor.model.report import Report
 from auditor.model.settings import Access, Format, Settings, StateSource
+from auditor.run import logs
+from auditor.run.scan import Request, audit
 from auditor.sources import named_sources
 
 StrPath = str | os.PathLike[str]
@@ -42,7 +42,7 @@ def scan(
     logs.quiet_unless_configured()
     settings = Settings()
     if config is not None:
-        from auditor.settings_file import load_settings
+        from auditor.settings.load import load_settings
 
         settings = load_settings(os.fspath(config))
     sources = named_sources([os.fspath(state) for state in states], settings)

@@ -9,7 +9,7 @@ from auditor.model.secret import HIDDEN
 from auditor.services.acm.certificate import Certificate
 from auditor.services.route53.record import describe_record
 from auditor.services.s3.replication import destinations
-from auditor.services.world import is_placeholder
+from auditor.services.simulated import is_placeholder
 
 _LISTED = 4
 

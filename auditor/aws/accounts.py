@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from auditor.aws import models
-from auditor.aws.errors import AwsError, Cause
+from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.identities import Identity, role_account
 from auditor.aws.paging import follow
 from auditor.aws.transport import Transport
@@ -82,7 +82,7 @@ class Directory:
 
 
 def _is_absent_caller(error: AwsError) -> bool:
-    return error.cause is Cause.NO_CREDENTIALS and error.identity == "the caller"
+    return error.cause is ErrorKind.NO_CREDENTIALS and error.identity == "the caller"
 
 
 def _explain_listing(error: AwsError) -> AwsError:

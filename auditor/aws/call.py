@@ -9,7 +9,7 @@ from typing import Any
 import structlog
 from botocore import xform_name
 
-from auditor.aws.errors import AwsError, Cause
+from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.failures import call_failure
 from auditor.aws.identities import Identity, describe
 from auditor.aws.operations import GLOBAL_SERVICES, Operation
@@ -24,7 +24,7 @@ class Call:
     region: str | None
     params: Mapping[str, Any]
 
-    def error(self, code: str = "", cause: Cause = Cause.ANSWER) -> AwsError:
+    def error(self, code: str = "", cause: ErrorKind = ErrorKind.ANSWER) -> AwsError:
         operation = self.operation
         return AwsError(
             code=code,
@@ -62,6 +62,6 @@ class Call:
         except Exception as error:
             return call_failure(error, self.error())
         if self.operation.result and answer.get(self.operation.result) in (None, {}):
-            return self.error("IncompleteAnswer", Cause.GARBLED)
+            return self.error("IncompleteAnswer", ErrorKind.GARBLED)
         answer.pop("ResponseMetadata", None)
         return answer

@@ -21,7 +21,7 @@ _SERVICE_NAMES = {
 }
 
 
-class Cause(Enum):
+class ErrorKind(Enum):
     ANSWER = auto()
     """AWS's own answer to the question, such as NoSuchBucket."""
     DENIED = auto()
@@ -46,86 +46,93 @@ class Cause(Enum):
 
 # These stop every call made with the same credentials, so their problem names no service or region.
 CREDENTIAL_CAUSES = frozenset(
-    {Cause.NO_CREDENTIALS, Cause.SIGN_IN, Cause.ROLE, Cause.EXPIRED, Cause.REJECTED, Cause.CLOCK}
+    {
+        ErrorKind.NO_CREDENTIALS,
+        ErrorKind.SIGN_IN,
+        ErrorKind.ROLE,
+        ErrorKind.EXPIRED,
+        ErrorKind.REJECTED,
+        ErrorKind.CLOCK,
+    }
 )
 
 _WORDING = {
-    Cause.ANSWER: (
+    ErrorKind.ANSWER: (
         "{service} answered {operation} with {code}{where}.",
         "Run again with -v to see the call, and look up {code} in the {service} API reference.",
     ),
-    Cause.DENIED: (
+    ErrorKind.DENIED: (
         "AWS denied {action} to {identity}{in_account}.",
         "Allow {action} for {identity}. `tfaudit iam-policy` prints the whole policy.",
     ),
-    Cause.REGION_DISABLED: (
+    ErrorKind.REGION_DISABLED: (
         "Region {region} is not enabled{in_account}.",
         "Enable the region, or leave it out with --region or the `regions` setting.",
     ),
-    Cause.THROTTLED: (
+    ErrorKind.THROTTLED: (
         "{service} throttled every attempt{where}: something else is using the account's rate limit.",
         "Run again when no large apply or DNS controller is busy there, or raise AWS_MAX_ATTEMPTS.",
     ),
-    Cause.SERVER: (
+    ErrorKind.SERVER: (
         "{service} failed every attempt with a server error{where}.",
         "Run again later. The AWS Health Dashboard shows whether the service is down.",
     ),
-    Cause.GARBLED: (
+    ErrorKind.GARBLED: (
         "{service} sent an answer to {operation} that cannot be used{where}.",
         "Run again. If it persists, check any proxy and AWS_ENDPOINT_URL.",
     ),
-    Cause.NO_REPLY: (
+    ErrorKind.NO_REPLY: (
         "The connection to {service} dropped or timed out on every attempt{where}.",
         f"Check the network and any proxy, or allow more seconds with {TIMEOUT_VARIABLE}.",
     ),
-    Cause.UNREACHABLE: (
+    ErrorKind.UNREACHABLE: (
         "{service} could not be reached{where}.",
         "Check the network, any proxy, the region's name and AWS_ENDPOINT_URL.",
     ),
-    Cause.UNTRUSTED: (
+    ErrorKind.UNTRUSTED: (
         "No trusted TLS connection to {service} could be made{where}.",
         "If a proxy inspects TLS, set AWS_CA_BUNDLE to a file with its certificate authority.",
     ),
-    Cause.NO_CREDENTIALS: (
+    ErrorKind.NO_CREDENTIALS: (
         "No AWS credentials were found for {identity}.",
         "Pass --profile, or set AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. "
         "`tfaudit scan --snapshot FILE` needs none.",
     ),
-    Cause.SIGN_IN: (
+    ErrorKind.SIGN_IN: (
         "The AWS credentials for {identity} could not be loaded ({code}).",
         "`aws sts get-caller-identity` with the same profile shows why.",
     ),
-    Cause.ROLE: (
+    ErrorKind.ROLE: (
         "Could not assume {identity} ({code}).",
         "Check that the role exists, that its trust policy names the caller, that any external id matches, "
         "and that the caller is allowed sts:AssumeRole on it.",
     ),
-    Cause.EXPIRED: (
+    ErrorKind.EXPIRED: (
         "The AWS credentials for {identity} have expired.",
         "Renew them and run again. A profile that assumes a role or uses SSO is renewed during the run.",
     ),
-    Cause.REJECTED: (
+    ErrorKind.REJECTED: (
         "AWS does not accept the credentials for {identity}.",
         "Check the access key, its secret and any session token. For GovCloud or China, "
         "set AWS_DEFAULT_REGION to a region there.",
     ),
-    Cause.CLOCK: (
+    ErrorKind.CLOCK: (
         "AWS refused the request because this machine's clock is wrong.",
         "Set the clock and run again.",
     ),
-    Cause.NO_ACCESS: (
+    ErrorKind.NO_ACCESS: (
         "There are no credentials for account {account}.",
         "Add a role in it with --assume-role, or list the account under `out_of_reach`.",
     ),
-    Cause.INVALID: (
+    ErrorKind.INVALID: (
         "The {service} call {operation} could not be made ({code}).",
         "Check the ids and regions in the state, and the settings in the AWS config file.",
     ),
-    Cause.NOT_READ_ONLY: (
+    ErrorKind.NOT_READ_ONLY: (
         "Refused to call {service} {operation}, which is not on tfaudit's read-only list.",
         "Nothing was sent. Report this as a bug in tfaudit or in the check that asked.",
     ),
-    Cause.STOPPED: ("The run was stopped before AWS had been read.", "Run again."),
+    ErrorKind.STOPPED: ("The run was stopped before AWS had been read.", "Run again."),
 }
 
 
@@ -138,7 +145,7 @@ class AwsError(TfauditError):
     operation: str
     action: str
     """The IAM action."""
-    cause: Cause = Cause.ANSWER
+    cause: ErrorKind = ErrorKind.ANSWER
     status: int | None = None
     account: str | None = None
     region: str | None = None
@@ -149,15 +156,15 @@ class AwsError(TfauditError):
 
     @property
     def denied(self) -> bool:
-        return self.cause is Cause.DENIED
+        return self.cause is ErrorKind.DENIED
 
     @property
     def region_disabled(self) -> bool:
-        return self.cause is Cause.REGION_DISABLED
+        return self.cause is ErrorKind.REGION_DISABLED
 
     def problem(self) -> Problem:
         """Equal for every call that failed for the same reason."""
-        general = self.cause in CREDENTIAL_CAUSES or self.cause in (Cause.NO_ACCESS, Cause.STOPPED)
+        general = self.cause in CREDENTIAL_CAUSES or self.cause in (ErrorKind.NO_ACCESS, ErrorKind.STOPPED)
         message, fix = (self._fill(text) for text in _WORDING[self.cause])
         return Problem(
             message=message,
@@ -165,7 +172,7 @@ class AwsError(TfauditError):
             account=self.account,
             region=None if general or self.denied else self.region,
             service=None if general or self.region_disabled else self.service,
-            action=self.action if self.denied or self.cause is Cause.ROLE else None,
+            action=self.action if self.denied or self.cause is ErrorKind.ROLE else None,
         )
 
     def __str__(self) -> str:
@@ -184,4 +191,4 @@ class AwsError(TfauditError):
 
 
 def stopped() -> AwsError:
-    return AwsError(code="Stopped", cause=Cause.STOPPED, service="", operation="", action="")
+    return AwsError(code="Stopped", cause=ErrorKind.STOPPED, service="", operation="", action="")

@@ -6,7 +6,7 @@ from botocore import exceptions as boto
 from botocore.parsers import ResponseParserError
 from urllib3.exceptions import HTTPError
 
-from auditor.aws.errors import AwsError, Cause
+from auditor.aws.errors import AwsError, ErrorKind
 
 UNKNOWN_KEY_CODES = (
     "InvalidClientTokenId",
@@ -17,14 +17,14 @@ UNKNOWN_KEY_CODES = (
 )
 _CODES = {
     # The answer to a HEAD request has no body, so its code is its status.
-    Cause.DENIED: (
+    ErrorKind.DENIED: (
         "AccessDenied",
         "AccessDeniedException",
         "UnauthorizedOperation",
         "AllAccessDisabled",
         "403",
     ),
-    Cause.THROTTLED: (
+    ErrorKind.THROTTLED: (
         "Throttling",
         "ThrottlingException",
         "ThrottledException",
@@ -35,21 +35,21 @@ _CODES = {
         "PriorRequestNotComplete",
         "ProvisionedThroughputExceededException",
     ),
-    Cause.EXPIRED: ("ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"),
-    Cause.REJECTED: (*UNKNOWN_KEY_CODES, "SignatureDoesNotMatch", "InvalidSignatureException"),
-    Cause.CLOCK: ("RequestTimeTooSkewed",),
-    Cause.NO_REPLY: ("RequestTimeout", "RequestTimeoutException"),
+    ErrorKind.EXPIRED: ("ExpiredToken", "ExpiredTokenException", "RequestExpired", "TokenRefreshRequired"),
+    ErrorKind.REJECTED: (*UNKNOWN_KEY_CODES, "SignatureDoesNotMatch", "InvalidSignatureException"),
+    ErrorKind.CLOCK: ("RequestTimeTooSkewed",),
+    ErrorKind.NO_REPLY: ("RequestTimeout", "RequestTimeoutException"),
 }
 _CAUSE_BY_CODE = {code: cause for cause, codes in _CODES.items() for code in codes}
 
 # The first match counts.
-_CAUSE_BY_TYPE: tuple[tuple[tuple[type[Exception], ...], Cause], ...] = (
-    ((boto.NoCredentialsError,), Cause.NO_CREDENTIALS),
-    ((boto.SSLError,), Cause.UNTRUSTED),
-    ((boto.ConnectionError,), Cause.UNREACHABLE),
-    ((boto.HTTPClientError, boto.IncompleteReadError, HTTPError, OSError), Cause.NO_REPLY),
-    ((ResponseParserError, boto.FlexibleChecksumError), Cause.GARBLED),
-    ((boto.BotoCoreError,), Cause.INVALID),
+_CAUSE_BY_TYPE: tuple[tuple[tuple[type[Exception], ...], ErrorKind], ...] = (
+    ((boto.NoCredentialsError,), ErrorKind.NO_CREDENTIALS),
+    ((boto.SSLError,), ErrorKind.UNTRUSTED),
+    ((boto.ConnectionError,), ErrorKind.UNREACHABLE),
+    ((boto.HTTPClientError, boto.IncompleteReadError, HTTPError, OSError), ErrorKind.NO_REPLY),
+    ((ResponseParserError, boto.FlexibleChecksumError), ErrorKind.GARBLED),
+    ((boto.BotoCoreError,), ErrorKind.INVALID),
 )
 
 _SIGN_IN_ADVICE: tuple[tuple[tuple[type[Exception], ...], str], ...] = (
@@ -79,7 +79,7 @@ def call_failure(error: Exception, call: AwsError) -> AwsError:
         return error
     if isinstance(error, boto.ClientError):
         return _refusal(error, call)
-    cause = next((cause for types, cause in _CAUSE_BY_TYPE if isinstance(error, types)), Cause.GARBLED)
+    cause = next((cause for types, cause in _CAUSE_BY_TYPE if isinstance(error, types)), ErrorKind.GARBLED)
     return replace(call, code=type(error).__name__, cause=cause)
 
 
@@ -87,13 +87,13 @@ def sign_in_failure(error: Exception, call: AwsError) -> AwsError:
     """The same for a failure to get credentials, which must never pass for the answer to the call."""
     failure = call_failure(error, call)
     if isinstance(error, AwsError):
-        if error.cause in (Cause.DENIED, Cause.ANSWER, Cause.INVALID):
-            return replace(call, code=error.code, cause=Cause.ROLE, action=error.action)
+        if error.cause in (ErrorKind.DENIED, ErrorKind.ANSWER, ErrorKind.INVALID):
+            return replace(call, code=error.code, cause=ErrorKind.ROLE, action=error.action)
         return error
-    if failure.cause in (Cause.NO_CREDENTIALS, Cause.EXPIRED, Cause.REJECTED, Cause.CLOCK):
+    if failure.cause in (ErrorKind.NO_CREDENTIALS, ErrorKind.EXPIRED, ErrorKind.REJECTED, ErrorKind.CLOCK):
         return failure
     advice = next((text for types, text in _SIGN_IN_ADVICE if isinstance(error, types)), None)
-    return replace(call, code=failure.code, cause=Cause.SIGN_IN, advice=advice)
+    return replace(call, code=failure.code, cause=ErrorKind.SIGN_IN, advice=advice)
 
 
 def _refusal(error: boto.ClientError, call: AwsError) -> AwsError:
@@ -104,14 +104,14 @@ def _refusal(error: boto.ClientError, call: AwsError) -> AwsError:
     return _explain_denial(failure, message) if failure.denied else failure
 
 
-def _cause(code: str, status: int | None, message: str) -> Cause:
+def _cause(code: str, status: int | None, message: str) -> ErrorKind:
     if message.startswith(("Signature expired", "Signature not yet current")):
-        return Cause.CLOCK
+        return ErrorKind.CLOCK
     if code in _CAUSE_BY_CODE:
         return _CAUSE_BY_CODE[code]
     if status == 429:
-        return Cause.THROTTLED
-    return Cause.SERVER if status and status >= 500 else Cause.ANSWER
+        return ErrorKind.THROTTLED
+    return ErrorKind.SERVER if status and status >= 500 else ErrorKind.ANSWER
 
 
 def _explain_denial(failure: AwsError, message: str) -> AwsError:

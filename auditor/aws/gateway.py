@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from auditor.aws.errors import AwsError, Cause
+from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.memo import Memo
 from auditor.aws.workers import Workers
 from auditor.model.report import Problem
@@ -123,7 +123,7 @@ class Aws:
         if account not in self.accounts:
             raise AwsError(
                 code="NoAccess",
-                cause=Cause.NO_ACCESS,
+                cause=ErrorKind.NO_ACCESS,
                 service="sts",
                 operation="AssumeRole",
                 action="sts:AssumeRole",

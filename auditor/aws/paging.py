@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from auditor.aws.call import Call
-from auditor.aws.errors import Cause
+from auditor.aws.errors import ErrorKind
 from auditor.aws.identities import Identity
 from auditor.aws.operations import BY_NAME
 from auditor.aws.transport import Transport
@@ -34,6 +34,6 @@ def follow(
             return
         if not marker or marker in seen:
             code = "RepeatedMarker" if marker else "MissingMarker"
-            raise Call(identity, listing, region, params).error(code, Cause.GARBLED)
+            raise Call(identity, listing, region, params).error(code, ErrorKind.GARBLED)
         seen.add(marker)
         params = {name: value for name, value in params.items() if name not in names} | dict(marker)

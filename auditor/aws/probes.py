@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from auditor.aws.errors import AwsError, Cause
+from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.gateway import Aws
 
 Outcomes = dict[tuple[str, str], AwsError | None]
@@ -83,7 +83,7 @@ class Prober:
 
 def _says_nothing(error: AwsError) -> bool:
     """Of the permission, that is: the object has gone since it was named, or the region is not in use."""
-    return error.region_disabled or (error.cause is Cause.ANSWER and error.code.startswith(_GONE))
+    return error.region_disabled or (error.cause is ErrorKind.ANSWER and error.code.startswith(_GONE))
 
 
 def try_bucket(aws: Aws, bucket: str) -> dict[str, Outcomes]:

@@ -13,7 +13,7 @@ from botocore.exceptions import NoCredentialsError
 from botocore.model import OperationModel
 
 from auditor.aws import models
-from auditor.aws.errors import TIMEOUT_VARIABLE, AwsError, Cause
+from auditor.aws.errors import TIMEOUT_VARIABLE, AwsError, ErrorKind
 from auditor.aws.memo import Memo
 from auditor.aws.operations import BY_NAME, SIGN_IN_OPERATIONS
 from auditor.model.errors import InputError
@@ -39,7 +39,7 @@ def configured_timeout() -> float:
 def not_read_only(service: str, operation: str) -> AwsError:
     return AwsError(
         code="NotReadOnly",
-        cause=Cause.NOT_READ_ONLY,
+        cause=ErrorKind.NOT_READ_ONLY,
         service=service,
         operation=operation,
         action=f"{service}:{operation}",

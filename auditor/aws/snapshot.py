@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from auditor.aws.live import Fact, Snapshot
+from auditor.aws.facts import Fact, Snapshot
 from auditor.files.decode import load_json
 from auditor.model.errors import InputError
 from auditor.model.presence import ABSENT, Reading, Unread

@@ -12,7 +12,7 @@ from auditor.aws import models
 from auditor.aws.breaker import Breaker
 from auditor.aws.call import Call
 from auditor.aws.connections import Connections
-from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, Cause, stopped
+from auditor.aws.errors import CREDENTIAL_CAUSES, AwsError, ErrorKind, stopped
 from auditor.aws.failures import UNKNOWN_KEY_CODES, sign_in_failure
 from auditor.aws.identities import ROLE_ARN, Identity
 from auditor.aws.memo import Memo
@@ -24,16 +24,16 @@ from auditor.model.settings import Access, Settings
 CALLS_IN_FLIGHT = 10
 SESSION_NAME = "tfaudit"
 _ATTEMPTS = {
-    Cause.THROTTLED: 8,
-    Cause.SERVER: 5,
-    Cause.GARBLED: 3,
-    Cause.NO_REPLY: 4,
-    Cause.UNREACHABLE: 3,
-    Cause.UNTRUSTED: 2,
+    ErrorKind.THROTTLED: 8,
+    ErrorKind.SERVER: 5,
+    ErrorKind.GARBLED: 3,
+    ErrorKind.NO_REPLY: 4,
+    ErrorKind.UNREACHABLE: 3,
+    ErrorKind.UNTRUSTED: 2,
 }
 _FIRST_BACKOFF = 0.2
 _LONGEST_BACKOFF = 5.0
-_ENDPOINT_CAUSES = frozenset({Cause.UNREACHABLE, Cause.UNTRUSTED, Cause.REGION_DISABLED})
+_ENDPOINT_CAUSES = frozenset({ErrorKind.UNREACHABLE, ErrorKind.UNTRUSTED, ErrorKind.REGION_DISABLED})
 # One object that AWS cannot serve must not condemn the others.
 _OPERATION_PATIENCE = 3
 
@@ -149,7 +149,7 @@ class Transport:
                 raise error
 
     def _retry(self, call: Call, pacer: Pacer) -> dict[str, Any]:
-        failures: Counter[Cause] = Counter()
+        failures: Counter[ErrorKind] = Counter()
         while True:
             session = self._session(call)
             try:
@@ -160,7 +160,7 @@ class Transport:
             if not isinstance(outcome, AwsError):
                 return outcome
             failures[outcome.cause] += 1
-            if outcome.cause is Cause.EXPIRED and failures[Cause.EXPIRED] == 1:
+            if outcome.cause is ErrorKind.EXPIRED and failures[ErrorKind.EXPIRED] == 1:
                 call.identity.renew(session)
             elif _may_retry(outcome.cause, failures, session.max_attempts):
                 longest = min(_FIRST_BACKOFF * 2 ** (failures.total() - 1), _LONGEST_BACKOFF, self._timeout)
@@ -173,17 +173,17 @@ class Transport:
         try:
             client = session.client(call.operation.service, call.region or session.region)
         except Exception as error:
-            return call.error(type(error).__name__, Cause.INVALID)
+            return call.error(type(error).__name__, ErrorKind.INVALID)
         self._keep_to_max_rate(call)
         with pacer.turn():
             self._admit(call)
             sent_at = time.monotonic()
             outcome = call.send(client)
         self._connections.used(client)
-        cause = outcome.cause if isinstance(outcome, AwsError) else Cause.ANSWER
-        if cause is Cause.THROTTLED:
+        cause = outcome.cause if isinstance(outcome, AwsError) else ErrorKind.ANSWER
+        if cause is ErrorKind.THROTTLED:
             pacer.throttled(sent_at)
-        elif cause in (Cause.ANSWER, Cause.DENIED):
+        elif cause in (ErrorKind.ANSWER, ErrorKind.DENIED):
             pacer.answered()
             for breaker in self._breakers_of(call):
                 breaker.answered()
@@ -208,10 +208,10 @@ class Transport:
             self.call(call.identity, "sts", "GetCallerIdentity", None, {})
         except AwsError as at_home:
             return at_home
-        return replace(error, cause=Cause.REGION_DISABLED)
+        return replace(error, cause=ErrorKind.REGION_DISABLED)
 
 
-def _may_retry(cause: Cause, failures: Counter[Cause], max_attempts: int | None) -> bool:
+def _may_retry(cause: ErrorKind, failures: Counter[ErrorKind], max_attempts: int | None) -> bool:
     if cause not in _ATTEMPTS:
         return False
     return failures[cause] < _ATTEMPTS[cause] if max_attempts is None else failures.total() < max_attempts

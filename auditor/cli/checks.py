@@ -17,7 +17,7 @@ def command(format_: str) -> int:
     """List the checks. `tfaudit explain CHECK` explains one."""
     from tabulate import tabulate
 
-    from auditor.registry import all_checks
+    from auditor.checks.registry import all_checks
 
     checks = all_checks()
     headers = ("Check", "Outcome", "Finds")

@@ -19,7 +19,7 @@ from auditor.model.settings import Settings, StateSource
 from auditor.report.terminal import Style, Terminal
 
 if TYPE_CHECKING:
-    from auditor.doctor import Result
+    from auditor.run.doctor import Result
 
 _STYLES: dict[str, Style] = {"ok": "green", "untried": "dim", "warning": "yellow", "FAILED": "red"}
 _MARGIN = " " * 11
@@ -38,18 +38,20 @@ def command(
     Exits with 1 if any of them fails.
     """
     from auditor.aws.gateway import Aws
-    from auditor.doctor import Status, examine
-    from auditor.permissions import Scope
+    from auditor.run.doctor import ResultStatus, examine
+    from auditor.run.permissions import PermissionScope
 
     settings = replace(settings, states=_sources(states, settings))
     with Aws(settings) as aws:
-        sections = examine(settings, Scope.chosen(settings, features, services), aws)
+        sections = examine(settings, PermissionScope.chosen(settings, features, services), aws)
     counts = Counter(result.status for results in sections.values() for result in results)
     # click drops the colour unless stdout is a terminal.
     terminal = Terminal(shutil.get_terminal_size((110, 0)).columns, colour=not os.environ.get("NO_COLOR"))
     click.echo("\n".join(_lines(sections, terminal)))
-    click.echo(", ".join(f"{counts[status]} {status.lower()}" for status in Status if counts[status]) + ".")
-    return 1 if counts[Status.FAILED] else 0
+    click.echo(
+        ", ".join(f"{counts[status]} {status.lower()}" for status in ResultStatus if counts[status]) + "."
+    )
+    return 1 if counts[ResultStatus.FAILED] else 0
 
 
 def _sources(states: Sequence[str], settings: Settings) -> tuple[StateSource, ...]:

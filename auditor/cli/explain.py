@@ -9,7 +9,7 @@ from auditor.cli import console
 @click.argument("slug", metavar="CHECK")
 def command(slug: str) -> int:
     """Explain one check: what it finds, why that matters, and what to do."""
-    from auditor.registry import all_checks, chosen
+    from auditor.checks.registry import all_checks, chosen
     from auditor.report.terminal import Terminal
 
     terminal = Terminal(console.width())

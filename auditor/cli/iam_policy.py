@@ -52,13 +52,15 @@ def command(
     Buckets, lock tables and roles are taken from the states and the configuration. No call is made to AWS.
     """
     from auditor.aws.gateway import Aws
-    from auditor.permissions import Scope, grants_by_identity, state_places, unscoped_grants
+    from auditor.run.permissions import PermissionScope, grants_by_identity, state_places, unscoped_grants
     from auditor.sources import named_sources
 
     with Aws(settings) as aws:
         partition = aws.partition(None)
         places = state_places(named_sources(states, settings) or settings.states, aws)
-    by_identity = grants_by_identity(settings, places, Scope.chosen(settings, features, services), partition)
+    by_identity = grants_by_identity(
+        settings, places, PermissionScope.chosen(settings, features, services), partition
+    )
     grants = _of_identity(by_identity, identity)
     scoped = {grant.feature for own in by_identity.values() for grant in own}
     for feature in dict.fromkeys(map(Feature, features)):

@@ -32,8 +32,8 @@ def command(states: Sequence[str], format_: str | None, output: str | None, sett
     from auditor.files.guard import OutputGuard
     from auditor.report.inventory import as_csv, as_json, as_table
     from auditor.report.terminal import Terminal
+    from auditor.run.inventory import take_stock
     from auditor.sources import current_folder_source, named_sources
-    from auditor.stocktaking import take_stock
 
     sources = named_sources(states, settings) or settings.states or (current_folder_source(),)
     path = None if output == "-" else output

@@ -61,7 +61,7 @@ def aws_options(command: Command) -> Command:
         log_format: str,
         **others: Any,
     ) -> int:
-        from auditor import logs
+        from auditor.run import logs
 
         logs.configure(verbose, as_json=log_format == "json")
         settings = _from_file(config)
@@ -79,6 +79,6 @@ def aws_options(command: Command) -> Command:
 def _from_file(path: str | None) -> Settings:
     if path is None:
         return Settings()
-    from auditor.settings_file import load_settings
+    from auditor.settings.load import load_settings
 
     return load_settings(path)

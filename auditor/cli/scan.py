@@ -84,10 +84,10 @@ def command(settings: Settings, **flags: Any) -> int:
     With none, each --plan stands on its own prior state; with no plan either, the states of --config
     are audited, or else the current Terraform folder's.
     """
-    from auditor.audit import Request, audit
-    from auditor.delivery import deliver
     from auditor.policy import exit_code
     from auditor.report import render
+    from auditor.run.deliver import deliver
+    from auditor.run.scan import Request, audit
 
     own = _configuration_flags(flags)
     outputs, printed = _outputs(flags["outputs"], flags["format_"])

@@ -93,8 +93,8 @@ def command(settings: Settings, **flags: Any) -> int:
     Exit codes: 0 the name is healthy, 2 it is not, 1 that could not be told.
     """
     from auditor.aws.snapshot import snapshot_text
-    from auditor.investigation import Question, investigate
     from auditor.report.why_batches import batches_of
+    from auditor.run.why import Question, investigate
     from auditor.why.names import pasted_name
 
     question = Question(

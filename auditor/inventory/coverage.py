@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from auditor.inventory.claims import Claim, audited, holding_of
-from auditor.inventory.gather import selector
+from auditor.inventory.fetch import selector
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import text

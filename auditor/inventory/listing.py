@@ -12,7 +12,7 @@ from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, 
 from auditor.model.owners import KINDS, Entry, Kind
 from auditor.model.presence import ABSENT, Unread
 from auditor.services.cloud import Cloud
-from auditor.services.wants import Wants
+from auditor.services.fetch_request import FetchRequest
 
 # Without a page size, S3 refuses an account whose quota is above 10,000 buckets, and names no regions.
 _BUCKETS_A_PAGE = 1000
@@ -22,12 +22,12 @@ def fetch_everything(cloud: Cloud) -> None:
     live = cloud.live
 
     def fetch_records() -> None:
-        cloud.route53.fetch(Wants(zone_list=True))
-        cloud.route53.fetch(Wants(whole_zones=set(cloud.route53.zones.by_id)))
+        cloud.route53.fetch(FetchRequest(zone_list=True))
+        cloud.route53.fetch(FetchRequest(whole_zones=set(cloud.route53.zones.by_id)))
 
     def fetch_replications() -> None:
         live.each(lambda name: live.learn(("buckets", name), partial(_list_buckets, name)), live.accounts)
-        wants = Wants()
+        wants = FetchRequest()
         for account, bucket in _buckets(cloud):
             wants.replications.add(bucket["Name"])
             wants.bucket_accounts[bucket["Name"]] = account
@@ -38,8 +38,8 @@ def fetch_everything(cloud: Cloud) -> None:
     live.together(
         fetch_records,
         fetch_replications,
-        partial(cloud.acm.fetch, Wants(all_certificates=True, certificate_regions=None)),
-        partial(cloud.cloudfront.fetch, Wants(distribution_list=True)),
+        partial(cloud.acm.fetch, FetchRequest(all_certificates=True, certificate_regions=None)),
+        partial(cloud.cloudfront.fetch, FetchRequest(distribution_list=True)),
     )
 
 

@@ -16,8 +16,8 @@ from auditor.terraform.provider_version import VersionRange, from_constraints, p
 from auditor.terraform.state import Instance, State
 
 if TYPE_CHECKING:  # these load the HCL parser
-    from auditor.inventory.written import Written
-    from auditor.terraform.config import Configuration
+    from auditor.hcl.configuration import Configuration
+    from auditor.inventory.configured import ConfiguredStack
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,12 +44,12 @@ class Stack:
         return declared.narrowed(provider_bounds(self.plan.planned if self.plan else self.state))
 
     @cached_property
-    def written(self) -> "Written | None":
+    def configured(self) -> "ConfiguredStack | None":
         if self.configuration is None:
             return None
-        from auditor.inventory.written import Written
+        from auditor.inventory.configured import ConfiguredStack
 
-        return Written(self.configuration, self.state, self.plan, self.provider)
+        return ConfiguredStack(self.configuration, self.state, self.plan, self.provider)
 
     @cached_property
     def by_type(self) -> Mapping[str, list[Instance]]:
@@ -77,16 +77,16 @@ class Stack:
 
     def argument(self, instance: Instance, name: str) -> Any:
         """What the author wrote: None if nothing, and UNKNOWN if the evidence does not tell."""
-        if self.written and (found := self.written.instance(instance.address)):
+        if self.configured and (found := self.configured.instance(instance.address)):
             return found.values.get(name)
         outlined = self.plan.configuration.written(instance.block) if self.plan else None
         return (outlined or {}).get(name, UNKNOWN)  # a plan does not show dynamic blocks
 
     def location(self, address: str, path: tuple[str | int, ...] = ()) -> Location | None:
-        if self.written is None or (block := self.written.block(address)) is None:
+        if self.configured is None or (block := self.configured.block(address)) is None:
             return None
-        found = self.written.instance(address) if path else None
+        found = self.configured.instance(address) if path else None
         return found.origin(path).location if found else block.location
 
     def ignores(self, address: str, path: tuple[str | int, ...]) -> bool:
-        return self.written is not None and self.written.ignores(address, path)
+        return self.configured is not None and self.configured.ignores(address, path)

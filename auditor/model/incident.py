@@ -19,7 +19,7 @@ class Health(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Status(StrEnum):
+class RecordCondition(StrEnum):
     MISSING = "missing"
     CHANGED = "changed"
     """There, with other values than its owners or its certificates expect."""
@@ -41,7 +41,7 @@ class Mechanism(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Place:
+class ZoneRef:
     """A hosted zone. Of one that is gone or out of sight, little may be known."""
 
     id: str
@@ -57,7 +57,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Act:
+class ApiCall:
     """Who made one call, as CloudTrail logged it."""
 
     time: datetime
@@ -74,12 +74,12 @@ class Act:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Step:
+class CauseStep:
     """One line of a record's timeline."""
 
     action: str
     value: str
-    act: Act
+    act: ApiCall
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -111,7 +111,7 @@ class Restoration:
     record_set: Mapping[str, Any]
     """In the API's spelling."""
     source: str
-    zone: Place | None
+    zone: ZoneRef | None
     """Where to create it. None while there is no zone for it."""
     obstacle: str | None = None
     """Why Route 53 would refuse it now."""
@@ -119,12 +119,12 @@ class Restoration:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Story:
+class RecordStatus:
     """One record set."""
 
     key: RecordKey
-    zone: Place
-    status: Status
+    zone: ZoneRef
+    status: RecordCondition
     value: str | None
     """What it says, or said last."""
     role: str | None = None
@@ -132,9 +132,9 @@ class Story:
     expected: str | None = None
     """What a changed record should say, and according to whom."""
     owners: tuple[Owner, ...] = ()
-    deleted: Act | None = None
+    deleted: ApiCall | None = None
     deleted_unknown: str | None = None
-    timeline: tuple[Step, ...] = ()
+    timeline: tuple[CauseStep, ...] = ()
     cause: Cause | None = None
     affects: tuple[Effect, ...] = ()
     restoration: Restoration | None = None
@@ -146,7 +146,7 @@ class Story:
 class Answer:
     """What the public zones, or one private zone, say for the name."""
 
-    zone: Place
+    zone: ZoneRef
     kind: str
     """records, wildcard, delegation, nothing or unread."""
     summary: str
@@ -169,9 +169,9 @@ class Incident:
     type: str | None
     time: datetime
     health: Health
-    records: tuple[Story, ...] = ()
+    records: tuple[RecordStatus, ...] = ()
     """Those at the name, and the broken ones that it depends on. The broken come first."""
-    also_lost: tuple[Story, ...] = ()
+    also_lost: tuple[RecordStatus, ...] = ()
     answers: tuple[Answer, ...] = ()
     dead_ends: tuple[str, ...] = ()
     """Names that it leads to, and that have no record."""

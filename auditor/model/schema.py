@@ -25,11 +25,11 @@ class Field:
     computed: bool = False
     """AWS chooses a value where none is given, so null says nothing."""
 
-    def from_terraform(self, attributes: Attributes, written: bool) -> Any:
-        value = attributes.get(self.name, None if written else UNKNOWN)
+    def from_terraform(self, attributes: Attributes, from_config: bool) -> Any:
+        value = attributes.get(self.name, None if from_config else UNKNOWN)
         if value is None or value == "":
             return UNKNOWN if self.computed else self.default
-        return UNKNOWN if value is UNKNOWN else self._from_terraform(value, written)
+        return UNKNOWN if value is UNKNOWN else self._from_terraform(value, from_config)
 
     def from_api(self, source: Any) -> Any:
         for step in self._steps:
@@ -45,7 +45,7 @@ class Field:
     def _steps(self) -> list[str]:
         return self.api.split(".") if self.api else []
 
-    def _from_terraform(self, value: Any, written: bool) -> Any:
+    def _from_terraform(self, value: Any, from_config: bool) -> Any:
         return self._from_api(value) if is_known(value) else UNKNOWN
 
     def _from_api(self, value: Any) -> Any:
@@ -112,8 +112,8 @@ class Schema:
     tidy: Callable[[Values], Any] | None = None
     """Erases what AWS ignores. For a nested block it may return None, to say that the block does nothing."""
 
-    def from_terraform(self, attributes: Attributes, written: bool = False) -> Any:
-        values = {field.name: field.from_terraform(attributes, written) for field in self.fields}
+    def from_terraform(self, attributes: Attributes, from_config: bool = False) -> Any:
+        values = {field.name: field.from_terraform(attributes, from_config) for field in self.fields}
         return self.tidy(values) if self.tidy else values
 
     def from_api(self, source: Mapping[str, Any]) -> Any:
@@ -133,18 +133,18 @@ class _Nested(Field):
         for path in self.schema.api_paths():
             yield ".".join(filter(None, (self.api, path)))
 
-    def _each(self, value: Any, written: bool) -> list[Any] | None:
+    def _each(self, value: Any, from_config: bool) -> list[Any] | None:
         if isinstance(value, list) and any(item is UNKNOWN for item in value):
             return None
-        return [self.schema.from_terraform(item, written) for item in blocks({"": value}, "")]
+        return [self.schema.from_terraform(item, from_config) for item in blocks({"": value}, "")]
 
 
 @dataclass(frozen=True)
 class Block(_Nested):
     """At most one nested block."""
 
-    def _from_terraform(self, value: Any, written: bool) -> Any:
-        found = self._each(value, written) if value else []
+    def _from_terraform(self, value: Any, from_config: bool) -> Any:
+        found = self._each(value, from_config) if value else []
         return UNKNOWN if found is None else next(iter(found), None)
 
     def _from_api(self, value: Any) -> Any:
@@ -158,15 +158,15 @@ class Blocks(_Nested):
     key: str
     ordered: bool = False
 
-    def from_terraform(self, attributes: Attributes, written: bool) -> Any:
-        found = super().from_terraform(attributes, written)
+    def from_terraform(self, attributes: Attributes, from_config: bool) -> Any:
+        found = super().from_terraform(attributes, from_config)
         return self._keyed([]) if found is None else found
 
     def from_api(self, source: Any) -> Any:
         return super().from_api(source) or self._keyed([])
 
-    def _from_terraform(self, value: Any, written: bool) -> Any:
-        found = self._each(value, written)
+    def _from_terraform(self, value: Any, from_config: bool) -> Any:
+        found = self._each(value, from_config)
         return UNKNOWN if found is None else self._keyed(found)
 
     def _from_api(self, value: Any) -> Any:

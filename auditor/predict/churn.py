@@ -11,7 +11,7 @@ from auditor.model.attributes import Attributes, block, text
 from auditor.model.diff import Path
 from auditor.model.keys import AssociationKey, Key, arn_account
 from auditor.model.unknown import UNKNOWN
-from auditor.predict.from_configuration import left_at_default
+from auditor.predict.changes.from_configuration import left_at_default
 from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.services import catalog
 from auditor.services.quirk import Context, Mismatch, by_identity
@@ -69,7 +69,9 @@ def _churn_of(change: Change, apply: Apply, companions: _Companions, inventory: 
     context = Context(
         stored=change.before,
         account=arn_account(text(change.before, "arn")) or stack.only_account or "",
-        default_tags=tag_map(block(apply.outline.provider_arguments(change), "default_tags").get("tags")),
+        default_tags=tag_map(
+            block(apply.dependencies.provider_arguments(change), "default_tags").get("tags")
+        ),
         associated_vpcs=frozenset(companions.associated_vpcs.get(name, ())),
         has_stand_alone_replication=name in companions.replicating_buckets,
         unknown_is_set=stack.plan is not None,
@@ -87,16 +89,16 @@ def _can_churn(apply: Apply, change: Change) -> bool:
         return False
     if apply.stack.plan:
         return change.writes  # what a plan leaves alone has settled, whatever we may think of it
-    return apply.stack.written is not None and apply.stack.written.instance(change.address) is not None
+    return apply.stack.configured is not None and apply.stack.configured.instance(change.address) is not None
 
 
 def _impure(stack: Stack, change: Change) -> Iterator[Mismatch]:
     def mismatch(function: str, values: Attributes, path: Path) -> Mismatch:
         return Mismatch(impure_quirk(function), path, UNKNOWN, UNKNOWN, by_identity(values, path))
 
-    if stack.written and (instance := stack.written.instance(change.address)):
+    if stack.configured and (instance := stack.configured.instance(change.address)):
         for path in _unknown_paths(dict(instance.values), ()):
-            for function in sorted(stack.written.impure_behind(instance.origin(path))):
+            for function in sorted(stack.configured.impure_behind(instance.origin(path))):
                 yield mismatch(f"{function}()", dict(instance.values), path)
     elif stack.plan and change.action is not Action.CREATE:
         for name in sorted(change.altered):
@@ -130,7 +132,7 @@ def _conditions(stack: Stack, change: Change, mismatch: Mismatch) -> Iterator[st
         shown and _came_back(change, mismatch)
     ):
         yield f"the provider is {quirk.versions} (the lock file would tell)"
-    instance = stack.written.instance(change.address) if stack.written else None
+    instance = stack.configured.instance(change.address) if stack.configured else None
     if instance is None and not shown:
         yield f"ignore_changes does not cover {path[0]}"
     if instance and not stack.plan:
@@ -151,7 +153,7 @@ def _is_written(stack: Stack, change: Change, mismatch: Mismatch) -> bool:
     """A plan carries a computed attribute's old value over, and that does not come back."""
     if stack.plan is None or change.creates:
         return True
-    if stack.written and (instance := stack.written.instance(change.address)):
+    if stack.configured and (instance := stack.configured.instance(change.address)):
         return mismatch.is_in(dict(instance.values))
     return mismatch.is_in(stack.plan.configuration.written(change.block) or {}) or _came_back(
         change, mismatch

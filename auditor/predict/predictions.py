@@ -8,8 +8,8 @@ from typing import TypeVar
 from auditor.inventory.stack import Stack
 from auditor.model.keys import Key
 from auditor.predict.churn import Churn
-from auditor.predict.forecast import Forecast, Harm
-from auditor.predict.intents import Intent
+from auditor.predict.harms import Forecast, Harm
+from auditor.predict.owner_conflicts import Intent
 from auditor.terraform.change import Change
 
 H = TypeVar("H", bound=Harm)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.inventory.claims import Claims
+from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
-from auditor.predict.outline import Outline
 from auditor.terraform.change import Change
 
 
@@ -22,7 +22,7 @@ class Source(enum.Enum):
 class Apply:
     """One run of `terraform apply`."""
 
-    outline: Outline
+    dependencies: Dependencies
     changes: list[Change]
     claims: Claims | None = None
     """Its stack's claims as it starts, where a plan knows them better than the state."""
@@ -31,7 +31,7 @@ class Apply:
 
     @property
     def stack(self) -> Stack:
-        return self.outline.stack
+        return self.dependencies.stack
 
     @property
     def name(self) -> str:

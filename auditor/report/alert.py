@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from auditor.model.finding import Finding, gravest_first
 from auditor.model.report import REPORT_SCHEMA, Problem, Report
+from auditor.model.words import count, moment, sentence
+from auditor.report.finding_text import FindingText, owner, proviso, stories
 from auditor.report.json import to_json
-from auditor.report.story import Story, owner, proviso, stories
 from auditor.report.terminal import neutralise, shorten
 from auditor.report.verdict import tally
-from auditor.report.words import count, moment, sentence
 
 # Slack takes 50 blocks a message and 3,000 characters a block.
 _MAX_STORIES = 10
@@ -87,7 +87,7 @@ def _sections(alert: Alert) -> Iterator[str]:
         yield _listing("Incomplete", [f"{sentence(error.message)} {error.fix}" for error in alert.errors])
 
 
-def _story(story: Story) -> str:
+def _story(story: FindingText) -> str:
     lead = story.lead
     lines = [
         f"{lead.severity.upper()} {lead.outcome}: {lead.summary}",

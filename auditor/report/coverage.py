@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from auditor.model.report import Report
+from auditor.model.words import count, moment, sentence, some_of
 from auditor.report.verdict import tally, the_plan
-from auditor.report.words import count, moment, sentence, some_of
 
 _MAX_NAMED = 3
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from auditor.model.finding import Finding
 from auditor.model.report import Report
+from auditor.model.words import sentence, timestamp
+from auditor.report.finding_text import proviso, status
 from auditor.report.spreadsheet import safe_csv
-from auditor.report.story import proviso, status
-from auditor.report.words import sentence, timestamp
 
 # People's sheets and scripts depend on this order: add columns at the end only.
 COLUMNS = (

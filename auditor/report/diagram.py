@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from auditor.model.finding import Finding
-from auditor.report.story import other_owners, subject
+from auditor.report.finding_text import other_owners, subject
 from auditor.report.terminal import NAME_HEAD, neutralise, shorten
 
 BOX_WIDTH = 276

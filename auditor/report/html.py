@@ -9,9 +9,10 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from auditor.model import words
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.report import Report
-from auditor.report import diagram, story, words
+from auditor.report import diagram, finding_text
 from auditor.report.coverage import coverage
 from auditor.report.terminal import neutralise_lines
 from auditor.report.verdict import verdicts
@@ -37,7 +38,7 @@ def render(report: Report) -> str:
         filters=_filters(facets),
         unfolded=len(findings) <= _MAX_UNFOLDED,
         coverage=coverage(report),
-        story=story,
+        story=finding_text,
         words=words,
         diagram=diagram,
         version=__version__,
@@ -68,7 +69,7 @@ def _facets(finding: Finding, report: Report) -> dict[str, str]:
         "severity": finding.severity,
         "outcome": finding.outcome,
         "confidence": finding.confidence,
-        "status": story.status(finding),
+        "status": finding_text.status(finding),
         "cause": origin if report.plans else "",
         "team": finding.team or "",
         "account": finding.account or "",

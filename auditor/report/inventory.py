@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import msgspec
 
 from auditor.model.owners import Entry, OwnersFile
+from auditor.model.words import count, moment, some_of, timestamp
 from auditor.report.spreadsheet import safe_csv
 from auditor.report.table import error_lines
 from auditor.report.terminal import Terminal, neutralise
-from auditor.report.words import count, moment, some_of, timestamp
 from auditor.version import __version__
 
 # People's sheets and scripts depend on this order: add columns at the end only.

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from auditor.model.report import Report
+from auditor.model.words import count, sentence
 from auditor.report.coverage import coverage, gaps, not_from_plan
+from auditor.report.finding_text import Fact, FindingText, facts, proviso, steps_heading, stories
 from auditor.report.markup import code, code_block, prose, table_row
-from auditor.report.story import Fact, Story, facts, proviso, steps_heading, stories
 from auditor.report.terminal import shorten
 from auditor.report.verdict import in_scope, verdicts
-from auditor.report.words import count, sentence
 
 # GitHub refuses a comment of more than 65,536 characters; the rest is room for a wrapper's own lines.
 MAX_BYTES = 60_000
@@ -40,7 +40,7 @@ def _head(report: Report) -> Iterator[str]:
         yield f"**{other.label}:** {_line(other.text)}"
 
 
-def _summary(told: list[Story]) -> Iterator[str]:
+def _summary(told: list[FindingText]) -> Iterator[str]:
     rows = [
         table_row(
             str(number),
@@ -57,7 +57,7 @@ def _summary(told: list[Story]) -> Iterator[str]:
         yield "\n".join(header + _as_many_as_fit(rows, 2 * _MAX_LIST_BYTES))
 
 
-def _story(number: int, story: Story, today: date) -> Iterator[str]:
+def _story(number: int, story: FindingText, today: date) -> Iterator[str]:
     lead = story.lead
     yield f"### {number}. {_line(lead.summary)}"
     yield f"**{lead.severity}** {lead.outcome}, {lead.confidence} · {code(lead.check)} · {code(lead.id)}"
@@ -83,7 +83,7 @@ def _facts(labelled: list[Fact]) -> str:
     return "".join(items).lstrip()
 
 
-def _left_out(told: list[Story]) -> Iterator[str]:
+def _left_out(told: list[FindingText]) -> Iterator[str]:
     if told:
         findings = count(sum(len(story.findings) for story in told), "more finding")
         yield f"**{findings} did not fit here.** The CSV, JSON and HTML reports have them all."

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from auditor.model.finding import Finding, Severity, Status
 from auditor.model.report import Report
+from auditor.model.words import sentence, timestamp
 from auditor.report.coverage import gaps
-from auditor.report.story import change, proviso
+from auditor.report.finding_text import change, proviso
 from auditor.report.terminal import neutralise
-from auditor.report.words import sentence, timestamp
 from auditor.version import __version__
 
 Node = dict[str, object]

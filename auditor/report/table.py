@@ -5,11 +5,11 @@ from datetime import date
 
 from auditor.model.finding import Severity
 from auditor.model.report import Problem, Report
+from auditor.model.words import sentence
 from auditor.report.coverage import coverage, gaps, not_from_plan
-from auditor.report.story import Story, facts, proviso, steps_heading, stories, subject
+from auditor.report.finding_text import FindingText, facts, proviso, steps_heading, stories, subject
 from auditor.report.terminal import Style, Terminal
 from auditor.report.verdict import Tone, in_scope, verdicts
-from auditor.report.words import sentence
 
 Block = list[str]
 
@@ -42,7 +42,7 @@ def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
     yield [line for text in (*coverage(report), *report.notes) for line in terminal.wrap(text)]
 
 
-def _summary(told: list[Story], terminal: Terminal) -> Block:
+def _summary(told: list[FindingText], terminal: Terminal) -> Block:
     columns: dict[str, list[str]] = {
         "#": [str(number) for number in range(1, len(told) + 1)],
         "Severity": [story.lead.severity for story in told],
@@ -69,7 +69,7 @@ def _rule(title: str, terminal: Terminal) -> str:
     return title.ljust(min(terminal.columns, 110), "-")
 
 
-def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterator[Block]:
+def _story(number: int, story: FindingText, today: date, terminal: Terminal) -> Iterator[Block]:
     lead = story.lead
     title = f"{number}. {lead.severity.upper()} {lead.outcome}, {lead.confidence}: {lead.check} [{lead.id}]"
     yield [
@@ -85,7 +85,7 @@ def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterat
     yield _fix(story, terminal)
 
 
-def _fix(story: Story, terminal: Terminal) -> Block:
+def _fix(story: FindingText, terminal: Terminal) -> Block:
     lines = [terminal.paint("Fix", "bold")]
     for fix, snippet in story.remedies:
         lines += terminal.wrap(fix, "  ")

@@ -7,7 +7,7 @@ from typing import Literal
 
 from auditor.model.finding import Finding, Severity, Status
 from auditor.model.report import Report
-from auditor.report.words import count, sentence
+from auditor.model.words import count, sentence
 
 Tone = Literal["bad", "doubtful", "neutral", "good"]
 

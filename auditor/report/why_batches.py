@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from auditor.model.incident import Incident, Place, Story
+from auditor.model.incident import Incident, RecordStatus, ZoneRef
 
 # Route 53's limits on one request.
 _MOST_VALUES, _MOST_CHARACTERS = 1000, 32000
@@ -14,9 +14,9 @@ _MOST_VALUES, _MOST_CHARACTERS = 1000, 32000
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    zone: Place | None
+    zone: ZoneRef | None
     """None for records whose zone has to be created first."""
-    stories: tuple[Story, ...]
+    stories: tuple[RecordStatus, ...]
     path: str | None = None
 
     @property
@@ -34,7 +34,7 @@ class Batch:
 
 def batches_of(incident: Incident, path: str | None = None) -> list[Batch]:
     """One for each zone. A batch is all or nothing, so a record that would be refused is left out."""
-    by_zone: dict[tuple[Place | None, str], list[Story]] = {}
+    by_zone: dict[tuple[ZoneRef | None, str], list[RecordStatus]] = {}
     for story in (*incident.records, *incident.also_lost):
         if (restoration := story.restoration) and not restoration.obstacle:
             by_zone.setdefault((restoration.zone, (restoration.zone or story.zone).id), []).append(story)
@@ -42,8 +42,8 @@ def batches_of(incident: Incident, path: str | None = None) -> list[Batch]:
     return [Batch(zone, part, _numbered(path, n)) for n, (zone, part) in enumerate(parts, 1)]
 
 
-def _within_limits(stories: Iterable[Story]) -> Iterator[tuple[Story, ...]]:
-    part: list[Story] = []
+def _within_limits(stories: Iterable[RecordStatus]) -> Iterator[tuple[RecordStatus, ...]]:
+    part: list[RecordStatus] = []
     values = characters = 0
     # An alias can be created only after its target.
     for story in sorted(stories, key=lambda story: "AliasTarget" in _record_set(story)):
@@ -56,7 +56,7 @@ def _within_limits(stories: Iterable[Story]) -> Iterator[tuple[Story, ...]]:
     yield tuple(part)
 
 
-def _record_set(story: Story) -> Mapping[str, Any]:
+def _record_set(story: RecordStatus) -> Mapping[str, Any]:
     assert story.restoration
     return story.restoration.record_set
 

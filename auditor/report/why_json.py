@@ -6,11 +6,16 @@ from typing import Any
 
 import msgspec
 
-from auditor.model.incident import INCIDENT_SCHEMA, Incident, Status, Story
+from auditor.model.incident import INCIDENT_SCHEMA, Incident, RecordCondition, RecordStatus
 from auditor.report.why_batches import Batch
 from auditor.version import __version__
 
-_LIVE = {Status.PRESENT: True, Status.CHANGED: True, Status.MISSING: False, Status.REPLACED: False}
+_LIVE = {
+    RecordCondition.PRESENT: True,
+    RecordCondition.CHANGED: True,
+    RecordCondition.MISSING: False,
+    RecordCondition.REPLACED: False,
+}
 
 
 def render(incident: Incident, batches: Sequence[Batch]) -> str:
@@ -38,7 +43,7 @@ def render(incident: Incident, batches: Sequence[Batch]) -> str:
     return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
 
 
-def _record(story: Story) -> dict[str, Any]:
+def _record(story: RecordStatus) -> dict[str, Any]:
     cause, restoration = story.cause, story.restoration
     warnings = (restoration.obstacle, *restoration.warnings) if restoration else ()
     return {

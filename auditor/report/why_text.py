@@ -5,16 +5,16 @@ import shlex
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from auditor.model.incident import Act, Health, Incident, Status, Step, Story
+from auditor.model.incident import ApiCall, CauseStep, Health, Incident, RecordCondition, RecordStatus
+from auditor.model.words import count, some_of
 from auditor.report.terminal import Style, Terminal
 from auditor.report.why_batches import Batch
-from auditor.report.words import count, some_of
 
 _COMMAND = "aws route53 change-resource-record-sets"
 _MOST_INLINE = 3
 _MOST_LISTED = 10
 _UNITS = {"day": 86400, "hour": 3600, "minute": 60}
-_BROKEN = (Status.MISSING, Status.CHANGED)
+_BROKEN = (RecordCondition.MISSING, RecordCondition.CHANGED)
 
 Lines = Iterator[str]
 
@@ -43,8 +43,8 @@ def _span(span: timedelta) -> str:
     return count(seconds // size, unit)
 
 
-def _loss(story: Story, incident: Incident, terminal: Terminal) -> Lines:
-    if story.status is Status.CHANGED:
+def _loss(story: RecordStatus, incident: Incident, terminal: Terminal) -> Lines:
+    if story.status is RecordCondition.CHANGED:
         verdict, facts = f"CHANGED: {story.key} has other values than it should.", [("Is", story.value)]
     elif act := story.deleted:
         how = "by Terraform" if act.terraform else f"with {act.client}"
@@ -54,7 +54,7 @@ def _loss(story: Story, incident: Incident, terminal: Terminal) -> Lines:
         verdict, facts = f"MISSING: {story.key} is not in Route 53.", [("Was", story.value)]
     facts += [("Should be", story.expected), ("Role", story.role)]
     facts += [("Zone", str(story.zone)), ("Owner", _owners(story, incident))]
-    if story.status is Status.CHANGED:
+    if story.status is RecordCondition.CHANGED:
         facts.append(("Next", "Correct it through its owner, or by hand: a restoration never overwrites."))
     if _fits_one_line(incident):
         facts.append(("Now", incident.answers[0].summary))
@@ -65,11 +65,11 @@ def _loss(story: Story, incident: Incident, terminal: Terminal) -> Lines:
 def _fits_one_line(incident: Incident) -> bool:
     """Whether what is there now needs no section: one record is gone from the only zone."""
     zones = [answer.zone for answer in incident.answers]
-    alone = [(story.zone, story.status) for story in incident.records] == [(*zones, Status.MISSING)]
+    alone = [(story.zone, story.status) for story in incident.records] == [(*zones, RecordCondition.MISSING)]
     return alone and not (incident.resolutions or incident.suggestions or incident.dead_ends)
 
 
-def _owners(story: Story, incident: Incident) -> str:
+def _owners(story: RecordStatus, incident: Incident) -> str:
     if story.owners:
         return some_of([str(owner) for owner in story.owners], _MOST_LISTED)
     informed = incident.states or incident.owners_taken
@@ -93,7 +93,7 @@ def _verdict(incident: Incident) -> tuple[str, Style]:
         return f"CANNOT TELL: what answers for {asked} is out of sight.", "yellow"
     if incident.dead_ends:
         return f"DANGLING: {asked} leads to {' and '.join(incident.dead_ends)}, which has no record.", "red"
-    if any(story.status is Status.PRESENT for story in incident.records):
+    if any(story.status is RecordCondition.PRESENT for story in incident.records):
         return f"NOT SERVED: {asked} is in Route 53, but DNS does not answer with it.", "red"
     unknown = "" if incident.records or incident.searching else ", and nothing that was read says it had one"
     return f"NOT FOUND: {asked} has no record{unknown}.", "red"
@@ -122,12 +122,12 @@ def _now(incident: Incident, terminal: Terminal, with_verdict: bool) -> Lines:
         yield from terminal.wrap(f"In DNS, {each.server} gives for {each.type}: {each.answer}{remark}", "  ")
 
 
-def _record_line(story: Story) -> str:
+def _record_line(story: RecordStatus) -> str:
     label = f"{story.key.type} {story.key.set_id}".strip()
     owners = f" Owner: {some_of([str(owner) for owner in story.owners], 3)}." if story.owners else ""
-    if story.status is Status.UNKNOWN:
+    if story.status is RecordCondition.UNKNOWN:
         return f"{label}: not read.{owners}"
-    if story.status is Status.REPLACED:
+    if story.status is RecordCondition.REPLACED:
         when = f" at {_second(story.deleted.time)} UTC by {story.deleted.by}" if story.deleted else ""
         return f"{label}: was {story.value}, deleted{when}. {story.restore_unavailable}"
     last = next((step.act for step in reversed(story.timeline) if step.action != "refused"), None)
@@ -146,7 +146,9 @@ def _also_lost(incident: Incident, terminal: Terminal) -> Lines:
 
 
 def _put_back(incident: Incident, batches: Sequence[Batch], terminal: Terminal) -> Lines:
-    missing = [story for story in (*incident.records, *incident.also_lost) if story.status is Status.MISSING]
+    missing = [
+        story for story in (*incident.records, *incident.also_lost) if story.status is RecordCondition.MISSING
+    ]
     if not missing:
         return
     yield terminal.paint("Put it back (CREATE cannot overwrite a newer record)", "bold")
@@ -188,9 +190,9 @@ def _command(batch: Batch, incident: Incident, terminal: Terminal) -> Lines:
         yield from terminal.wrap(f"To restore all {whole}, run this again with --restore-file FILE.", "  ")
 
 
-def _distinct(broken: list[Story]) -> list[Story]:
+def _distinct(broken: list[RecordStatus]) -> list[RecordStatus]:
     """Records that went the same way in the same minute, such as an A and its AAAA, are told once."""
-    told: dict[object, Story] = {}
+    told: dict[object, RecordStatus] = {}
     for story in broken:
         act = story.deleted
         how = (act.by, f"{act.time:%F %R}", story.cause and story.cause.mechanism) if act else story.key
@@ -198,11 +200,11 @@ def _distinct(broken: list[Story]) -> list[Story]:
     return list(told.values())
 
 
-def _heading(title: str, story: Story, broken: list[Story], terminal: Terminal) -> list[str]:
+def _heading(title: str, story: RecordStatus, broken: list[RecordStatus], terminal: Terminal) -> list[str]:
     return terminal.wrap(f"{title} ({story.key})" if len(broken) > 1 else title, style="bold")
 
 
-def _caller(act: Act) -> list[tuple[str, str]]:
+def _caller(act: ApiCall) -> list[tuple[str, str]]:
     facts = [
         ("Principal", act.by),
         ("Session", act.session),
@@ -213,21 +215,21 @@ def _caller(act: Act) -> list[tuple[str, str]]:
     return [(label, value) for label, value in facts if value]
 
 
-def _who(story: Story, broken: list[Story], terminal: Terminal) -> Lines:
+def _who(story: RecordStatus, broken: list[RecordStatus], terminal: Terminal) -> Lines:
     done = [step.act for step in story.timeline if step.action != "refused"]
-    act = story.deleted or (done[-1] if done and story.status is Status.CHANGED else None)
+    act = story.deleted or (done[-1] if done and story.status is RecordCondition.CHANGED else None)
     yield from _heading("Who", story, broken, terminal)
     if act:
         yield from terminal.facts(_caller(act))
     else:
-        unknown = story.deleted_unknown if story.status is Status.MISSING else None
+        unknown = story.deleted_unknown if story.status is RecordCondition.MISSING else None
         yield from terminal.wrap(unknown or "No change to it was found in CloudTrail.", "  ")
     for step in story.timeline:
         action = step.action.upper() if step.action == "deleted" else step.action
         yield from terminal.wrap(_step(step, act), f"  {_second(step.act.time)}  {action:<15}")
 
 
-def _step(step: Step, told: Act | None) -> str:
+def _step(step: CauseStep, told: ApiCall | None) -> str:
     value = "same value" if step.action == "written again" else step.value
     caller = [
         each for each in (step.act.by, step.act.client) if not told or each not in (told.by, told.client)
@@ -235,7 +237,7 @@ def _step(step: Step, told: Act | None) -> str:
     return f"{value} ({', '.join(caller)})" if caller else value
 
 
-def _why(story: Story, broken: list[Story], terminal: Terminal) -> Lines:
+def _why(story: RecordStatus, broken: list[RecordStatus], terminal: Terminal) -> Lines:
     if not (cause := story.cause):
         return
     facts = [

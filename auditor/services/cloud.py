@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from auditor.aws.live import Live
+from auditor.aws.facts import Facts
 from auditor.services.acm.live import Acm
 from auditor.services.cloudfront.live import CloudFront
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.live import Route53
 from auditor.services.s3.live import S3
-from auditor.services.wants import Wants
 
 
 class Cloud:
-    def __init__(self, live: Live, regions: tuple[str, ...] = ()) -> None:
+    def __init__(self, live: Facts, regions: tuple[str, ...] = ()) -> None:
         """`regions` narrows every search for certificates."""
         self.live = live
         self.cloudfront = CloudFront(live)
@@ -19,7 +19,7 @@ class Cloud:
         self.acm = Acm(live, regions)
         self.s3 = S3(live)
 
-    def fetch(self, wants: Wants) -> None:
+    def fetch(self, wants: FetchRequest) -> None:
         """One round. Each service has a rate limit of its own, so they run side by side."""
         services = (self.cloudfront, self.route53, self.acm, self.s3)
         self.live.together(*(partial(service.fetch, wants) for service in services))

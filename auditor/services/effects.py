@@ -6,7 +6,7 @@ from auditor.services.acm.users import HolderEffects, held_certificates
 from auditor.services.cloudfront.effects import PART_TYPES, DistributionEffects, PartEffects
 from auditor.services.route53.effects import ExclusiveEffects, RecordEffects, ZoneEffects
 from auditor.services.s3.effects import BucketEffects, ReplicationEffects, VersioningEffects
-from auditor.services.world import Effects
+from auditor.services.simulated import Effects
 from auditor.terraform.change import Change
 
 EFFECTS: dict[str, Effects] = {

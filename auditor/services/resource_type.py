@@ -10,7 +10,7 @@ from auditor.model.keys import Key
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
-from auditor.services.wants import Wants
+from auditor.services.fetch_request import FetchRequest
 from auditor.terraform.change import Change
 from auditor.terraform.provider_version import VersionRange
 
@@ -34,18 +34,20 @@ class ResourceType:
     kept_when_unwritten: ClassVar[tuple[str, ...]] = ()
     """Those of `forces_replacement` that the provider computes when they are left out."""
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         """The objects that these attributes describe; none if their identity is not known."""
         raise NotImplementedError
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         raise NotImplementedError
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         """Ask for what `read` needs."""
         raise NotImplementedError
 
-    def want_identity(self, attributes: Attributes, wants: Wants) -> None:
+    def want_identity(self, attributes: Attributes, wants: FetchRequest) -> None:
         """Ask for what `objects` needs."""
 
     def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding | None:

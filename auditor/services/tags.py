@@ -28,9 +28,9 @@ def _tag_text(value: object) -> object:
     return value if value is UNKNOWN else str(value)
 
 
-def tags_from_terraform(attributes: Attributes, written: bool) -> Any:
+def tags_from_terraform(attributes: Attributes, from_config: bool) -> Any:
     """All that the resource carries, the provider's default tags included."""
-    if written or not attributes.keys() & {"tags", "tags_all"}:
+    if from_config or not attributes.keys() & {"tags", "tags_all"}:
         return UNKNOWN
     own, merged = tag_map(attributes.get("tags")), tag_map(attributes.get("tags_all"))
     return UNKNOWN if own is UNKNOWN or merged is UNKNOWN else _unreserved(merged | own)

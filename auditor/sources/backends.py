@@ -14,7 +14,7 @@ from auditor.sources.folder import (
     has_configuration,
     selected_workspace,
 )
-from auditor.sources.hcp import HCP_HOST, HcpState, Organization
+from auditor.sources.hcp import HCP_HOST, HcpOrganization, HcpState
 from auditor.sources.http import HttpState
 from auditor.sources.local import LocalState
 from auditor.sources.model import DEFAULT_WORKSPACE, PULL_INSTEAD, Found, Origin
@@ -94,7 +94,7 @@ def _http(folder: Path, backend: Backend) -> Origin:
 def _hcp(folder: Path, backend: Backend, workspace: str) -> Origin:
     host = backend.text("hostname") or os.environ.get("TF_CLOUD_HOSTNAME") or HCP_HOST
     name = backend.text("organization") or os.environ.get("TF_CLOUD_ORGANIZATION")
-    organization = Organization(host, _required(folder, "organization", name), backend.text("token"))
+    organization = HcpOrganization(host, _required(folder, "organization", name), backend.text("token"))
     prefix = backend.text("workspaces", "prefix") or ""
     return HcpState(organization, backend.text("workspaces", "name") or prefix + workspace)
 

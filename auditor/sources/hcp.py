@@ -79,7 +79,7 @@ class _Reply(Struct, Generic[T]):
     meta: _Meta = field(default_factory=_Meta)
 
 
-class Organization:
+class HcpOrganization:
     """One organization's part of the API."""
 
     def __init__(self, host: str, name: str, token: str | None = None) -> None:
@@ -149,7 +149,7 @@ class Organization:
 
 
 class HcpState(Origin):
-    def __init__(self, organization: Organization, workspace: str) -> None:
+    def __init__(self, organization: HcpOrganization, workspace: str) -> None:
         url = f"{organization.url}/{workspace}"
         super().__init__(url, url)
         self._organization, self._workspace = organization, workspace
@@ -192,7 +192,7 @@ def find_workspaces(url: str) -> list[Found]:
             "does not name a workspace",
             "Write hcp://ORGANIZATION/WORKSPACE, or tfe://HOST/ORGANIZATION/WORKSPACE.",
         )
-    organization, pattern = Organization(parts["host"] or HCP_HOST, parts["org"]), parts["workspace"]
+    organization, pattern = HcpOrganization(parts["host"] or HCP_HOST, parts["org"]), parts["workspace"]
     names = [pattern]
     if "*" in pattern:
         applied = (found.attributes.name for found in organization.workspaces() if not found.never_applied)

@@ -7,10 +7,10 @@ from auditor.model.finding import Owner
 from auditor.model.incident import Cause, Mechanism
 from auditor.model.keys import ZoneKey
 from auditor.services.catalog import EXCLUSIVE
-from auditor.why.case import Case, departed
 from auditor.why.certificates import renewing_with
-from auditor.why.clients import CLI, CONSOLE
-from auditor.why.events import DESTROY_COMMENT, WRITE_COMMENT, Event
+from auditor.why.cloudtrail.events import DESTROY_COMMENT, WRITE_COMMENT, Event
+from auditor.why.cloudtrail.user_agents import CLI, CONSOLE
+from auditor.why.evidence import RecordEvidence, departed
 
 _TIME_TO_EMPTY_A_ZONE = timedelta(hours=1)
 _ONE_OWNER = (
@@ -19,7 +19,7 @@ _ONE_OWNER = (
 )
 
 
-def cause_of(case: Case) -> Cause:
+def cause_of(case: RecordEvidence) -> Cause:
     cause = _recognise(case)
     restores, outlook = case.next_apply()
     gone = next((Owner(each.stack.name, each.instance.address) for each in case.departures), None)
@@ -32,7 +32,7 @@ def cause_of(case: Case) -> Cause:
     )
 
 
-def _recognise(case: Case) -> Cause:
+def _recognise(case: RecordEvidence) -> Cause:
     deletion = case.deletion
     if _went_with_its_zone(case):
         return _zone_deleted(case)
@@ -45,7 +45,7 @@ def _recognise(case: Case) -> Cause:
     return _by_the_states(case) or _by_the_timeline(case)
 
 
-def _by_the_states(case: Case) -> Cause | None:
+def _by_the_states(case: RecordEvidence) -> Cause | None:
     for each in case.departures:
         if each.instance.deposed:
             likely = f"An apply of {each.stack.name} destroyed that deposed copy, which was the same record."
@@ -56,8 +56,8 @@ def _by_the_states(case: Case) -> Cause | None:
     return None
 
 
-def _by_the_timeline(case: Case) -> Cause:
-    ownership, overwrite = case.scene.ownership, case.overwrite
+def _by_the_timeline(case: RecordEvidence) -> Cause:
+    ownership, overwrite = case.context.ownership, case.overwrite
     confirm = (
         "" if ownership.has_versions else " A state version from before the deletion would confirm this."
     )
@@ -78,19 +78,19 @@ def _by_the_timeline(case: Case) -> Cause:
     return _another_owner(case, likely + confirm)
 
 
-def _went_with_its_zone(case: Case) -> bool:
+def _went_with_its_zone(case: RecordEvidence) -> bool:
     zone_event = case.trail.zone_deletion(case.key.zone_id)
     if zone_event and case.deletion:
         return zone_event.act.time - case.deletion.act.time <= _TIME_TO_EMPTY_A_ZONE
-    return case.scene.place(case.key.zone_id).deleted
+    return case.context.place(case.key.zone_id).deleted
 
 
-def _zone_deleted(case: Case) -> Cause:
+def _zone_deleted(case: RecordEvidence) -> Cause:
     zone_id = case.key.zone_id
     known = [f"Zone {zone_id} no longer exists."]
     if event := case.trail.zone_deletion(zone_id):
         known = [f"{event.act.by} deleted zone {zone_id} at {event.act.time:%F %T} UTC."]
-    known += map(departed, case.scene.ownership.departures(ZoneKey(zone_id), None))
+    known += map(departed, case.context.ownership.departures(ZoneKey(zone_id), None))
     by_terraform = bool(event and event.act.terraform)
     emptied = event and by_terraform and case.in_the_same_run(event)
     return Cause(
@@ -108,8 +108,8 @@ def _zone_deleted(case: Case) -> Cause:
     )
 
 
-def _unwitnessed(case: Case) -> Cause:
-    if case.scene.ownership.sweepers(case.key):
+def _unwitnessed(case: RecordEvidence) -> Cause:
+    if case.context.ownership.sweepers(case.key):
         return _exclusive_list(case)
     if cause := _by_the_states(case):
         return cause
@@ -122,7 +122,7 @@ def _unwitnessed(case: Case) -> Cause:
     )
 
 
-def _outside_terraform(case: Case, deletion: Event) -> Cause:
+def _outside_terraform(case: RecordEvidence, deletion: Event) -> Cause:
     act = deletion.act
     by_hand = act.via in (CONSOLE, CLI)
     comment = f' Its comment: "{deletion.comment[:200]}".' if deletion.comment else ""
@@ -140,13 +140,13 @@ def _outside_terraform(case: Case, deletion: Event) -> Cause:
     )
 
 
-def _exclusive_list(case: Case) -> Cause:
-    sweepers = case.scene.ownership.sweepers(case.key)
+def _exclusive_list(case: RecordEvidence) -> Cause:
+    sweepers = case.context.ownership.sweepers(case.key)
     known = [f"{owner} lists the zone's records exclusively, and leaves this one out." for owner in sweepers]
     if case.deletion:
         known.append("The batch lacks the comment that a record's own resource sends.")
     which = sweepers[0].address if sweepers else "the zone's aws_route53_records_exclusive"
-    listed = any(claim.kind is EXCLUSIVE for claim in case.scene.ownership.claims.owning(case.key))
+    listed = any(claim.kind is EXCLUSIVE for claim in case.context.ownership.claims.owning(case.key))
     return Cause(
         mechanism=Mechanism.EXCLUSIVE_LIST,
         summary="An exclusive record list swept it away.",
@@ -160,7 +160,7 @@ def _exclusive_list(case: Case) -> Cause:
     )
 
 
-def _own_destroy(case: Case, likely: str) -> Cause:
+def _own_destroy(case: RecordEvidence, likely: str) -> Cause:
     claim = case.self_overwriting
     mended = bool(case.resources) and claim is None
     repeat = (
@@ -176,7 +176,7 @@ def _own_destroy(case: Case, likely: str) -> Cause:
     )
 
 
-def _another_owner(case: Case, likely: str) -> Cause:
+def _another_owner(case: RecordEvidence, likely: str) -> Cause:
     shared = len(case.owners) > 1
     return Cause(
         mechanism=Mechanism.ANOTHER_OWNER,
@@ -190,9 +190,9 @@ def _another_owner(case: Case, likely: str) -> Cause:
     )
 
 
-def _destroyed(case: Case, likely: str) -> Cause:
-    needed = bool(renewing_with(case.key.name, case.scene.cloud))
-    unowned = case.scene.ownership.has_states
+def _destroyed(case: RecordEvidence, likely: str) -> Cause:
+    needed = bool(renewing_with(case.key.name, case.context.cloud))
+    unowned = case.context.ownership.has_states
     return Cause(
         mechanism=Mechanism.DESTROYED,
         summary="Terraform destroyed its resource.",
@@ -206,12 +206,12 @@ def _destroyed(case: Case, likely: str) -> Cause:
     )
 
 
-def _stop_creating_first(case: Case) -> str:
+def _stop_creating_first(case: RecordEvidence) -> str:
     alternative = "remove allow_overwrite, so that such a change fails and deletes nothing"
     if (claim := case.self_overwriting) is None:
         return f"Remove create_before_destroy from the record and from what depends on it; or {alternative}."
     block = claim.instance.block
-    found = case.scene.ownership.outline(claim.stack).create_first_sources(block)
+    found = case.context.ownership.dependencies(claim.stack).create_first_sources(block)
     places = [f"{each.block} ({each.location})" if each.location else each.block for each in found] or [block]
     inherited = ""
     if any(each.block != block for each in found):

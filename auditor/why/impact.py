@@ -6,20 +6,20 @@ from datetime import date
 
 from auditor.model.incident import Effect
 from auditor.model.keys import RecordKey
-from auditor.report.words import countdown
+from auditor.model.words import countdown
 from auditor.services.acm.certificate import PENDING, Certificate
 from auditor.services.cloud import Cloud
 from auditor.services.route53.record import record_from_api, target
 from auditor.why.certificates import distributions_serving, renewing_with
-from auditor.why.scene import Scene
+from auditor.why.context import WhyContext
 
 ADDRESS_TYPES = ("A", "AAAA", "CNAME", "HTTPS")
 _USERS_NAMED = 3
 
 
-def effects_of(key: RecordKey, scene: Scene) -> tuple[Effect, ...]:
-    public = not scene.place(key.zone_id).private
-    cloud, effects = scene.cloud, []
+def effects_of(key: RecordKey, context: WhyContext) -> tuple[Effect, ...]:
+    public = not context.place(key.zone_id).private
+    cloud, effects = context.cloud, []
     if public and key.type == "CNAME":
         effects += [_on_certificate(each, cloud) for each in renewing_with(key.name, cloud)]
     if public and key.type in ADDRESS_TYPES:
@@ -27,7 +27,7 @@ def effects_of(key: RecordKey, scene: Scene) -> tuple[Effect, ...]:
             Effect(object=each.id, summary=f"Distribution {each.id} ({each.domain}) serves {key.name}.")
             for each in distributions_serving(key.name, cloud)
         ]
-    return (*effects, *_pointers(key, scene))
+    return (*effects, *_pointers(key, context))
 
 
 def _on_certificate(certificate: Certificate, cloud: Cloud) -> Effect:
@@ -68,8 +68,8 @@ def pointers_by_target(cloud: Cloud) -> dict[str, list[RecordKey]]:
     return dict(found)
 
 
-def _pointers(key: RecordKey, scene: Scene) -> Iterator[Effect]:
+def _pointers(key: RecordKey, context: WhyContext) -> Iterator[Effect]:
     """A CNAME leads to every type at its target, and an alias only to its own."""
-    for other in scene.pointers.get(key.name, ()):
+    for other in context.pointers.get(key.name, ()):
         if other.type == key.type or ("CNAME" in (other.type, key.type) and key.type in ADDRESS_TYPES):
             yield Effect(object=str(other), summary=f"{other} points at {key.name}.")

@@ -7,17 +7,17 @@ from functools import cached_property
 from itertools import pairwise
 
 from auditor.inventory.claims import Claim, Claims, audited, claims_of
+from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import text
 from auditor.model.errors import InputError
 from auditor.model.finding import Owner
 from auditor.model.keys import Key, RecordKey, RecordListKey, ZoneKey
 from auditor.model.names import canonical_name
-from auditor.predict.outline import Outline
 from auditor.services.catalog import EXCLUSIVE, RECORD, TYPES, ZONE
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.resources import zone_id_in
-from auditor.services.wants import Wants
 from auditor.sources import Origin
 from auditor.terraform.state import Instance, State
 from auditor.terraform.state_reader import read_state
@@ -48,7 +48,7 @@ class Departure:
 
 
 def read_claims(stacks: Sequence[Stack], cloud: Cloud) -> Claims:
-    identities = Wants(zone_list=True)
+    identities = FetchRequest(zone_list=True)
     for instance in (item for stack in stacks for item in audited(stack.state) if item.type == RECORD.name):
         RECORD.want_identity(instance.attributes, identities)
     cloud.fetch(identities)
@@ -69,7 +69,7 @@ class Ownership:
         self._origins, self._recorded, self._cloud = origins, recorded, cloud
         self._versions: dict[Stack, dict[str, Version]] = {}
         self._current: dict[Stack, Version] = {}
-        self._outlines: dict[Stack, Outline] = {}
+        self._outlines: dict[Stack, Dependencies] = {}
 
     @property
     def has_states(self) -> bool:
@@ -132,8 +132,8 @@ class Ownership:
             if times and self._origins[stack].remote:
                 yield stack, min(times)
 
-    def outline(self, stack: Stack) -> Outline:
-        return self._outlines.setdefault(stack, Outline(stack))
+    def dependencies(self, stack: Stack) -> Dependencies:
+        return self._outlines.setdefault(stack, Dependencies(stack))
 
     @cached_property
     def _zones(self) -> list[Instance]:

@@ -1,16 +1,17 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import CertificateKey
 from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
 from auditor.services.acm.proof import Proof, look_up
 from auditor.terraform.snippets import command
-from checks.acm.certificates import certificates
-from checks.wording import capital
+
+from ..acm.certificates import certificates
+from ..wording import capital
 
 _SLOWEST_ISSUANCE = timedelta(hours=6)
 _WARNING = timedelta(days=30)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from auditor.check import Evidence
+from auditor.checks.base import Evidence
 from auditor.inventory.claims import Claim
 from auditor.model.attributes import text
 from auditor.services import catalog

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import CertificateKey, RecordKey
@@ -9,8 +9,9 @@ from auditor.model.presence import ABSENT
 from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate, ValidationRecord
 from auditor.services.acm.proof import Proof, Sighting, look_up
-from checks.acm.certificates import certificates
-from checks.wording import capital, listing
+
+from ..acm.certificates import certificates
+from ..wording import capital, listing
 
 _STATES = {
     Proof.MISSING: "is missing",

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.predict.scenario import Apply, Source
 from auditor.services import catalog
@@ -52,8 +52,8 @@ def _indexed_records(apply: Apply) -> Iterator[tuple[Change, str]]:
         if change.type == catalog.CERTIFICATE.name and change.action is Action.REPLACE
         if len(requested_names(change.after) or ()) > 1
     }
-    for change in apply.changes if replaced and apply.stack.written else ():
-        instance = apply.stack.written.instance(change.address) if apply.stack.written else None
+    for change in apply.changes if replaced and apply.stack.configured else ():
+        instance = apply.stack.configured.instance(change.address) if apply.stack.configured else None
         if instance and change.type == catalog.RECORD.name and change.action in (Action.UPDATE, Action.NO_OP):
             for used in instance.origin(("name",)).references:
                 if used.resource in replaced and used.attribute == _OPTIONS and used.by_position:

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Finding, Outcome, Severity
-from auditor.predict.forecast import Failure, Forecast
+from auditor.predict.harms import Failure, Forecast
 from auditor.predict.scenario import Source
 from auditor.terraform.address import local_address
-from checks.apply.subject import needs_another_change, the_apply, with_order
-from checks.wording import certainty, listing, named, proviso
+
+from ..apply.subject import needs_another_change, the_apply, with_order
+from ..wording import certainty, listing, named, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import RecordKey
-from auditor.predict.forecast import Gap
+from auditor.predict.harms import Gap
 from auditor.predict.scenario import Source
-from checks.apply.subject import the_apply
+
+from ..apply.subject import the_apply
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

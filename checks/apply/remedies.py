@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from auditor.model.presence import ABSENT
-from auditor.predict.forecast import Loss
+from auditor.predict.harms import Loss
 from auditor.services import catalog
 from auditor.services.route53.taken_key import KEY_BY_NAME, are_counted_together, import_id
 from auditor.services.s3.resources import INLINE
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Action
 from auditor.terraform.snippets import command, forget, ignore_changes, moved_block
-from checks.wording import listing
+
+from ..wording import listing
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,7 @@ def _deposed(loss: Loss) -> Remedy:
 
 def _overwrites_itself(loss: Loss) -> Remedy:
     block = loss.change.block
-    sources = loss.apply.outline.create_first_sources(block)
+    sources = loss.apply.dependencies.create_first_sources(block)
     names = [f"{source.block} ({source.location})" if source.location else source.block for source in sources]
     location = next((source.location for source in sources if source.location), None)
     if all(source.block == block for source in sources):

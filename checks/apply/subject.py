@@ -1,8 +1,9 @@
 """How a finding speaks of the apply that causes it."""
 
-from auditor.predict.forecast import Forecast, Harm
+from auditor.predict.harms import Forecast, Harm
 from auditor.predict.scenario import Source
-from checks.wording import listing
+
+from ..wording import listing
 
 
 def the_apply(forecast: Forecast, harm: Harm) -> str:

@@ -1,15 +1,16 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Finding, Outcome, Severity
-from auditor.predict.forecast import Overwrite
+from auditor.predict.harms import Overwrite
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.services.route53.taken_key import import_id
 from auditor.terraform.snippets import import_block
-from checks.apply.subject import the_apply
-from checks.wording import certainty, content, named, proviso
+
+from ..apply.subject import the_apply
+from ..wording import certainty, content, named, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

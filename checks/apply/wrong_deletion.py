@@ -1,17 +1,18 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Finding, Outcome, Owner, Severity
-from auditor.predict.forecast import Forecast, Loss
+from auditor.predict.harms import Forecast, Loss
 from auditor.predict.scenario import Source
 from auditor.services import catalog
-from auditor.services.world import Event, Verb
+from auditor.services.simulated import JournalEntry, Verb
 from auditor.terraform.address import local_address, without_keys
 from auditor.terraform.change import Action
-from checks.apply.remedies import remedy_for
-from checks.apply.subject import needs_another_change, the_apply, with_order
-from checks.wording import certainty, content, listing, named, proviso, renewal
+
+from ..apply.remedies import remedy_for
+from ..apply.subject import needs_another_change, the_apply, with_order
+from ..wording import certainty, content, listing, named, proviso, renewal
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -61,7 +62,7 @@ def _why_it_matters(loss: Loss) -> str:
     return "which the configuration still wants" if own else f"which {listing(loss.owners)} still claims"
 
 
-def _told(event: Event) -> str:
+def _told(event: JournalEntry) -> str:
     change = event.change
     if event.verb is Verb.OVERWROTE:
         first = (

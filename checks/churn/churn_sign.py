@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
+from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.model.attributes import block, blocks, text
 from auditor.model.finding import Confidence, Finding, Outcome, Severity

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.diff import path_text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.predict.churn import Churn
 from auditor.services import catalog
-from checks.wording import certainty, listing, proviso
+
+from ..wording import certainty, listing, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -48,9 +49,9 @@ def _steps(churn: Churn, verb: str, dragged: list[str]) -> tuple[str, ...]:
 
 
 def _dragged_along(churn: Churn) -> list[str]:
-    outline, block = churn.apply.outline, churn.change.block
+    dependencies, block = churn.apply.dependencies, churn.change.block
     changed = (change for change in churn.apply.changes if change.writes) if churn.replaces else ()
-    return [change.address for change in changed if block in outline.dependencies(change.block)]
+    return [change.address for change in changed if block in dependencies.of(change.block)]
 
 
 CHECK = Check(

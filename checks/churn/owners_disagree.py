@@ -1,16 +1,17 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.diff import Difference, diff, differs, path_text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.keys import Key, RecordKey
-from auditor.predict.intents import Intent
+from auditor.predict.owner_conflicts import Intent
 from auditor.services import catalog
 from auditor.services.s3.resources import INLINE
 from auditor.terraform.snippets import forget, ignore_changes
-from checks.wording import capital, certainty, content, listing, named, proviso
+
+from ..wording import capital, certainty, content, listing, named, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import RecordKey

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
+from auditor.checks.base import Check, Evidence
 from auditor.model.attributes import block
 from auditor.model.diff import path_text, show
 from auditor.model.finding import Confidence, Finding, Outcome, Severity

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
+from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.model.attributes import block, text, texts
 from auditor.model.diff import Difference, Path, Values, diff, path_text, show
@@ -8,8 +8,9 @@ from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.secret import HIDDEN, Secret
 from auditor.services.resource_type import Holding
 from auditor.terraform.change import Action
-from checks.drift.rivals import is_association, written_by_rival
-from checks.wording import capital, content, named
+
+from ..drift.rivals import is_association, written_by_rival
+from ..wording import capital, content, named
 
 _ANOTHER_SECRET = "(another secret)"
 _COSMETIC = ("tags", "comment")
@@ -39,7 +40,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 def _provider_ignores(claim: Claim, path: Path) -> bool:
     """Terraform never sees a tag that its provider's `ignore_tags` names."""
-    written = claim.stack.written if path[0] == "tags" else None
+    written = claim.stack.configured if path[0] == "tags" else None
     instance = written.instance(claim.instance.address) if written else None
     ignored = block(dict(instance.provider.values), "ignore_tags") if instance and instance.provider else {}
     tag = str(path[-1])
@@ -98,7 +99,7 @@ def _why_it_stays(claim: Claim, path: Path, found: Difference, evidence: Evidenc
 
 def _is_written(claim: Claim, after: Values, found: Difference, evidence: Evidence) -> bool:
     """Whether the configuration is known to say what is live, and not merely not known to differ."""
-    wanted = claim.kind.objects(after, evidence.inventory.cloud, written=True).get(claim.key, {})
+    wanted = claim.kind.objects(after, evidence.inventory.cloud, from_config=True).get(claim.key, {})
     return any(each.path == found.path and each.right == found.right for each in diff(claim.values, wanted))
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
+from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
@@ -8,7 +8,8 @@ from auditor.model.keys import CertificateKey, HealthCheckKey, RecordKey, Replic
 from auditor.model.presence import ABSENT
 from auditor.services.resource_type import Holding
 from auditor.terraform.snippets import shell
-from checks.wording import capital, content, named
+
+from ..wording import capital, content, named
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

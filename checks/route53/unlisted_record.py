@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
+from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
-from auditor.inventory.gather import Need
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.keys import RecordKey, RecordListKey
 from auditor.services import catalog
 from auditor.services.route53.record import describe_record, record_from_api
-from checks.wording import listing
+
+from ..wording import listing
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.attributes import text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.names import canonical_name
 from auditor.services import catalog
 from auditor.terraform.change import Action
-from checks.wording import certainty, listing, proviso
+
+from ..wording import certainty, listing, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

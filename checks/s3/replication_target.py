@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from auditor.check import Check, Evidence
-from auditor.inventory.gather import Need
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.presence import ABSENT, ELSEWHERE
 from auditor.services import catalog

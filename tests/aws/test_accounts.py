@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from auditor.aws.errors import Cause
+from auditor.aws.errors import ErrorKind
 from auditor.model.errors import TfauditError
 from auditor.model.settings import Access, Organization, OutOfReach
 from tests.aws.estate import EXPIRED, MAIN, SECOND, STRANGER, THIRD, answering, failing, failure, role
@@ -71,7 +71,7 @@ def test_a_role_that_cannot_be_assumed_is_a_problem_unless_out_of_reach(connect)
 
 def test_a_refused_role_is_not_a_denial_of_the_call(aws):
     error = failure(aws.call, Access(role=role(STRANGER)), "s3", "GetObject", Bucket="states", Key="k")
-    assert error.cause is Cause.ROLE
+    assert error.cause is ErrorKind.ROLE
     assert not error.denied
 
 
@@ -118,7 +118,7 @@ def test_no_credentials_at_all_is_one_clear_error(no_keys, connect):
     aws = connect(accounts=(Access(role=role(SECOND)),))
     with pytest.raises(TfauditError, match=r"No AWS credentials.*--profile"):
         aws.accounts  # noqa: B018
-    assert failure(aws.call, MAIN, "route53", "ListHostedZones").cause is Cause.NO_CREDENTIALS
+    assert failure(aws.call, MAIN, "route53", "ListHostedZones").cause is ErrorKind.NO_CREDENTIALS
     assert len(aws.problems) == 1
 
 

@@ -5,18 +5,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from auditor.aws.breaker import PAUSE_SECONDS, Breaker
-from auditor.aws.errors import AwsError, Cause, stopped
+from auditor.aws.errors import AwsError, ErrorKind, stopped
 from auditor.aws.transport import CALLS_IN_FLIGHT
 from auditor.model.errors import InputError
 from tests.aws.estate import EXPIRED, MAIN, SERVER_ERROR, THROTTLING, Refusal, failing, failure
 
 ZONES = (MAIN, "route53", "ListHostedZones")
 FAULTS = [
-    (THROTTLING, Cause.THROTTLED),
-    (SERVER_ERROR, Cause.SERVER),
-    ("drop", Cause.NO_REPLY),
-    ("hang", Cause.NO_REPLY),
-    ({}, Cause.GARBLED),
+    (THROTTLING, ErrorKind.THROTTLED),
+    (SERVER_ERROR, ErrorKind.SERVER),
+    ("drop", ErrorKind.NO_REPLY),
+    ("hang", ErrorKind.NO_REPLY),
+    ({}, ErrorKind.GARBLED),
 ]
 
 
@@ -72,7 +72,7 @@ def test_a_body_that_is_cut_off_is_read_again(aws, replies):
 def test_a_proxys_page_is_not_an_empty_listing(aws, replies, monkeypatch, page):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     replies.append((len(page), page))
-    assert failure(aws.call, *ZONES).cause is Cause.GARBLED
+    assert failure(aws.call, *ZONES).cause is ErrorKind.GARBLED
 
 
 def test_a_failing_operation_soon_fails_at_once_and_spares_the_others(fake, aws, monkeypatch):
@@ -99,7 +99,7 @@ def test_a_dead_endpoint_is_tried_by_one_call_only(aws, monkeypatch):
         first = failure(aws.call, *ZONES)
         deaf.listen()
         second = failure(aws.call, MAIN, "route53", "ListHealthChecks")
-    assert first.cause is Cause.UNREACHABLE
+    assert first.cause is ErrorKind.UNREACHABLE
     assert second.problem() == first.problem()
     assert aws.call(MAIN, "cloudfront", "ListDistributions")
 
@@ -124,7 +124,7 @@ def test_closing_ends_a_call_that_is_waiting_for_its_turn(fake, connect):
     aws = connect(max_rate={"route53": 0.0001})
     aws.call(*ZONES)
     threading.Timer(0.05, aws.close).start()
-    assert failure(aws.call, *ZONES).cause is Cause.STOPPED
+    assert failure(aws.call, *ZONES).cause is ErrorKind.STOPPED
     assert fake.calls["route53:ListHostedZones"] == 1
 
 
@@ -144,7 +144,7 @@ def test_a_breaker_lets_calls_through_again_after_its_pause():
     assert not breaker.error()
 
 
-@pytest.mark.parametrize("cause", Cause)
+@pytest.mark.parametrize("cause", ErrorKind)
 def test_every_cause_has_a_message_and_a_fix(cause):
     problem = AwsError(code="C", cause=cause, service="acm", operation="O", action="acm:O").problem()
     assert problem.message.endswith(".")

@@ -7,7 +7,7 @@ import structlog
 from structlog.testing import capture_logs
 
 from auditor.aws import connections
-from auditor.aws.errors import Cause
+from auditor.aws.errors import ErrorKind
 from auditor.aws.gateway import Aws
 from auditor.aws.operations import BY_NAME, OPERATIONS, SIGN_IN_OPERATIONS
 from auditor.aws.sessions import Session
@@ -62,7 +62,7 @@ def test_a_redirect_that_names_no_region_is_followed_by_asking(fake, aws):
 
 def test_a_write_is_refused_before_anything_is_sent(fake, aws):
     error = failure(aws.call, None, "route53", "DeleteHostedZone", Id="Z1")
-    assert error.cause is Cause.NOT_READ_ONLY
+    assert error.cause is ErrorKind.NOT_READ_ONLY
     assert not fake.calls
 
 
@@ -71,7 +71,7 @@ def test_the_session_itself_refuses_every_operation_off_the_list(fake, service):
     client = Session(None, None, "us-east-1", 1).client(service, "us-east-1")
     for method, name in client.meta.method_to_api_mapping.items():
         if (service, name) not in {*BY_NAME, *SIGN_IN_OPERATIONS}:
-            assert failure(getattr(client, method)).cause is Cause.NOT_READ_ONLY
+            assert failure(getattr(client, method)).cause is ErrorKind.NOT_READ_ONLY
     assert not fake.calls
 
 
@@ -142,7 +142,7 @@ def test_a_region_that_is_not_enabled_is_told_from_bad_credentials(fake, connect
 
     fake.faults = failing("GetCallerIdentity", Refusal("InvalidClientTokenId", "", 403))
     error = failure(aws.call, MAIN, "acm", "ListCertificates", "me-south-1")
-    assert error.cause is Cause.REJECTED
+    assert error.cause is ErrorKind.REJECTED
     assert not error.region_disabled
 
 
@@ -153,7 +153,7 @@ def test_an_account_with_no_credentials_is_an_error(aws):
 @pytest.mark.parametrize(("region", "params"), [("no such/region", {}), (None, {"MaxItems": "planted"})])
 def test_a_call_that_cannot_be_built_is_an_error_that_quotes_no_parameter(aws, region, params):
     error = failure(aws.call, None, "acm", "ListCertificates", region, **params)
-    assert error.cause is Cause.INVALID
+    assert error.cause is ErrorKind.INVALID
     assert "planted" not in str(error)
 
 

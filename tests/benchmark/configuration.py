@@ -3,8 +3,8 @@
 import statistics
 import time
 
+from auditor.hcl.configuration import load_configuration
 from auditor.model.unknown import is_known
-from auditor.terraform.config import load_configuration
 
 LINES = 50_000
 RUNS = 3

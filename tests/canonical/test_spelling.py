@@ -295,4 +295,4 @@ def test_a_rules_scope_is_compared(scope, expected):
 )
 def test_tags(stored, live, expected):
     listed = [{"Key": key, "Value": value} for key, value in live.items()]
-    assert changed(tags_from_terraform(stored, written=False), tags_from_api(listed)) == expected
+    assert changed(tags_from_terraform(stored, from_config=False), tags_from_api(listed)) == expected

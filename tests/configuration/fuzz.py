@@ -11,7 +11,7 @@ import time
 import traceback
 from pathlib import Path
 
-from auditor.terraform.config.functions import FUNCTIONS
+from auditor.hcl.functions import FUNCTIONS
 from tests.configuration.record_expressions import RECORDED
 from tests.configuration.support import load, resolver
 

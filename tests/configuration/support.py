@@ -1,7 +1,7 @@
 """Writes small configurations and evaluates them."""
 
+from auditor.hcl.configuration import load_configuration
 from auditor.model.unknown import UNKNOWN
-from auditor.terraform.config import load_configuration
 
 
 def write(folder, files):

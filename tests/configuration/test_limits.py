@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from auditor.hcl import runner, tree
+from auditor.hcl.configuration import load_configuration
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.terraform.config import load_configuration, runner, tree
 from tests.configuration.support import holding, load, resolver, value_of, write
 
 

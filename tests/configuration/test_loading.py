@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from auditor.hcl.configuration import load_configuration
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
-from auditor.terraform.config import load_configuration
 from tests.configuration.support import expand, holding, load, only
 
 

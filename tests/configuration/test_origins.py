@@ -2,8 +2,8 @@
 
 import pytest
 
+from auditor.hcl.model import Reference
 from auditor.model.finding import Location
-from auditor.terraform.config.model import Reference
 from tests.configuration.support import expand, holding, only, origin_of
 
 DECLARED = """

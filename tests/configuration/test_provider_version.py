@@ -91,5 +91,5 @@ def test_plugins_come_before_constraints(tmp_path, plugins, words):
 
 
 def test_neither_the_version_nor_the_types_load_the_parser():
-    imports = "import sys, auditor.terraform.provider_version, auditor.terraform.config.model"
+    imports = "import sys, auditor.terraform.provider_version, auditor.hcl.model"
     subprocess.run([sys.executable, "-c", f"{imports}; assert 'tree_sitter' not in sys.modules"], check=True)

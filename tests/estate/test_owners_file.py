@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from auditor.aws.live import Live, Snapshot
+from auditor.aws.facts import Facts, Snapshot
 from auditor.inventory.claims import claims_of
 from auditor.inventory.owners_file import owners_beside, read_owners
 from auditor.inventory.stack import Stack
@@ -84,7 +84,7 @@ CASES = {
 
 @pytest.mark.parametrize(("states", "stacks", "others"), CASES.values(), ids=CASES)
 def test_only_other_states_count_as_owners(states, stacks, others):
-    cloud = Cloud(Live(Snapshot(datetime.now(UTC))))
+    cloud = Cloud(Facts(Snapshot(datetime.now(UTC))))
     claims = [claim for stack in stacks for claim in claims_of(stack, stack.state, cloud)]
     file = read_owners(json.dumps(inventory(states)).encode(), "owners.json")
     assert {o.state for owners in owners_beside(file, stacks, claims).values() for o in owners} == others

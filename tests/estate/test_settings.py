@@ -5,7 +5,7 @@ import json
 import pytest
 
 from auditor.model.settings import Settings
-from auditor.permissions import Scope
+from auditor.run.permissions import PermissionScope
 from tests.driver import serve, tfaudit, world_of
 from tests.estate.support import MAIN, SECOND, add_bucket, record, recorded, state, webhook, zone
 from tests.sources import conftest as web
@@ -74,7 +74,7 @@ def test_one_service_takes_fewer_calls_and_only_its_policy(scan, calls_of_a_whol
     assert aws.calls.total() < calls_of_a_whole_scan.total()
     called = {call.partition(":")[0] for call in aws.calls} - {"sts"}
     assert service in called
-    assert called <= Scope.chosen(Settings(), [], [service]).services
+    assert called <= PermissionScope.chosen(Settings(), [], [service]).services
 
 
 def test_one_address_takes_fewer_calls(scan, calls_of_a_whole_scan):

@@ -9,7 +9,7 @@ import yaml
 
 from auditor.model.errors import InputError
 from auditor.model.settings import Access, Settings, StateSource, Webhook
-from auditor.settings_file import load_settings
+from auditor.settings.load import load_settings
 from tests.inputs.samples import ENCODINGS, SECRET
 
 ROOT = Path(__file__).parents[2]

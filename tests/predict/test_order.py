@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
-from auditor.predict.order import ordered_steps
-from auditor.predict.outline import Outline
 from auditor.predict.scenario import Apply
+from auditor.predict.simulate.order import ordered_steps
 from auditor.terraform.change import Action
 from auditor.terraform.plan import read_plan
 from auditor.terraform.state_reader import read_state
@@ -21,13 +21,13 @@ PLANNED = sorted(
 
 def steps_of(recorded):
     plan = read_plan((recorded / "plan.json").read_bytes(), "plan")
-    outline = Outline(
+    dependencies = Dependencies(
         Stack(state=read_state((recorded / "terraform.tfstate").read_bytes(), "state"), plan=plan)
     )
     for change in plan.changes:
         if change.action is Action.DELETE:
-            change.create_first = outline.destroys_last(change)
-    return ordered_steps([Apply(outline, list(plan.changes))])
+            change.create_first = dependencies.destroys_last(change)
+    return ordered_steps([Apply(dependencies, list(plan.changes))])
 
 
 def pairs_and_times(recorded):

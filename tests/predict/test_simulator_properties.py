@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from auditor.aws.live import Live, Snapshot
-from auditor.foresight import foresee
-from auditor.inventory.gather import Need, gather
+from auditor.aws.facts import Facts, Snapshot
+from auditor.inventory.fetch import Need, gather
 from auditor.inventory.stack import Stack
 from auditor.model.settings import Selection
-from auditor.predict.forecast import Failure, Loss
-from auditor.predict.order import ordered_steps
+from auditor.predict.harms import Failure, Loss
+from auditor.predict.simulate.order import ordered_steps
+from auditor.run.prepare import foresee
 from auditor.services.cloud import Cloud
 from auditor.terraform.plan import read_plan
 from tests.predict.builders import ACCOUNT, ZONE, api_record, change, plan, record, zone
@@ -55,7 +55,7 @@ def forecast(changes):
     live_names = {item["change"]["before"]["name"] for item in changes if item["change"]["before"]}
     served = zone(*map(api_record, live_names))[ZONE]
     facts = {("zones", ACCOUNT): [served], ("records", ZONE): served["records"]}
-    cloud = Cloud(Live(Snapshot(datetime.now(UTC), {ACCOUNT: "us-east-1"}, facts=facts)))
+    cloud = Cloud(Facts(Snapshot(datetime.now(UTC), {ACCOUNT: "us-east-1"}, facts=facts)))
     parsed = read_plan(json.dumps(plan(*changes)).encode(), "plan")
     inventory = gather([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), {Need.OWNED})
     [result] = foresee(inventory).next_applies

@@ -18,6 +18,10 @@ def source_files():
     return {path.relative_to(ROOT).as_posix() for path in paths if "__pycache__" not in path.parts}
 
 
+def installed_files():
+    return {f"auditor/{name}" if name.startswith("checks/") else name for name in source_files()}
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     [path] = WheelBuilder(str(ROOT)).build(
@@ -27,15 +31,15 @@ def wheel(tmp_path_factory):
         yield archive
 
 
-def test_the_wheel_holds_both_packages_whole_and_nothing_else(wheel):
+def test_the_wheel_holds_all_the_source_in_one_package(wheel):
     held = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert held == source_files()
+    assert held == installed_files()
     assert held >= {
         "auditor/demo/examples/deleted-records/.terraform.lock.hcl",
         "auditor/demo/examples/incident/snapshot.json",
         "auditor/report/assets/report.html",
         "auditor/py.typed",
-        "checks/__init__.py",
+        "auditor/checks/built_in.py",
     }
 
 
@@ -52,8 +56,10 @@ def test_the_source_distribution_can_rebuild_the_wheel():
 
 def test_the_unpacked_wheel_runs_an_example(wheel, tmp_path):
     wheel.extractall(tmp_path)
+    (tmp_path / "checks.py").write_text("raise SystemExit('a module of the user')")
     script = (
-        "import auditor.cli, checks; print(auditor.__file__, checks.__file__, flush=True); auditor.cli.main()"
+        "import auditor.cli, auditor.checks.built_in as built_in;"
+        "print(auditor.__file__, built_in.__file__, flush=True); auditor.cli.main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "demo", "deleted-records"],

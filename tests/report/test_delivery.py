@@ -11,11 +11,11 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
-from auditor.delivery import deliver
 from auditor.model.settings import Output, Settings, Webhook
 from auditor.policy import exit_code, judge
 from auditor.policy.baseline import read_baseline
 from auditor.report import render, webhook
+from auditor.run.deliver import deliver
 from tests.report.samples import DENIED, PLAN, deletion, filled_with, finding, one_module_in, report
 
 SECRET = "s3cr3t-t0ken"

@@ -6,11 +6,11 @@ import boto3
 import pytest
 
 from auditor.aws import pacing
-from auditor.investigation import Question, investigate
 from auditor.model.settings import Access, Settings, StateSource
 from auditor.report import why_json, why_text
 from auditor.report.terminal import Terminal
 from auditor.report.why_batches import batches_of
+from auditor.run.why import Question, investigate
 from tests.lab.fakeaws import FakeAws
 from tests.why.estate import Estate
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from auditor.model.errors import InputError
-from auditor.why.clients import client_of
+from auditor.why.cloudtrail.user_agents import client_of
 from auditor.why.names import near_misses, pasted_name
 
 

@@ -8,7 +8,7 @@ import dns.rcode
 import dns.rrset
 import pytest
 
-from auditor.why import resolve
+from auditor.why import public_dns
 from tests.why.estate import alias, record
 
 NAME = "www.example.com"
@@ -70,7 +70,7 @@ def test_a_domain_that_is_served_by_others(estate, server, ask):
 
 
 def test_dns_that_does_not_answer(estate, server, ask, monkeypatch):
-    monkeypatch.setattr(resolve, "_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(public_dns, "_TIMEOUT_SECONDS", 0.05)
     estate.create(record(NAME))
     server.silent = True
     told = ask()

@@ -134,10 +134,10 @@ class Certificate:
         return f"the certificate for {self.domain}" + (f" in {self.region}" if self.region else "")
 
 
-def certificate_from_terraform(attributes: Attributes, written: bool = False) -> Values:
-    if written and attributes.get("domain_name") is not None:
+def certificate_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
+    if from_config and attributes.get("domain_name") is not None:
         attributes = {"subject_alternative_names": []} | attributes
-    values: Values = CERTIFICATE.from_terraform(attributes, written)
+    values: Values = CERTIFICATE.from_terraform(attributes, from_config)
     values["options"] = UNKNOWN if values["options"] is None else values["options"]
     values["validation_method"] = text(attributes, "validation_method") or UNKNOWN
     values["validation_option"] = _for_every_name(

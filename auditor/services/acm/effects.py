@@ -23,9 +23,9 @@ from auditor.services.acm.proof import Proof, Sighting
 from auditor.services.acm.resources import NAMES_ARE_A_SET, certificate_arn_in
 from auditor.services.acm.users import still_uses
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.effects import name_slot
-from auditor.services.wants import Wants
-from auditor.services.world import Effects, Footprint, Patience, Refusal, World, is_placeholder
+from auditor.services.simulated import Effects, Footprint, Refusal, RetryWindow, World, is_placeholder
 from auditor.terraform.change import Change
 from auditor.terraform.snippets import command
 
@@ -34,7 +34,7 @@ _CREATE_FIRST = "lifecycle {\n  create_before_destroy = true\n}"
 
 
 class CertificateEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.destroys:
             want_certificate(certificate_arn_in(change.before), cloud, wants)
         for record in validation_records_in(change.after) if change.creates else ():
@@ -70,14 +70,14 @@ class CertificateEffects(Effects):
             )
             if change.creates and not change.create_first:
                 fix = "Have the certificate create its replacement first, so that its users can switch."
-                raise Refusal(key, reason, fix, snippet=_CREATE_FIRST, patience=Patience.LONG)
+                raise Refusal(key, reason, fix, snippet=_CREATE_FIRST, retry_window=RetryWindow.LONG)
             fix = "Move its users to another certificate in an earlier apply."
-            raise Refusal(key, reason, fix, patience=Patience.LONG)
+            raise Refusal(key, reason, fix, retry_window=RetryWindow.LONG)
         world.remove(change, key, certificate)
 
 
 class ValidationEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.creates:
             want_certificate(text(change.after, "certificate_arn"), cloud, wants)
 
@@ -106,7 +106,10 @@ class ValidationEffects(Effects):
         _check_listed(change, key, certificate)
         for record, sighting in unproven(world, certificate):
             raise Refusal(
-                key, _why_unproven(record, sighting), _how_to_prove(record, sighting), patience=Patience.LONG
+                key,
+                _why_unproven(record, sighting),
+                _how_to_prove(record, sighting),
+                retry_window=RetryWindow.LONG,
             )
 
 
@@ -141,7 +144,7 @@ def _how_to_prove(record: ValidationRecord, sighting: Sighting) -> str:
 
 
 def _replace(key: CertificateKey, world: World) -> str | None:
-    instances = world.surroundings.instances_of("aws_acm_certificate")
+    instances = world.context.instances_of("aws_acm_certificate")
     address = next(
         (item.address for item in instances if certificate_arn_in(item.attributes) == key.id), None
     )

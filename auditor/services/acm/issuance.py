@@ -17,12 +17,12 @@ from auditor.services.acm.certificate import (
 from auditor.services.acm.proof import Proof, Sighting, look_for
 from auditor.services.acm.resources import certificate_arn_in, requested_names
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.effects import name_slot
 from auditor.services.route53.resources import key_of_record
 from auditor.services.route53.zone_state import records_at, zones_over
-from auditor.services.wants import Wants
-from auditor.services.world import (
-    Surroundings,
+from auditor.services.simulated import (
+    SimulationContext,
     World,
     is_placeholder,
 )
@@ -42,18 +42,18 @@ def planned_certificate(attributes: Attributes) -> Certificate:
 
 def certificate_now(world: World, arn: str) -> Reading[Certificate]:
     if is_placeholder(arn):  # whatever uses a new certificate depends on it
-        return world.surroundings.once(_new_certificates).get(arn, ABSENT)
+        return world.context.once(_new_certificates).get(arn, ABSENT)
     return world.get(CertificateKey(arn), lambda: world.cloud.acm.certificate(arn))
 
 
-def _new_certificates(surroundings: Surroundings) -> dict[str, Certificate]:
-    made = (change for change in surroundings.changes_by_type["aws_acm_certificate"] if change.creates)
+def _new_certificates(context: SimulationContext) -> dict[str, Certificate]:
+    made = (change for change in context.changes_by_type["aws_acm_certificate"] if change.creates)
     return {certificate_arn_in(change.after): planned_certificate(change.after) for change in made}
 
 
 def unproven(world: World, certificate: Certificate) -> Iterator[tuple[ValidationRecord, Sighting]]:
     """The records that surely keep a pending certificate from being issued."""
-    if certificate.status != PENDING or world.surroundings.once(_writes_unseen_records):
+    if certificate.status != PENDING or world.context.once(_writes_unseen_records):
         return
     for record in certificate.validation_records:
         zones = zones_over(world, record.name)
@@ -66,7 +66,7 @@ def unproven(world: World, certificate: Certificate) -> Iterator[tuple[Validatio
             yield record, sighting
 
 
-def want_certificate(arn: str, cloud: Cloud, wants: Wants) -> None:
+def want_certificate(arn: str, cloud: Cloud, wants: FetchRequest) -> None:
     if arn and not is_placeholder(arn):
         wants.certificates.add(arn)
         if isinstance(known := cloud.acm.certificate(arn), Certificate) and known.status == PENDING:
@@ -83,12 +83,12 @@ def names_domain(names: set[str], record: ValidationRecord) -> bool:
     return any(name.partition(".")[2] == record.domain for name in names)
 
 
-def _writes_unseen_records(surroundings: Surroundings) -> bool:
+def _writes_unseen_records(context: SimulationContext) -> bool:
     """Another DNS provider's record, or one of ours whose name is not known, may be the proof."""
-    for kind, changes in surroundings.changes_by_type.items():
+    for kind, changes in context.changes_by_type.items():
         writes = (change for change in changes if change.writes)
         if kind == "aws_route53_record":
-            if any(key_of_record(change.after, surroundings.cloud) is None for change in writes):
+            if any(key_of_record(change.after, context.cloud) is None for change in writes):
                 return True
         elif "record" in kind and any(writes):
             return True
@@ -97,9 +97,7 @@ def _writes_unseen_records(surroundings: Surroundings) -> bool:
 
 def _is_written_astray(record: ValidationRecord, world: World) -> bool:
     """The provider appends the zone to a name that belongs to another."""
-    written = (
-        text(c.after, "fqdn") for c in world.surroundings.changes_by_type["aws_route53_record"] if c.writes
-    )
+    written = (text(c.after, "fqdn") for c in world.context.changes_by_type["aws_route53_record"] if c.writes)
     return any(name.startswith(record.name + ".") for name in written)
 
 

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from auditor.aws.live import Live
+from auditor.aws.facts import Facts
 from auditor.model.diff import Values
 from auditor.model.keys import arn_account
 from auditor.model.names import canonical_name, without_wildcard
 from auditor.model.presence import ELSEWHERE, Missing, Reading
 from auditor.services.acm import calls
 from auditor.services.acm.certificate import Certificate
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.tags import tags_from_api
-from auditor.services.wants import Wants
 
 
 class Acm:
-    def __init__(self, live: Live, regions: tuple[str, ...]) -> None:
+    def __init__(self, live: Facts, regions: tuple[str, ...]) -> None:
         self._live = live
         self._regions = regions
         self.certificates: dict[str, Certificate] = {}
@@ -25,7 +25,7 @@ class Acm:
         self._by_record: dict[str, list[Certificate]] = defaultdict(list)
         self._by_domain: dict[str, list[Certificate]] = defaultdict(list)
 
-    def fetch(self, wants: Wants) -> None:
+    def fetch(self, wants: FetchRequest) -> None:
         live = self._live
         live.together(
             lambda: live.each(self._describe, sorted(filter(self._ours, wants.certificates))),
@@ -61,7 +61,7 @@ class Acm:
     def _fetch_tags(self, arn: str) -> None:
         self._live.learn(("certificate-tags", arn), partial(calls.list_tags, arn=arn))
 
-    def _search(self, wants: Wants, account: str) -> None:
+    def _search(self, wants: FetchRequest, account: str) -> None:
         def search(region: str) -> None:
             read = partial(calls.list_certificates, account=account, region=region)
             if isinstance(listed := self._live.learn(("certificates", account, region), read), list):
@@ -74,7 +74,7 @@ class Acm:
 
         self._live.each(search, self._regions or self._regions_to_search(wants, account))
 
-    def _regions_to_search(self, wants: Wants, account: str) -> list[str]:
+    def _regions_to_search(self, wants: FetchRequest, account: str) -> list[str]:
         if wants.certificate_regions is not None:
             return sorted({self._live.global_region(account), *wants.certificate_regions})
         enabled = self._live.learn(("regions", account), lambda aws: list(aws.regions(account)))

@@ -11,9 +11,9 @@ from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.acm.certificate import ISSUED, certificate_from_terraform
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.services.tags import tags_from_terraform
-from auditor.services.wants import Wants
 from auditor.terraform.provider_version import VersionRange
 
 NAMES_ARE_A_SET = (3, 0, 0)
@@ -38,9 +38,11 @@ class CertificateResource(ResourceType):
     forces_replacement = ("domain_name", "subject_alternative_names", "validation_method", "key_algorithm")
     kept_when_unwritten = forces_replacement
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
-        values = certificate_from_terraform(attributes, written)
-        values["tags"] = tags_from_terraform(attributes, written)
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        values = certificate_from_terraform(attributes, from_config)
+        values["tags"] = tags_from_terraform(attributes, from_config)
         return {CertificateKey(arn): values} if (arn := certificate_arn_in(attributes)) else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
@@ -50,7 +52,7 @@ class CertificateResource(ResourceType):
         )  # which the provider takes for gone
         return ABSENT if timed_out else cloud.acm.settings(str(key))
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.certificates.add(str(key))
         wants.certificate_tags.add(str(key))
 
@@ -92,7 +94,9 @@ class ValidationResource(ResourceType):
     service = "acm"
     forces_replacement = ("certificate_arn", "validation_record_fqdns")
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         return {CertificateKey(arn): {}} if (arn := text(attributes, "certificate_arn")) else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
@@ -100,7 +104,7 @@ class ValidationResource(ResourceType):
             return certificate
         return {} if certificate.status == ISSUED else ABSENT
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.certificates.add(str(key))
 
     def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from auditor.model.keys import CertificateKey, DistributionKey, NamedKey
 from auditor.model.presence import ABSENT
 from auditor.services.cloud import Cloud
-from auditor.services.world import (
+from auditor.services.simulated import (
     Effects,
     Footprint,
-    Surroundings,
+    SimulationContext,
     Verb,
     World,
 )
@@ -50,15 +50,15 @@ def still_uses(user: str, arn: str, world: World) -> bool:
         changed = world.changed(DistributionKey).get(DistributionKey(user.rpartition("/")[2]))
         return changed is None or (changed is not ABSENT and changed.certificate_arn == arn)
     # ACM does not name the resource that Terraform has, so the apply's own holders stand for all other users.
-    holders = world.surroundings.once(_holders).get(arn, ())
+    holders = world.context.once(_holders).get(arn, ())
     return not holders or any(
         _Released(f"{arn} {c.address}") not in world.changed(_Released) for c in holders
     )
 
 
-def _holders(surroundings: Surroundings) -> dict[str, list[Change]]:
+def _holders(context: SimulationContext) -> dict[str, list[Change]]:
     found = defaultdict(list)
-    for change in surroundings.changes:
+    for change in context.changes:
         if change.mode == "managed" and not change.type.startswith(
             ("aws_acm_", "aws_cloudfront_distribution")
         ):

@@ -140,11 +140,11 @@ def distribution_from_api(config: Mapping[str, Any]) -> Values:
     return values
 
 
-def distribution_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+def distribution_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
     unordered = blocks(attributes, "cache_behavior")  # a set, before provider 2
     if unordered:
         attributes = attributes | {"ordered_cache_behavior": unordered}
-    values: Values = DISTRIBUTION.from_terraform(attributes, written)
+    values: Values = DISTRIBUTION.from_terraform(attributes, from_config)
     behaviors = values["ordered_cache_behavior"]
     if unordered and behaviors is not UNKNOWN:
         values["ordered_cache_behavior"] = Keyed(behaviors)

@@ -10,8 +10,8 @@ from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
 from auditor.services.acm.issuance import certificate_now, certificate_slots, unproven, want_certificate
 from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import PRESENTED, Distribution, distribution_from_terraform
-from auditor.services.wants import Wants
-from auditor.services.world import Effects, Footprint, Patience, Refusal, Verb, World
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.simulated import Effects, Footprint, Refusal, RetryWindow, Verb, World
 from auditor.terraform.change import Change
 
 PART_TYPES = {
@@ -32,7 +32,7 @@ _CERTIFICATE_REGIONS = ("us-east-1", "cn-northwest-1")
 
 
 def planned_distribution(attributes: Attributes) -> Distribution:
-    values = distribution_from_terraform(attributes, written=True)
+    values = distribution_from_terraform(attributes, from_config=True)
     return Distribution(
         text(attributes, "id"), text(attributes, "arn"), text(attributes, "domain_name"), values
     )
@@ -40,11 +40,11 @@ def planned_distribution(attributes: Attributes) -> Distribution:
 
 def presented(attributes: Attributes) -> Distribution:
     """With only its aliases and certificate, which takes a tenth of the time."""
-    return Distribution("", "", "", PRESENTED.from_terraform(attributes, written=True))
+    return Distribution("", "", "", PRESENTED.from_terraform(attributes, from_config=True))
 
 
 class DistributionEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.writes:
             before, after = presented(change.before), presented(change.after)
             wants.distribution_list |= bool(after.aliases - before.aliases) or (
@@ -79,7 +79,7 @@ class DistributionEffects(Effects):
 
 
 class PartEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         wants.distribution_list |= _part_name(change) != ""
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
@@ -125,7 +125,7 @@ def _check_arguments(change: Change, key: DistributionKey, world: World) -> None
                 reason = "a behaviour has both cache_policy_id and forwarded_values"
                 raise Refusal(key, reason, "Delete the forwarded_values block; the policy replaces it.", name)
     if web_acl := text(change.after, "web_acl_id"):
-        for instance in world.surroundings.instances_of("aws_wafv2_web_acl"):
+        for instance in world.context.instances_of("aws_wafv2_web_acl"):
             if text(instance.attributes, "id") == web_acl:
                 reason = "web_acl_id holds the id of a WAFv2 web ACL, which CloudFront takes for WAF Classic"
                 raise Refusal(key, reason, f"Use {instance.address}.arn.", "web_acl_id")
@@ -143,8 +143,8 @@ def _check_aliases(key: DistributionKey, wanted: Distribution, world: World) -> 
 
 
 def _check_certificate(key: DistributionKey, wanted: Distribution, world: World) -> None:
-    def refusal(reason: str, fix: str, patience: Patience = Patience.NONE) -> Refusal:
-        return Refusal(key, reason, fix, "viewer_certificate", patience=patience)
+    def refusal(reason: str, fix: str, retry_window: RetryWindow = RetryWindow.NONE) -> Refusal:
+        return Refusal(key, reason, fix, "viewer_certificate", retry_window=retry_window)
 
     viewer, arn = wanted.values["viewer_certificate"], wanted.certificate_arn
     if wanted.aliases and isinstance(viewer, dict) and viewer["cloudfront_default_certificate"] is True:
@@ -177,5 +177,7 @@ def _check_certificate(key: DistributionKey, wanted: Distribution, world: World)
             "so that it waits for the certificate."
         )
         raise refusal(
-            f"{certificate} is not issued yet, and the provider retries for one minute", fix, Patience.SHORT
+            f"{certificate} is not issued yet, and the provider retries for one minute",
+            fix,
+            RetryWindow.SHORT,
         )

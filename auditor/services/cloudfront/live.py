@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from auditor.aws.live import Live
+from auditor.aws.facts import Facts
 from auditor.model.diff import Values
 from auditor.model.keys import arn_account
 from auditor.model.presence import ABSENT, ELSEWHERE, Missing, Reading, Unread
 from auditor.services.cloudfront import calls
 from auditor.services.cloudfront.distribution import Distribution, distribution_from_api
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.tags import tags_from_api
-from auditor.services.wants import Wants
 
 
 class CloudFront:
-    def __init__(self, live: Live) -> None:
+    def __init__(self, live: Facts) -> None:
         self._live = live
         self._unreachable: dict[str, Missing] = {}
         self._indexed: set[str] = set()
@@ -23,7 +23,7 @@ class CloudFront:
         self.by_alias: dict[str, Distribution] = {}
         self.unread_listing: Unread | None = None
 
-    def fetch(self, wants: Wants) -> None:
+    def fetch(self, wants: FetchRequest) -> None:
         if wants.distribution_list or not all(map(arn_account, wants.distributions)):
             self._fetch_listings()
         self._live.each(self._fetch_one, sorted(wants.distributions))

@@ -6,6 +6,7 @@ from auditor.model.keys import RecordKey, ZoneKey
 from auditor.model.presence import ABSENT, Unread
 from auditor.services.acm.certificate import validated_domain, validation_records_in
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53 import record_rules
 from auditor.services.route53.exclusive import listed_records
 from auditor.services.route53.record import record_from_terraform
@@ -13,8 +14,15 @@ from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.route53.taken_key import refusal_of_taken
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_state import records_at, records_in, zone_now
-from auditor.services.wants import Wants
-from auditor.services.world import Effects, Footprint, Refusal, Surroundings, Verb, World, is_placeholder
+from auditor.services.simulated import (
+    Effects,
+    Footprint,
+    Refusal,
+    SimulationContext,
+    Verb,
+    World,
+    is_placeholder,
+)
 from auditor.terraform.change import Action, Change
 from auditor.terraform.snippets import forget
 
@@ -27,7 +35,7 @@ def name_slot(name: str) -> tuple[str, str]:
 
 
 class RecordEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         for key in _keys(change, cloud):
             if not is_placeholder(key.zone_id):
                 wants.names[key.zone_id].add(key.name)
@@ -49,7 +57,7 @@ class RecordEffects(Effects):
         key = key_of_record(change.after, world.cloud)
         if key is None:
             return
-        certificate = world.surroundings.once(_certificates_by_record).get(key.name)
+        certificate = world.context.once(_certificates_by_record).get(key.name)
         record_rules.check_text(change, key)
         record_rules.check_instance_key(change, key, certificate)
         if isinstance(zone := zone_now(world, key.zone_id), Unread):
@@ -59,7 +67,7 @@ class RecordEffects(Effects):
             raise Refusal(key, reason, "Point zone_id at the zone that holds the domain now.", "zone_id")
         record_rules.check_place(key, zone)
         values, there = (
-            record_from_terraform(change.after, written=True),
+            record_from_terraform(change.after, from_config=True),
             records_at(world, key.zone_id, key.name),
         )
         old = key_of_record(change.before, world.cloud) if change.action is Action.UPDATE else None
@@ -90,7 +98,7 @@ class RecordEffects(Effects):
 
 
 class ZoneEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.destroys:
             _want_whole_zone(_zone_id(change.before), cloud, wants)
 
@@ -119,7 +127,7 @@ class ZoneEffects(Effects):
 class ExclusiveEffects(Effects):
     """Writing the list deletes all else in the zone. Destroying it deletes nothing."""
 
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.writes and (zone_id := zone_id_in(change.after)) and not is_placeholder(zone_id):
             _want_whole_zone(zone_id, cloud, wants)
 
@@ -150,7 +158,7 @@ def _zone_id(zone: Attributes) -> str:
     return zone_id_in(zone) or text(zone, "id")
 
 
-def _want_whole_zone(zone_id: str, cloud: Cloud, wants: Wants) -> None:
+def _want_whole_zone(zone_id: str, cloud: Cloud, wants: FetchRequest) -> None:
     wants.whole_zones.add(zone_id)
     records = cloud.route53.records_in(zone_id)
     for key in () if isinstance(records, Unread) else records:
@@ -160,6 +168,6 @@ def _want_whole_zone(zone_id: str, cloud: Cloud, wants: Wants) -> None:
             wants.names_anywhere.add(key.name)
 
 
-def _certificates_by_record(surroundings: Surroundings) -> dict[str, Change]:
-    changes = surroundings.changes_by_type["aws_acm_certificate"]
+def _certificates_by_record(context: SimulationContext) -> dict[str, Change]:
+    changes = context.changes_by_type["aws_acm_certificate"]
     return {record.name: change for change in changes for record in validation_records_in(change.after)}

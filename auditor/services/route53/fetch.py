@@ -6,20 +6,20 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from auditor.aws.facts import Fact, Facts
 from auditor.aws.gateway import Aws
-from auditor.aws.live import Fact, Live
 from auditor.model.names import is_under, suffixes
 from auditor.model.presence import Reading
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53 import calls
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_index import ZoneIndex
-from auditor.services.wants import Wants
 
 _RECORDS_A_PAGE = 300
 _TAGGED_A_CALL = 10
 
 
-def locate_zones(live: Live, zone_ids: set[str]) -> ZoneIndex:
+def locate_zones(live: Facts, zone_ids: set[str]) -> ZoneIndex:
     """List every account's zones, then ask after those that none of them lists."""
     live.each(
         lambda name: live.learn(("zones", name), partial(calls.list_zones, account=name)), live.accounts
@@ -35,7 +35,7 @@ def locate_zones(live: Live, zone_ids: set[str]) -> ZoneIndex:
     return ZoneIndex(live)
 
 
-def fetch_zones(live: Live, wants: Wants, zones: ZoneIndex) -> None:
+def fetch_zones(live: Facts, wants: FetchRequest, zones: ZoneIndex) -> None:
     names = defaultdict(set, {zone_id: set(wanted) for zone_id, wanted in wants.names.items()})
     for name in wants.names_anywhere:
         for zone in zones.over(name):
@@ -52,7 +52,7 @@ def fetch_zones(live: Live, wants: Wants, zones: ZoneIndex) -> None:
     )
 
 
-def fetch_health_checks(live: Live, ids: set[str]) -> None:
+def fetch_health_checks(live: Facts, ids: set[str]) -> None:
     held = []
     for account in live.accounts:
         checks = live.learn(("health-checks", account), partial(calls.list_health_checks, account=account))
@@ -63,11 +63,11 @@ def fetch_health_checks(live: Live, ids: set[str]) -> None:
     _fetch_tags(live, "healthcheck", held)
 
 
-def _fetch_settings(live: Live, zone: Zone) -> None:
+def _fetch_settings(live: Facts, zone: Zone) -> None:
     live.learn(("zone", zone.id), partial(calls.get_zone, account=zone.account, zone_id=zone.id))
 
 
-def _fetch_records(live: Live, zone: Zone, names: set[str] | None) -> None:
+def _fetch_records(live: Facts, zone: Zone, names: set[str] | None) -> None:
     """Look the names up or list the zone, whichever takes fewer calls."""
     read = partial(calls.list_records, account=zone.account, zone_id=zone.id)
     inside = sorted(name for name in names or () if is_under(name, zone.name))
@@ -79,7 +79,7 @@ def _fetch_records(live: Live, zone: Zone, names: set[str] | None) -> None:
         live.each(lambda name: live.learn(("records", zone.id, name), partial(read, name=name)), inside)
 
 
-def _fetch_tags(live: Live, kind: str, held: Iterable[tuple[str, str]]) -> None:
+def _fetch_tags(live: Facts, kind: str, held: Iterable[tuple[str, str]]) -> None:
     by_account = defaultdict(list)
     for account, item_id in held:
         by_account[account].append(("tags", kind, item_id))

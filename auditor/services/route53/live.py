@@ -3,29 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from auditor.aws.live import NOT_ASKED, Fact, Live
+from auditor.aws.facts import NOT_ASKED, Fact, Facts
 from auditor.model.diff import Values
 from auditor.model.keys import RecordKey
 from auditor.model.names import is_under
 from auditor.model.presence import ABSENT, Missing, Reading, Unread
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.fetch import fetch_health_checks, fetch_zones, locate_zones
 from auditor.services.route53.health_check import HEALTH_CHECK
 from auditor.services.route53.record import ApiRecord, record_from_api, record_key
 from auditor.services.route53.zone import ZONE, Zone
 from auditor.services.route53.zone_index import ZoneIndex
 from auditor.services.tags import tags_from_api
-from auditor.services.wants import Wants
 
 Records = dict[RecordKey, ApiRecord]
 
 
 class Route53:
-    def __init__(self, live: Live) -> None:
+    def __init__(self, live: Facts) -> None:
         self._live = live
         self._by_name: dict[Fact, dict[str, Records]] = {}
         self.zones = ZoneIndex(live)
 
-    def fetch(self, wants: Wants) -> None:
+    def fetch(self, wants: FetchRequest) -> None:
         zone_ids = {*wants.zones, *wants.zone_settings, *wants.whole_zones, *wants.names}
         if zone_ids or wants.names_anywhere or wants.zone_list:
             self.zones = locate_zones(self._live, zone_ids)

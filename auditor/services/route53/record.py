@@ -88,17 +88,17 @@ def record_from_api(record: ApiRecord) -> Values:
     return values
 
 
-def record_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+def record_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
     if "weight" in attributes or "failover" in attributes:
         attributes = _with_policy_blocks(attributes)
-    values: Values = RECORD.from_terraform(attributes, written)
+    values: Values = RECORD.from_terraform(attributes, from_config)
     kind = text(attributes, "type").upper()
     if values["records"] is not UNKNOWN:  # an empty string is a value too, of a TXT record
         sent = (as_sent(kind, item) for item in texts(attributes, "records"))
         values["records"] = frozenset(canonical_value(kind, item) for item in sent if item)
     if blocks(attributes, "alias"):
         values.update(ttl=0, records=frozenset())
-    elif not written and values["records"] == frozenset():  # no such record can exist
+    elif not from_config and values["records"] == frozenset():  # no such record can exist
         values["records"] = UNKNOWN
     return values
 

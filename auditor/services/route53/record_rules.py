@@ -11,7 +11,7 @@ from auditor.services.route53.exclusive import listed_api_records
 from auditor.services.route53.record import routing
 from auditor.services.route53.record_values import QUOTED_TYPES, as_sent, character_strings
 from auditor.services.route53.zone import Zone
-from auditor.services.world import Refusal
+from auditor.services.simulated import Refusal
 from auditor.terraform.change import Change
 
 _LONGEST_STRING = 255

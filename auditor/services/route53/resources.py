@@ -10,13 +10,13 @@ from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import ResourceType
 from auditor.services.route53.exclusive import listed_records
 from auditor.services.route53.health_check import HEALTH_CHECK
 from auditor.services.route53.record import bare_id, expanded_name, record_from_terraform, without_dualstack
 from auditor.services.route53.zone import Zone, zone_from_terraform
 from auditor.services.tags import tags_from_terraform
-from auditor.services.wants import Wants
 from auditor.terraform.provider_version import VersionRange
 
 KEEPS_DUALSTACK = (4, 24, 0)
@@ -54,19 +54,21 @@ class RecordResource(_Route53Type):
     name = "aws_route53_record"
     forces_replacement = ("name", "zone_id")
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         key = key_of_record(attributes, cloud)
-        return {key: record_from_terraform(attributes, written)} if key else {}
+        return {key: record_from_terraform(attributes, from_config)} if key else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         assert isinstance(key, RecordKey)
         return cloud.route53.record(key)
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         assert isinstance(key, RecordKey)
         wants.names[key.zone_id].add(key.name)
 
-    def want_identity(self, attributes: Attributes, wants: Wants) -> None:
+    def want_identity(self, attributes: Attributes, wants: FetchRequest) -> None:
         if not text(attributes, "fqdn") and zone_id_in(attributes):
             wants.zones.add(zone_id_in(attributes))
 
@@ -81,15 +83,19 @@ class ZoneResource(_Route53Type):
     name = "aws_route53_zone"
     forces_replacement = ("name", "delegation_set_id")
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         zone_id = zone_id_in(attributes) or bare_id(text(attributes, "id"))
-        values = zone_from_terraform(attributes, written) | {"tags": tags_from_terraform(attributes, written)}
+        values = zone_from_terraform(attributes, from_config) | {
+            "tags": tags_from_terraform(attributes, from_config)
+        }
         return {ZoneKey(zone_id): values} if zone_id else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         return cloud.route53.zone_settings(str(key))
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.zone_settings.add(str(key))
 
     def replaces(
@@ -105,7 +111,9 @@ class AssociationResource(_Route53Type):
     forces_replacement = ("zone_id", "vpc_id", "vpc_region")
     kept_when_unwritten = ("vpc_region",)
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         zone_id, vpc_id = zone_id_in(attributes), text(attributes, "vpc_id")
         values = {"vpc_region": text(attributes, "vpc_region") or UNKNOWN}
         return {AssociationKey(zone_id, vpc_id): values} if zone_id and vpc_id else {}
@@ -116,7 +124,7 @@ class AssociationResource(_Route53Type):
             return zone
         return {"vpc_region": zone["vpc"][key.vpc_id]["vpc_region"]} if key.vpc_id in zone["vpc"] else ABSENT
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.zone_settings.add(zone_id_in(attributes))
 
 
@@ -124,15 +132,17 @@ class HealthCheckResource(_Route53Type):
     name = "aws_route53_health_check"
     forces_replacement = ("type", "measure_latency")
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
-        values = HEALTH_CHECK.from_terraform(attributes, written)
-        values["tags"] = tags_from_terraform(attributes, written)
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        values = HEALTH_CHECK.from_terraform(attributes, from_config)
+        values["tags"] = tags_from_terraform(attributes, from_config)
         return {HealthCheckKey(check_id): values} if (check_id := text(attributes, "id")) else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         return cloud.route53.health_check(str(key))
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.health_checks.add(str(key))
 
     def replaces(
@@ -149,7 +159,9 @@ class ExclusiveResource(_Route53Type):
     name = "aws_route53_records_exclusive"
     forces_replacement = ("zone_id",)
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         if (listed := listed_records(attributes)) is None:
             return {}
         found: dict[Key, Values] = {RecordListKey(zone_id_in(attributes)): {}}
@@ -163,5 +175,5 @@ class ExclusiveResource(_Route53Type):
             return zone
         return records if isinstance(records := cloud.route53.records_in(zone.id), Missing) else {}
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.whole_zones.add(zone_id_in(attributes))

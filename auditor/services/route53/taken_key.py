@@ -3,7 +3,7 @@
 from auditor.model.attributes import Attributes
 from auditor.model.keys import Key, RecordKey
 from auditor.services.route53.resources import key_of_record
-from auditor.services.world import Refusal, Surroundings, World, is_placeholder
+from auditor.services.simulated import Refusal, SimulationContext, World, is_placeholder
 from auditor.terraform.address import local_address
 from auditor.terraform.change import Action, Change
 from auditor.terraform.snippets import import_block, moved_block
@@ -28,7 +28,7 @@ def refusal_of_taken(change: Change, key: RecordKey, certificate: Change | None,
         return _written_twice(change, writer, key, certificate)
     if is_placeholder(key.zone_id):
         return Refusal(key, "Route 53 creates that record with the zone", "Set allow_overwrite = true.")
-    holder = world.surroundings.once(_destroyers).get(key)
+    holder = world.context.once(_destroyers).get(key)
     if holder is change:
         reason = (
             "create_before_destroy makes it create the new record while the old one still has the same key"
@@ -57,9 +57,9 @@ def are_counted_together(one: Change, other: Change) -> bool:
     return numbered and one.block == other.block and one.address != other.address
 
 
-def _destroyers(surroundings: Surroundings) -> dict[RecordKey | None, Change]:
-    changes = surroundings.changes_by_type["aws_route53_record"]
-    return {key_of_record(change.before, surroundings.cloud): change for change in changes if change.destroys}
+def _destroyers(context: SimulationContext) -> dict[RecordKey | None, Change]:
+    changes = context.changes_by_type["aws_route53_record"]
+    return {key_of_record(change.before, context.cloud): change for change in changes if change.destroys}
 
 
 def _written_twice(change: Change, writer: Change, key: RecordKey, certificate: Change | None) -> Refusal:

@@ -63,10 +63,10 @@ class Zone:
         return key.name == self.name and key.type in ("NS", "SOA")
 
 
-def zone_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+def zone_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
     if text(attributes, "vpc_id") and not blocks(attributes, "vpc"):  # before provider 1.42
         attributes = attributes | {"vpc": [{name: attributes.get(name) for name in ("vpc_id", "vpc_region")}]}
-    if written:
+    if from_config:
         attributes = {"comment": "Managed by Terraform"} | attributes
-    values: Values = ZONE.from_terraform(attributes, written)
+    values: Values = ZONE.from_terraform(attributes, from_config)
     return values

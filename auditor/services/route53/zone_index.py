@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from auditor.aws.live import Live
+from auditor.aws.facts import Facts
 from auditor.model.names import suffixes
 from auditor.model.presence import Unread
 from auditor.services.route53.zone import Zone
 
 
 class ZoneIndex:
-    def __init__(self, live: Live) -> None:
+    def __init__(self, live: Facts) -> None:
         self.by_id: dict[str, Zone] = {}
         self.unread = live.unread_account
         """Why an account's zones are missing from it, if any are."""

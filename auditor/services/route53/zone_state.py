@@ -7,25 +7,25 @@ from auditor.model.presence import ABSENT, Reading, Unread
 from auditor.services.route53.live import Records
 from auditor.services.route53.record import record_from_api
 from auditor.services.route53.zone import Zone
-from auditor.services.world import Surroundings, World, is_placeholder
+from auditor.services.simulated import SimulationContext, World, is_placeholder
 
 
 def zone_now(world: World, zone_id: str) -> Reading[Zone]:
     if is_placeholder(zone_id):
-        return world.surroundings.once(_new_zones).get(zone_id, ABSENT)
+        return world.context.once(_new_zones).get(zone_id, ABSENT)
     return world.get(ZoneKey(zone_id), lambda: world.cloud.route53.zone(zone_id))
 
 
-def _new_zones(surroundings: Surroundings) -> dict[str, Zone]:
+def _new_zones(context: SimulationContext) -> dict[str, Zone]:
     """Whatever is written to a new zone depends on it, so it may be taken to exist from the start."""
-    made = (change for change in surroundings.changes_by_type["aws_route53_zone"] if change.creates)
+    made = (change for change in context.changes_by_type["aws_route53_zone"] if change.creates)
     return {zone.id: zone for change in made if (zone := Zone.planned(change.after))}
 
 
 def zones_over(world: World, name: str) -> list[Zone]:
     world.looked_at(world.cloud.route53.zones.unread)
     live = [zone for zone in world.cloud.route53.zones.over(name) if zone_now(world, zone.id) is not ABSENT]
-    return live + [zone for zone in world.surroundings.once(_new_zones).values() if is_under(name, zone.name)]
+    return live + [zone for zone in world.context.once(_new_zones).values() if is_under(name, zone.name)]
 
 
 def records_at(world: World, zone_id: str, name: str) -> dict[RecordKey, Values]:

@@ -6,16 +6,16 @@ from auditor.model.keys import ReplicationKey, VersioningKey
 from auditor.model.presence import ABSENT, Reading
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.s3.replication import destinations, replication_from_terraform, stand_alone_form
 from auditor.services.s3.resources import INLINE, bucket_in
 from auditor.services.s3.rule_checks import check_rules
-from auditor.services.wants import Wants
-from auditor.services.world import (
+from auditor.services.simulated import (
     Effects,
     Footprint,
-    Patience,
     Refusal,
-    Surroundings,
+    RetryWindow,
+    SimulationContext,
     Verb,
     World,
     is_placeholder,
@@ -26,14 +26,14 @@ from auditor.terraform.change import Action, Change
 class ReplicationEffects(Effects):
     """Each write replaces the whole configuration, and any destroy removes all of it."""
 
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         wants.replications |= _buckets(change)
         if (wanted := self._wanted(change)) and (source := bucket_in(change.after)):
             _want_versioning(source, wanted, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         wanted = self._wanted(change)
-        targets = destinations(replication_from_terraform(wanted, written=True)) if wanted else ()
+        targets = destinations(replication_from_terraform(wanted, from_config=True)) if wanted else ()
         return Footprint(map(ReplicationKey, _buckets(change)), map(ReplicationKey, targets))
 
     def write(self, change: Change, world: World) -> None:
@@ -50,7 +50,7 @@ class ReplicationEffects(Effects):
 
 
 class BucketEffects(ReplicationEffects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.destroys or (INLINE in change.altered and not change.creates) or self._wanted(change):
             super().want(change, cloud, wants)
         elif _suspends_versioning(change):
@@ -82,7 +82,7 @@ class BucketEffects(ReplicationEffects):
 
 
 class VersioningEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: Wants) -> None:
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.destroys or (change.action is Action.UPDATE and _status(change.after) == "Suspended"):
             wants.replications.add(bucket_in(change.before))
 
@@ -115,9 +115,9 @@ def _suspends_versioning(change: Change) -> bool:
     return not change.creates and flag(was, "enabled") and wanted.get("enabled") in (False, "false")
 
 
-def _want_versioning(source: str, wanted: Attributes, wants: Wants) -> None:
+def _want_versioning(source: str, wanted: Attributes, wants: FetchRequest) -> None:
     wants.versioning[source] = None
-    for target in destinations(replication_from_terraform(wanted, written=True)):
+    for target in destinations(replication_from_terraform(wanted, from_config=True)):
         wants.versioning.setdefault(target, source)
 
 
@@ -128,17 +128,17 @@ def _replication_now(world: World, bucket: str) -> Reading[Values]:
 
 
 def _is_new(world: World, bucket: str) -> bool:
-    return bucket in world.surroundings.once(_new_buckets)
+    return bucket in world.context.once(_new_buckets)
 
 
-def _new_buckets(surroundings: Surroundings) -> set[str]:
-    changes = surroundings.changes_by_type["aws_s3_bucket"]
+def _new_buckets(context: SimulationContext) -> set[str]:
+    changes = context.changes_by_type["aws_s3_bucket"]
     return {bucket_in(change.after) for change in changes if change.action is Action.CREATE}
 
 
-def _versions_unknown_bucket(surroundings: Surroundings) -> bool:
+def _versions_unknown_bucket(context: SimulationContext) -> bool:
     """A step that enables versioning on a bucket that is not yet known may be the one that is needed."""
-    changes = surroundings.changes_by_type["aws_s3_bucket_versioning"]
+    changes = context.changes_by_type["aws_s3_bucket_versioning"]
     return any(change.writes and not text(change.after, "bucket") for change in changes)
 
 
@@ -149,18 +149,20 @@ def _versioned_now(world: World, bucket: str) -> Reading[bool]:
 
 
 def _replicate(change: Change, bucket: str, wanted: Attributes, world: World) -> None:
-    key, values = ReplicationKey(bucket), replication_from_terraform(wanted, written=True)
-    if not world.surroundings.once(_versions_unknown_bucket):
+    key, values = ReplicationKey(bucket), replication_from_terraform(wanted, from_config=True)
+    if not world.context.once(_versions_unknown_bucket):
         # The provider retries a refusal about the source for two minutes, and one about a destination never.
-        _check_versioned(key, bucket, "source", Patience.LONG, world)
+        _check_versioned(key, bucket, "source", RetryWindow.LONG, world)
         for name in destinations(values):
-            _check_versioned(key, name, "destination", Patience.NONE, world)
+            _check_versioned(key, name, "destination", RetryWindow.NONE, world)
     there = _replication_now(world, bucket)
     verb = Verb.CREATED if there is ABSENT else Verb.OVERWROTE if change.creates else Verb.UPDATED
     world.put(change, verb, key, there, values)
 
 
-def _check_versioned(key: ReplicationKey, bucket: str, role: str, patience: Patience, world: World) -> None:
+def _check_versioned(
+    key: ReplicationKey, bucket: str, role: str, retry_window: RetryWindow, world: World
+) -> None:
     if (versioned := _versioned_now(world, bucket)) is ABSENT:
         fault, fix = "does not exist", f"Create {bucket}, and have the replication depend on it."
     elif versioned is False:
@@ -168,7 +170,7 @@ def _check_versioned(key: ReplicationKey, bucket: str, role: str, patience: Pati
         fix = f"Have a resource enable versioning on {bucket}, and name it in the replication's depends_on."
     else:
         return
-    raise Refusal(key, f"its {role}, bucket {bucket}, {fault} at that point", fix, patience=patience)
+    raise Refusal(key, f"its {role}, bucket {bucket}, {fault} at that point", fix, retry_window=retry_window)
 
 
 def _check_may_suspend(bucket: str, world: World) -> None:

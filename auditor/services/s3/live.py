@@ -5,20 +5,20 @@ from functools import partial
 from typing import Any
 
 from auditor.aws.errors import AwsError
+from auditor.aws.facts import Facts
 from auditor.aws.gateway import Aws
-from auditor.aws.live import Live
 from auditor.model.diff import Values
 from auditor.model.presence import ABSENT, ELSEWHERE, Missing, Reading, Unread
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.s3.replication import replication_from_api
-from auditor.services.wants import Wants
 
 
 class S3:
-    def __init__(self, live: Live) -> None:
+    def __init__(self, live: Facts) -> None:
         self._live = live
         self._regions: dict[str, str] = {}
 
-    def fetch(self, wants: Wants) -> None:
+    def fetch(self, wants: FetchRequest) -> None:
         self._regions |= wants.bucket_regions
         self._live.each(lambda bucket: self._fetch_replication(bucket, wants), sorted(wants.replications))
         self._live.each(lambda bucket: self._fetch_versioning(bucket, wants), sorted(wants.versioning))
@@ -42,7 +42,7 @@ class S3:
         reply = self._live.get("versioning", bucket)
         return reply if isinstance(reply, Missing) else bool(reply.get("Status") == "Enabled")
 
-    def _fetch_replication(self, bucket: str, wants: Wants) -> None:
+    def _fetch_replication(self, bucket: str, wants: FetchRequest) -> None:
         def read(aws: Aws) -> Reading[Any]:
             owner = wants.bucket_accounts.get(bucket)
             try:
@@ -56,7 +56,7 @@ class S3:
 
         self._live.learn(("replication", bucket), read)
 
-    def _fetch_versioning(self, bucket: str, wants: Wants) -> None:
+    def _fetch_versioning(self, bucket: str, wants: FetchRequest) -> None:
         self._live.learn(
             ("versioning", bucket), partial(self._read_versioning, bucket, wants.versioning[bucket])
         )

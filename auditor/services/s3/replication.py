@@ -74,14 +74,14 @@ def replication_from_api(config: Mapping[str, Any]) -> Values:
     return {"role": config.get("Role", ""), "rule": _by_id(rules)}
 
 
-def replication_from_terraform(attributes: Attributes, written: bool = False) -> Values:
+def replication_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
     """`attributes` are the stand-alone resource's; see `stand_alone_form` for a bucket's."""
     role, listed = attributes.get("role", UNKNOWN), attributes.get("rule", UNKNOWN)
     if listed is UNKNOWN or (isinstance(listed, list) and UNKNOWN in listed):
         return {"role": role, "rule": UNKNOWN}
     return {
         "role": role,
-        "rule": _by_id([_rule_from_terraform(r, written) for r in blocks(attributes, "rule")]),
+        "rule": _by_id([_rule_from_terraform(r, from_config) for r in blocks(attributes, "rule")]),
     }
 
 
@@ -132,8 +132,8 @@ def _rule_from_api(rule: Mapping[str, Any]) -> Values:
     return {**RULE.from_api(rule), "filter": chosen}
 
 
-def _rule_from_terraform(rule: Attributes, written: bool) -> Values:
-    values: Values = RULE.from_terraform(rule, written)
+def _rule_from_terraform(rule: Attributes, from_config: bool) -> Values:
+    values: Values = RULE.from_terraform(rule, from_config)
     if rule.get("filter") is UNKNOWN:
         return values | {"filter": {"prefix": UNKNOWN, "tags": UNKNOWN}}
     if not blocks(rule, "filter"):  # S3's first schema, which has no priorities

@@ -8,9 +8,9 @@ from auditor.model.keys import Key, ReplicationKey
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.services.s3.replication import replication_from_terraform, stand_alone_form
-from auditor.services.wants import Wants
 from auditor.terraform.change import Change
 from auditor.terraform.provider_version import VersionRange
 
@@ -31,14 +31,16 @@ class ReplicationResource(ResourceType):
     service = "s3"
     forces_replacement = ("bucket",)
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         bucket = bucket_in(attributes)
-        return {ReplicationKey(bucket): replication_from_terraform(attributes, written)} if bucket else {}
+        return {ReplicationKey(bucket): replication_from_terraform(attributes, from_config)} if bucket else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         return cloud.s3.replication(str(key))
 
-    def want(self, key: Key, attributes: Attributes, wants: Wants) -> None:
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.replications.add(str(key))
         if region := region_of_bucket(attributes):
             wants.bucket_regions[str(key)] = region
@@ -48,9 +50,13 @@ class BucketResource(ReplicationResource):
     name = "aws_s3_bucket"
     kept_when_unwritten = ("bucket",)
 
-    def objects(self, attributes: Attributes, cloud: Cloud, written: bool = False) -> Mapping[Key, Values]:
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
         inline, bucket = stand_alone_form(attributes), bucket_in(attributes)
-        values = replication_from_terraform(inline, written) if inline else {"role": UNKNOWN, "rule": UNKNOWN}
+        values = (
+            replication_from_terraform(inline, from_config) if inline else {"role": UNKNOWN, "rule": UNKNOWN}
+        )
         return {ReplicationKey(bucket): values} if bucket else {}
 
     def holding(self, attributes: Attributes, written: object, provider: VersionRange) -> Holding | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from auditor.model.attributes import Attributes, block, blocks, is_set, text
 from auditor.model.keys import ReplicationKey
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.services.world import Refusal
+from auditor.services.simulated import Refusal
 
 
 def check_rules(key: ReplicationKey, attributes: Attributes) -> None:

@@ -1,0 +1,1 @@
+"""Reads and evaluates Terraform configuration. It knows no resource type."""

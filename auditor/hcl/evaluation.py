@@ -1,0 +1,241 @@
+"""Instances of modules and resources, and what names mean inside them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from auditor.hcl.addresses import key_suffix, unquoted
+from auditor.hcl.arguments import BodyArguments
+from auditor.hcl.conversion import ANY, convert, read_type
+from auditor.hcl.expressions import Scope, evaluate
+from auditor.hcl.marks import NO_MARKS, SENSITIVE, AttributeOf, Default, Marks, Sensitive, defaults
+from auditor.hcl.model import Arguments, ConfiguredBlock, Expansion, Key, Reference, Resolver
+from auditor.hcl.problems import Problems
+from auditor.hcl.repetition import Repetition, repeat
+from auditor.hcl.runner import Memo, Runner
+from auditor.hcl.scalars import EvaluationError
+from auditor.hcl.syntax import Body, Expression
+from auditor.hcl.tree import ModuleNode
+from auditor.hcl.values import UNKNOWN_VALUE, Deferred, Value, from_plain, unknown_from
+from auditor.hcl.variables import Given
+from auditor.model.unknown import UNKNOWN
+
+_META_ARGUMENTS = frozenset(
+    ("connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner", "timeouts")
+)
+_PROVIDER_META_ARGUMENTS = frozenset(("alias", "for_each", "version"))
+
+
+class Evaluation:
+    """One evaluation of a configuration against one resolver."""
+
+    def __init__(
+        self,
+        root: ModuleNode,
+        places: Mapping[str, tuple[ModuleNode, str]],
+        blocks: Mapping[str, ConfiguredBlock],
+        given: Given,
+        workspace: str | None,
+        resolver: Resolver,
+        problems: Problems,
+    ) -> None:
+        self._places = places
+        self._expansions: dict[str, Expansion] = {}
+        self._root = _ModuleInstance(_Run(blocks, given, workspace, resolver, Runner(problems)), root)
+
+    def expand(self, address: str) -> Expansion:
+        """All instances of a block, over all instances of its module."""
+        if address in self._expansions:
+            return self._expansions[address]
+        if address not in self._places:
+            return Expansion((), self._root.node.reads_all_of(address), frozenset())
+        node, name = self._places[address]
+        if any(above.module.in_doubt for above in node.lineage()):
+            return Expansion((), False, frozenset())
+        modules = [self._root]
+        repetitions = []
+        for call in node.path:
+            repetitions += [module.repetition(module.node.module.calls[call]) for module in modules]
+            modules = [child for module in modules for child in module.children(call).values()]
+        repetitions += [module.repetition(node.module.resources[name]) for module in modules]
+        expansion = Expansion(
+            instances=[instance for module in modules for instance in module.instances(name).values()],
+            complete=all(repetition.names is not None for repetition in repetitions),
+            defaults=defaults(NO_MARKS.union(*[repetition.marks for repetition in repetitions])),
+        )
+        if expansion.complete:
+            self._expansions[address] = expansion
+        return expansion
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    blocks: Mapping[str, ConfiguredBlock]
+    given: Given
+    workspace: str | None
+    resolver: Resolver
+    runner: Runner
+
+
+class _ModuleInstance:
+    def __init__(
+        self,
+        run: _Run,
+        node: ModuleNode,
+        prefix: str = "",
+        parent: "_ModuleInstance | None" = None,
+        call_names: Mapping[str, Value] | None = None,
+    ) -> None:
+        self.run = run
+        self.node = node
+        self.prefix = prefix
+        self.parent = parent
+        self.scope = Scope(run.runner.meter, self._lookup)
+        self._call_names = call_names or {}
+        self._memo: Memo = {}
+        self._repetitions: dict[Body, Repetition] = {}
+        self._children: dict[str, dict[Key, _ModuleInstance]] = {}
+        self._instances: dict[str, dict[Key, _ResourceInstance]] = {}
+        self._providers: dict[str, BodyArguments] = {}
+
+    def repetition(self, body: Body) -> Repetition:
+        known = self._repetitions.get(body)
+        if known is None or known.names is None:  # It is also unknown while it is being worked out.
+            known = self._repetitions[body] = repeat(body, self.scope, self.run.runner, self._memo)
+        return known
+
+    def children(self, call: str) -> Mapping[Key, "_ModuleInstance"]:
+        names = self.repetition(self.node.module.calls[call]).names
+        if names and call not in self._children:
+            node = self.node.children[call]
+            self._children[call] = {
+                key: _ModuleInstance(
+                    self.run, node, f"{self.prefix}module.{call}{key_suffix(key)}.", self, bound
+                )
+                for key, bound in names.items()
+            }
+        return self._children.get(call, {})
+
+    def instances(self, name: str) -> Mapping[Key, "_ResourceInstance"]:
+        names = self.repetition(self.node.module.resources[name]).names
+        if names and name not in self._instances:
+            self._instances[name] = {
+                key: _ResourceInstance(self, name, key, bound) for key, bound in names.items()
+            }
+        return self._instances.get(name, {})
+
+    def provider(self, node: ModuleNode, name: str) -> BodyArguments:
+        if self.parent and node is not self.node:
+            return self.parent.provider(node, name)
+        if name not in self._providers:
+            body = node.module.providers[name]
+            self._providers[name] = BodyArguments(body, self.scope, self.run.runner, _PROVIDER_META_ARGUMENTS)
+        return self._providers[name]
+
+    def _lookup(self, root: str, name: str) -> Value:
+        if (known := self._memo.get((root, name))) is not None:
+            return known
+        module = self.node.module
+        if module.in_doubt:
+            return UNKNOWN_VALUE
+        once = partial(self.run.runner.once, self._memo, (root, name))
+        if root == "local" and (local := module.locals.get(name)):
+            return once(local.location, lambda: evaluate(local.expression, self.scope))
+        if root == "var" and (variable := module.variables.get(name)):
+            return once(variable.location, partial(self._variable, name, variable))
+        if root == "output" and (output := module.outputs.get(name)):
+            return once(output.location, partial(self._output, output))
+        if root == "module" and name in self.node.children:
+            return once(module.calls[name].location, partial(self._module, name))
+        if resource := module.resources.get(f"{root}.{name}"):
+            return once(resource.location, partial(self._resource, f"{root}.{name}"))
+        if root == "data":
+            return Value(Deferred(partial(self._lookup, f"data.{name}"), None))
+        return self._setting(f"{root}.{name}")
+
+    def _setting(self, name: str) -> Value:
+        if name in ("terraform.workspace", "terraform.env", "tofu.workspace") and self.run.workspace:
+            return Value(self.run.workspace)
+        if name == "path.module":
+            *_, root = self.node.lineage()
+            return Value(os.path.relpath(self.node.module.folder, root.module.folder).replace(os.sep, "/"))
+        return Value(".") if name == "path.root" else UNKNOWN_VALUE
+
+    def _variable(self, name: str, declaration: Body) -> Value:
+        constant = partial(evaluate, scope=Scope(self.scope.meter))
+        value = self._given(name)
+        if value is None or (value.data is None and not declaration.flag("nullable", default=True)):
+            default = declaration.expression("default")
+            marks: Marks = value.marks if value else NO_MARKS
+            if default and not self.parent:
+                marks |= {Default(name)}
+            value = (constant(default) if default else UNKNOWN_VALUE).marked(marks)
+        if declaration.flag("sensitive"):
+            value = value.marked(SENSITIVE)
+        written = declaration.expression("type")
+        wanted = read_type(unquoted(written), constant) if written else ANY
+        self.scope.meter.spend_on(0 if wanted == ANY else value.size)
+        try:
+            return convert(value, wanted)
+        except EvaluationError:
+            return unknown_from(value)
+
+    def _given(self, name: str) -> Value | None:
+        if self.parent and self.node.call:
+            argument = self.node.call.expression(name)
+            return evaluate(argument, self.parent.scope.binding(self._call_names)) if argument else None
+        if name not in self.run.given:
+            return None
+        given = self.run.given[name]
+        return (
+            evaluate(given, Scope(self.scope.meter)) if isinstance(given, Expression) else from_plain(given)
+        )
+
+    def _output(self, output: Body) -> Value:
+        expression = output.expression("value")
+        value = evaluate(expression, self.scope) if expression else UNKNOWN_VALUE
+        return value.marked(SENSITIVE) if output.flag("sensitive") else value
+
+    def _module(self, call: str) -> Value:
+        module, children = self.node.children[call].module, self.children(call)
+        outputs = None if module.problems else module.outputs.keys()
+        return self.repetition(self.node.module.calls[call]).gathered(
+            lambda key: Value(Deferred(partial(children[key]._lookup, "output"), outputs))
+        )
+
+    def _resource(self, name: str) -> Value:
+        instances, address = self.instances(name), self.node.prefix + name
+        whole = frozenset({Reference(address, None, by_position=False)})
+        value = self.repetition(self.node.module.resources[name]).gathered(
+            lambda key: Value(Deferred(instances[key].attribute, None, whole))
+        )
+        return value.marked(frozenset({AttributeOf(address, None)})) if value.data is UNKNOWN else value
+
+
+class _ResourceInstance(BodyArguments):
+    def __init__(self, module: _ModuleInstance, name: str, key: Key, names: Mapping[str, Value]) -> None:
+        body = module.node.module.resources[name]
+        super().__init__(body, module.scope.binding(names), module.run.runner, _META_ARGUMENTS)
+        self.address = module.prefix + name + key_suffix(key)
+        self.key = key
+        self._module = module
+        self._name = name
+        self._attributes: Memo = {}
+
+    @cached_property
+    def provider(self) -> Arguments | None:
+        found = self._module.node.provider_of(self._body)
+        return self._module.provider(*found) if found else None
+
+    def attribute(self, name: str) -> Value:
+        return self._runner.once(self._attributes, name, self._body.location, partial(self._resolve, name))
+
+    def _resolve(self, name: str) -> Value:
+        """An attribute that is also an argument rests on the defaults and secrets that the argument does."""
+        run = self._module.run
+        block = run.blocks[self._module.node.prefix + self._name]
+        inherited = [mark for mark in self.value(name).all_marks() if isinstance(mark, Default | Sensitive)]
+        return from_plain(
+            run.resolver(self, block, name), frozenset({AttributeOf(block.address, name), *inherited})
+        )

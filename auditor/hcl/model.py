@@ -1,0 +1,90 @@
+"""What the rest of tfaudit sees of a configuration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from auditor.model.finding import Location
+
+Key = int | str | None
+Path = tuple[int | str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A use of a resource, traced through locals, variables, outputs and `each.value`."""
+
+    resource: str
+    """The block's address, with no keys: `module.cdn.aws_acm_certificate.site`."""
+    attribute: str | None
+    by_position: bool
+    """An element of the attribute is picked by number: `.0`, `[count.index]`, `element()`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Where a value was written and what it rests on."""
+
+    location: Location
+    defaults: frozenset[str] = frozenset()
+    """Root variables that were left at their default."""
+    impure: frozenset[str] = frozenset()
+    """Functions whose new result on every run reaches the value: `timestamp`, `uuid`."""
+    references: frozenset[Reference] = frozenset()
+    sensitive: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConfiguredBlock:
+    """A `resource` or `data` block."""
+
+    address: str
+    """With no keys: `module.cdn.data.aws_route53_zone.main`."""
+    mode: str
+    """`managed` or `data`."""
+    type: str
+    location: Location
+    create_before_destroy: Location | None
+    """Where it is switched on, if it is."""
+    prevent_destroy: bool
+    ignore_changes: tuple[Path, ...]
+    """`all` is the empty path."""
+    replace_triggered_by: frozenset[str]
+
+
+class Arguments(Protocol):
+    """An evaluated block body."""
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """Arguments as plain JSON values that may hold UNKNOWN; a nested block is a list of dicts."""
+
+    def origin(self, path: Path = ()) -> Provenance:
+        """The origin of what is at or under the path, or of the nearest thing above it that was written."""
+
+
+class ConfiguredInstance(Arguments, Protocol):
+    @property
+    def address(self) -> str:
+        """In Terraform's spelling, with keys."""
+
+    @property
+    def key(self) -> Key: ...
+
+    @property
+    def provider(self) -> Arguments | None:
+        """The provider block that it uses, through aliases and modules' `providers`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expansion:
+    instances: Sequence[ConfiguredInstance]
+    complete: bool
+    """False if a `count` or `for_each`, its own or a module's, is unknown."""
+    defaults: frozenset[str]
+    """Root variables left at their default that decide which instances there are."""
+
+
+class Resolver(Protocol):
+    def __call__(self, instance: ConfiguredInstance, block: ConfiguredBlock, attribute: str) -> Any:
+        """One attribute of a referenced instance, or UNKNOWN. It may read `instance.values`."""

@@ -1,0 +1,90 @@
+"""`count` and `for_each`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from auditor.hcl.expressions import Scope, evaluate
+from auditor.hcl.limits import MAX_INSTANCES, LimitError
+from auditor.hcl.marks import NO_MARKS, Marks, deciding, settled
+from auditor.hcl.model import Key
+from auditor.hcl.operations import checked
+from auditor.hcl.runner import Memo, Runner
+from auditor.hcl.scalars import EvaluationError, to_integer, to_string
+from auditor.hcl.syntax import Attribute, Body
+from auditor.hcl.values import Value
+from auditor.model.unknown import UNKNOWN
+
+_STEPS_PER_INSTANCE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Repetition:
+    kind: str | None
+    """`count`, `for_each` or neither."""
+    names: Mapping[Key, Mapping[str, Value]] | None
+    """What `count` or `each` is in each instance. None if the instances are unknown."""
+    marks: Marks = NO_MARKS
+    """What decides which instances there are."""
+
+    def gathered(self, instance: Callable[[Key], Value]) -> Value:
+        """What a reference to the block gives."""
+        if self.names is None:
+            return Value(UNKNOWN, self.marks)
+        if self.kind == "count":
+            return Value([instance(key) for key in self.names], self.marks)
+        if self.kind == "for_each":
+            return Value({key: instance(key) for key in self.names}, self.marks)
+        return instance(None)
+
+
+def repeat(body: Body, scope: Scope, runner: Runner, memo: Memo) -> Repetition:
+    for kind, read in (("count", _count), ("for_each", _for_each)):
+        if attribute := body.argument(kind):
+            return _repetition(
+                kind, runner.once(memo, body, attribute.location, partial(read, attribute, scope))
+            )
+    return Repetition(None, {None: {}})
+
+
+def _repetition(kind: str, value: Value) -> Repetition:
+    marks = deciding(value.marks)
+    if value.data is UNKNOWN:
+        return Repetition(kind, None, marks)
+    if kind == "count":
+        return Repetition(kind, {i: {"count": Value({"index": Value(i)})} for i in range(value.data)}, marks)
+    inherited = settled(value.marks)
+    names: dict[Key, Mapping[str, Value]] = {
+        key: {"each": Value({"key": Value(key), "value": value.data[key]}, inherited)}
+        for key in sorted(value.data)
+    }
+    return Repetition(kind, names, marks)
+
+
+def _count(attribute: Attribute, scope: Scope) -> Value:
+    value = evaluate(attribute.expression, scope)
+    if value.data is UNKNOWN:
+        return value
+    # Terraform 0.11 took a boolean.
+    count = int(value.data) if isinstance(value.data, bool) else checked(to_integer, value)
+    if count < 0:
+        raise EvaluationError(value.marks)
+    _charge(count, scope)
+    return Value(count, value.marks)
+
+
+def _for_each(attribute: Attribute, scope: Scope) -> Value:
+    """As a map. A resolver gives a set as a list, so a list of strings passes for one."""
+    value = evaluate(attribute.expression, scope).forced()
+    if isinstance(value.data, list):
+        value = Value({checked(to_string, element): element for element in value.data}, value.all_marks())
+    if not isinstance(value.data, dict):
+        raise EvaluationError(value.marks)
+    _charge(len(value.data), scope)
+    return value
+
+
+def _charge(instances: int, scope: Scope) -> None:
+    if instances > MAX_INSTANCES:
+        raise LimitError(f"makes more than {MAX_INSTANCES:,} instances")
+    scope.meter.total += instances * _STEPS_PER_INSTANCE

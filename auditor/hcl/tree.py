@@ -1,0 +1,147 @@
+"""The root module and all that it calls."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from auditor.hcl.addresses import dotted
+from auditor.hcl.files import read_text, shown
+from auditor.hcl.limits import MAX_BLOCKS, MAX_MODULE_CALLS, MAX_MODULE_DEPTH
+from auditor.hcl.module import Module
+from auditor.hcl.problems import Problems
+from auditor.hcl.syntax import Body, ObjectOf
+from auditor.model.errors import InputError
+
+
+@dataclass(eq=False)
+class ModuleNode:
+    """A module as one chain of calls reaches it."""
+
+    module: Module
+    path: tuple[str, ...] = ()
+    parent: "ModuleNode | None" = None
+    children: dict[str, "ModuleNode"] = field(default_factory=dict)
+    """Only those that could be read."""
+
+    @property
+    def prefix(self) -> str:
+        return "".join(f"module.{name}." for name in self.path)
+
+    @property
+    def call(self) -> Body | None:
+        return self.parent.module.calls[self.path[-1]] if self.parent else None
+
+    def lineage(self) -> Iterator["ModuleNode"]:
+        """It, and the modules above it."""
+        yield self
+        if self.parent:
+            yield from self.parent.lineage()
+
+    def walk(self) -> Iterator["ModuleNode"]:
+        """It, and the modules below it."""
+        yield self
+        for child in self.children.values():
+            yield from child.walk()
+
+    def reads_all_of(self, address: str) -> bool:
+        """Whether every file that could declare the address, or a call on the way to it, was read."""
+        if self.module.problems:
+            return False
+        kind, name, rest = (*address.split(".", 2), "", "")[:3]
+        if kind != "module" or name not in self.module.calls:
+            return True
+        return name in self.children and self.children[name].reads_all_of(rest)
+
+    def provider_of(self, resource: Body) -> tuple["ModuleNode", str] | None:
+        """The module whose provider block a resource uses, and that block's name."""
+        name = dotted(resource.expression("provider")) or resource.labels[0].partition("_")[0]
+        for node in self.lineage():
+            passed = node._passed_providers().get(name)
+            block = node.module.providers.get(name)
+            # An empty block in a called module only declares that a provider is expected.
+            if block and not passed and (not node.parent or block.arguments().keys() - {"alias", "version"}):
+                return node, name
+            if node.module.problems and not passed:
+                break
+            name = passed or name
+        return None
+
+    def _passed_providers(self) -> dict[str, str]:
+        passed = self.call.expression("providers") if self.call else None
+        items = passed.items if isinstance(passed, ObjectOf) else ()
+        return {dotted(item.key): dotted(item.value) for item in items}
+
+
+class TreeLoader:
+    def __init__(self, folder: Path, data_folder: Path) -> None:
+        self.problems = Problems()
+        self._modules: dict[Path, Module] = {}
+        self._calls = self._blocks = 0
+        self.root = ModuleNode(self._module(folder))
+        self._installed = _installed_modules(folder, data_folder / "modules" / "modules.json")
+        self._add_children(self.root)
+
+    def _module(self, folder: Path) -> Module:
+        if folder not in self._modules:
+            self._modules[folder] = Module(folder)
+            for problem in self._modules[folder].problems:
+                self.problems.add(problem)
+        return self._modules[folder]
+
+    def _add_children(self, node: ModuleNode) -> None:
+        self._blocks += len(node.module.resources)
+        for name, call in node.module.calls.items():
+            try:
+                node.children[name] = ModuleNode(self._called(node, call), (*node.path, name), node)
+            except InputError as problem:
+                self.problems.add(problem)
+            else:
+                self._add_children(node.children[name])
+
+    def _called(self, node: ModuleNode, call: Body) -> Module:
+        self._calls += 1
+        if len(node.path) >= MAX_MODULE_DEPTH or self._calls > MAX_MODULE_CALLS or self._blocks > MAX_BLOCKS:
+            raise InputError(
+                shown(self.root.module.folder),
+                f"its modules go past the limit of {MAX_MODULE_DEPTH} levels, {MAX_MODULE_CALLS:,} calls "
+                f"or {MAX_BLOCKS:,} blocks",
+                "Look for modules that call each other more often than they should.",
+            )
+        place = str(call.location)
+        source = (call.text("source") or "").replace("\\", "/")
+        if is_local := source.startswith(("./", "../")) or source in (".", ".."):
+            folder = node.module.folder / source
+        elif (key := (*node.path, call.labels[0])) in self._installed:
+            folder = self._installed[key]
+        else:
+            raise InputError(
+                place, "this module is not installed", "Run `terraform init` or `terraform get`."
+            )
+        try:
+            module = self._module(folder.resolve())
+        except (InputError, OSError, ValueError, RuntimeError):
+            next_step = "Check its `source`." if is_local else "Run `terraform init` or `terraform get`."
+            raise InputError(
+                place, "this module's folder is missing or holds no .tf files", next_step
+            ) from None
+        if any(module is above.module for above in node.lineage()):
+            raise InputError(place, "this module includes itself", "Check its `source`.")
+        return module
+
+
+def _installed_modules(folder: Path, manifest: Path) -> Mapping[tuple[str, ...], Path]:
+    """Without a usable manifest nothing is installed, and each call says so."""
+    try:
+        return {
+            _call_path(entry["Key"]): folder / entry["Dir"].replace("\\", "/") / entry.get("Root", "")
+            for entry in json.loads(read_text(manifest))["Modules"]
+        }
+    except (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _call_path(key: str) -> tuple[str, ...]:
+    """Today's key is `outer.inner`. Terraform 0.11 wrote `1.outer;SOURCE|inner;SOURCE`."""
+    return tuple(re.findall(r"(?:^\d+\.|\|)([^;|]+);", key) or key.split("."))

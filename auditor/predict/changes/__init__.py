@@ -1,0 +1,1 @@
+"""Works out the changes of an apply, from a plan, the configuration or a what-if."""

@@ -1,0 +1,160 @@
+"""Without a plan: the changes that the configuration surely asks for."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from auditor.hcl.model import ConfiguredBlock, ConfiguredInstance
+from auditor.inventory.dependencies import Dependencies
+from auditor.model.attributes import Attributes, mentions
+from auditor.model.unknown import UNKNOWN
+from auditor.predict.changes.refresh import altered
+from auditor.services import catalog
+from auditor.services.acm.users import held_certificates
+from auditor.services.cloud import Cloud
+from auditor.services.effects import EFFECTS
+from auditor.services.s3.resources import INLINE
+from auditor.terraform.address import without_keys
+from auditor.terraform.change import Action, Change
+from auditor.terraform.state import Instance as Stored
+
+if TYPE_CHECKING:
+    from auditor.inventory.configured import ConfiguredStack
+
+_ASSIGNED_BY_AWS = ("id", "arn", "fqdn")
+_PLACING = ("name", "zone_id", "type", "set_identifier", "allow_overwrite", "bucket")
+"""Where we cannot evaluate one of these, it is taken to be as the state has it."""
+_STEERING = (
+    *_PLACING,
+    *("aliases", "viewer_certificate", "domain_name", "subject_alternative_names", "certificate_arn"),
+    *("resource_record_set", "rule", INLINE),
+)
+"""A harm that turns on one of these rests on the variables behind it."""
+_OPTIONS = "domain_validation_options"
+
+
+def left_at_default(variables: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"var.{name.removeprefix('var.')} is left at its default" for name in sorted(variables))
+
+
+class Planner:
+    def __init__(self, dependencies: Dependencies, configured: "ConfiguredStack", cloud: Cloud) -> None:
+        self._dependencies = dependencies
+        self._stack = dependencies.stack
+        self._configured = configured
+        self._cloud = cloud
+        self.incomplete = False
+        """There are records whose instances could not be worked out."""
+
+    def changes(self) -> list[Change]:
+        """Instances that stay as they are come as no-ops, with the values that are written for them."""
+        configuration = self._configured.configuration
+        found: list[Change] = []
+        for block in configuration.blocks.values():
+            if block.mode == "managed" and (block.type in EFFECTS or block.type in catalog.TYPES):
+                expansion = self._configured.expand(block.address)
+                self.incomplete |= block.type == catalog.RECORD.name and not expansion.complete
+                # A file that was not read may hold the `moved` or `import` block that makes it no create.
+                whole = configuration.fully_read(block.address)
+                instances = (
+                    item for item in expansion.instances if whole or self._configured.prior(item.address)
+                )
+                changes = (self._wanted(block, instance, expansion.defaults) for instance in instances)
+                found += (c for c in changes if not (c.action is Action.REPLACE and block.prevent_destroy))
+            elif block.type == catalog.ZONE.name:
+                found += self._lookups(block)
+        self.incomplete |= bool(configuration.problems)
+        seen = {change.prior for change in found}
+        for stored in self._stack.state.current.values():
+            if stored.managed and stored not in seen:
+                found += self._unlisted(stored)
+        return found
+
+    def _lookups(self, block: ConfiguredBlock) -> Iterator[Change]:
+        for instance in self._configured.expand(block.address).instances:
+            if self._configured.is_read_again(instance, block):
+                yield Change(
+                    address=instance.address,
+                    block=block.address,
+                    type=block.type,
+                    mode=block.mode,
+                    key=instance.key,
+                    action=Action.READ,
+                    after=dict(instance.values),
+                )
+
+    def _wanted(
+        self, block: ConfiguredBlock, instance: ConfiguredInstance, gating_defaults: frozenset[str]
+    ) -> Change:
+        configured = self._configured
+        prior = configured.prior(instance.address)
+        steering = (instance.origin((name,)).defaults for name in _STEERING if name in instance.values)
+        change = Change(
+            address=instance.address,
+            block=block.address,
+            type=block.type,
+            key=instance.key,
+            action=Action.CREATE,
+            prior=prior,
+            after=self._after(block, instance, prior),
+            sensitive=frozenset(name for name in instance.values if instance.origin((name,)).sensitive),
+            assumptions=left_at_default(frozenset().union(*steering, () if prior else gating_defaults)),
+        )
+        if prior is None and block.address in configured.configuration.imported:
+            change.action, change.importing = Action.NO_OP, True
+        elif prior and prior not in configured.vanished:
+            change.before, change.forced_by = prior.attributes, configured.forced_by(instance)
+            change.create_first = self._dependencies.creates_first(prior)
+            if change.forced_by or prior.tainted:
+                change.action = Action.REPLACE
+            else:
+                change.altered = altered(change, self._stack, self._cloud)
+                change.action = Action.UPDATE if change.altered else Action.NO_OP
+        return change
+
+    def _after(
+        self, block: ConfiguredBlock, instance: ConfiguredInstance, prior: Stored | None
+    ) -> Attributes:
+        kind, configured = catalog.TYPES.get(block.type), self._configured
+        after = (kind.defaults(self._stack.provider) if kind else {}) | dict(instance.values)
+        stored = prior.attributes if prior else {}
+        for name in _PLACING:
+            if after.get(name) is UNKNOWN and name in stored and not configured.awaits_apply(instance, name):
+                after[name] = stored[name]
+        if configured.is_new(instance):
+            if kind is catalog.CERTIFICATE:
+                after[_OPTIONS] = kind.planned(_OPTIONS, None, after, self._stack.state.format)
+            return after
+        assigned = (*_ASSIGNED_BY_AWS, "zone_id") if kind is catalog.ZONE else _ASSIGNED_BY_AWS
+        ignored = {
+            name: value for name, value in stored.items() if configured.ignores(instance.address, (name,))
+        }
+        return {name: stored[name] for name in assigned if name in stored} | after | ignored
+
+    def _unlisted(self, stored: Stored) -> Iterator[Change]:
+        """An instance of state that no evaluated block accounts for."""
+        held = (
+            held_certificates(stored.attributes)
+            if stored.dependencies and stored.type not in EFFECTS
+            else set()
+        )
+        if stored.type not in EFFECTS and stored.type not in catalog.TYPES and not held:
+            return
+        configured = self._configured
+        block = configured.block(stored.address)
+        if instance := configured.instance(stored.address):
+            if not all(mentions(dict(instance.values), arn) for arn in held):
+                yield Change.of(stored, Action.UPDATE, dict(instance.values))
+        elif block:
+            if (expansion := configured.expand(block.address)).complete and not block.prevent_destroy:
+                yield self._removal(stored, left_at_default(expansion.defaults))
+        elif configured.configuration.fully_read(
+            without_keys(configured.moved.get(stored.address, stored.address))
+        ):
+            yield self._removal(stored, ())
+
+    def _removal(self, stored: Stored, assumptions: tuple[str, ...]) -> Change:
+        change = Change.of(
+            stored, Action.FORGET if self._configured.is_forgotten(stored.address) else Action.DELETE
+        )
+        change.create_first, change.assumptions = self._dependencies.destroys_last(change), assumptions
+        return change

@@ -1,0 +1,79 @@
+"""A stack's next apply, from the best evidence there is: its plan, else its configuration, else its state."""
+
+from collections.abc import Iterator
+
+from auditor.inventory.claims import Claims, claims_of
+from auditor.inventory.dependencies import Dependencies
+from auditor.inventory.inventory import Inventory
+from auditor.predict.changes.from_configuration import Planner
+from auditor.predict.changes.refresh import has_unlisted_records, vanished
+from auditor.predict.changes.replacement import Replacement
+from auditor.predict.scenario import Apply, Scenario, Source
+from auditor.services import catalog
+from auditor.services.effects import EFFECTS
+from auditor.terraform.change import Action, Change
+from auditor.terraform.state import Instance
+
+_UNCHANGED = ("its configuration still says what its state does",)
+
+
+def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
+    stack, cloud = dependencies.stack, inventory.cloud
+    if stack.plan:
+        for change in stack.plan.changes:
+            if change.action is Action.DELETE:
+                change.create_first = dependencies.destroys_last(change)
+        claims = None if stack.is_plan_alone else Claims(claims_of(stack, stack.plan.prior, cloud))
+        return Scenario(Source.PLAN, [Apply(dependencies, list(stack.plan.changes), claims)])
+    deposed = [Change.of(item, Action.DELETE) for item in stack.state.instances if item.deposed]
+    gone = vanished(stack, inventory)
+    if stack.configured is None:
+        changes = _merged(_tainted(dependencies, gone), _repairs(dependencies, inventory, gone))
+        return Scenario(Source.STATE, [Apply(dependencies, deposed + changes)])
+    planner = Planner(dependencies, stack.configured.after_refresh(gone), cloud)
+    changes = _merged(planner.changes(), _tainted(dependencies, gone))
+    return Scenario(
+        Source.CONFIGURATION, [Apply(dependencies, deposed + changes, incomplete=planner.incomplete)]
+    )
+
+
+def _merged(changes: list[Change], others: list[Change]) -> list[Change]:
+    spoken_for = {change.prior for change in changes}
+    return changes + [change for change in others if change.prior not in spoken_for]
+
+
+def _tainted(dependencies: Dependencies, gone: set[Instance]) -> list[Change]:
+    replacement = Replacement(dependencies)
+    changes: dict[str, Change] = {}
+    for instance in dependencies.stack.state.current.values():
+        if instance.tainted and instance.type in EFFECTS and instance not in gone:
+            for change in replacement.of_replacing(instance):
+                if change.address not in changes or change.action is Action.REPLACE:
+                    changes[change.address] = change
+    return list(changes.values())
+
+
+def _repairs(dependencies: Dependencies, inventory: Inventory, gone: set[Instance]) -> list[Change]:
+    """What an apply does about drift, where the state holds all that it would write."""
+    changes = [*_created_again(dependencies, gone), *_lists_enforced(dependencies, inventory)]
+    for change in changes:
+        change.assumptions = _UNCHANGED
+    return changes
+
+
+def _created_again(dependencies: Dependencies, gone: set[Instance]) -> Iterator[Change]:
+    # A new certificate changes the values of what depends on it, which state cannot tell.
+    renewed = {instance.block for instance in gone if instance.type == catalog.CERTIFICATE.name}
+    for kind in (catalog.RECORD, catalog.VALIDATION, catalog.REPLICATION):
+        for instance in dependencies.stack.by_type.get(kind.name, ()):
+            if instance in gone and renewed.isdisjoint(instance.dependencies):
+                change = Change.of(instance, Action.CREATE, dict(instance.attributes))
+                change.before = {}
+                yield change
+
+
+def _lists_enforced(dependencies: Dependencies, inventory: Inventory) -> Iterator[Change]:
+    for instance in dependencies.stack.by_type.get(catalog.EXCLUSIVE.name, ()):
+        change = Change.of(instance, Action.UPDATE, dict(instance.attributes))
+        if has_unlisted_records(change, inventory.cloud):
+            yield change

@@ -1,0 +1,83 @@
+"""Refresh comes first in an apply: what has vanished is created, and the rest is set against what is live."""
+
+from collections.abc import Iterator
+
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.stack import Stack
+from auditor.model.attributes import blocks, text
+from auditor.model.diff import diff
+from auditor.model.keys import zone_id_of
+from auditor.model.presence import ABSENT, Unread
+from auditor.model.unknown import UNKNOWN
+from auditor.services import catalog
+from auditor.services.cloud import Cloud
+from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
+from auditor.terraform.change import Change
+from auditor.terraform.state import Instance
+
+_RECORD_SETS = "resource_record_set"
+
+
+def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
+    """What a refresh drops. A record whose zone is gone stays: only a new zone can bring it back."""
+    route53 = inventory.cloud.route53
+    return {
+        claim.instance
+        for claim in inventory.of_stack(stack)
+        if claim.kind not in (catalog.BUCKET, catalog.EXCLUSIVE) and inventory.live(claim) is ABSENT
+        if claim.kind is catalog.ZONE or route53.zone(zone_id_of(claim.key) or "") is not ABSENT
+    }
+
+
+def altered(change: Change, stack: Stack, cloud: Cloud) -> frozenset[str]:
+    """The attributes that an update in place surely has to write."""
+    names = _altered_unaudited(change) if change.type not in catalog.TYPES else _altered(change, stack, cloud)
+    return frozenset(name for name in names if not stack.ignores(change.address, (name,)))
+
+
+def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
+    kind = catalog.TYPES[change.type]
+    if kind is catalog.BUCKET and not blocks(change.after, INLINE):
+        removes = stack.provider.within(None, INLINE_IS_COMPUTED) and change.after.get(INLINE) is not UNKNOWN
+        if removes and isinstance(cloud.s3.replication(text(change.before, "id")), dict):
+            yield INLINE
+        return
+    wanted = kind.objects(change.after, cloud, from_config=True)
+    if kind is catalog.EXCLUSIVE and has_unlisted_records(change, cloud):
+        yield _RECORD_SETS
+    if kind is catalog.RECORD and wanted and wanted.keys() != kind.objects(change.before, cloud).keys():
+        yield "type"
+    if any(
+        viewer.get("acm_certificate_arn") is UNKNOWN for viewer in blocks(change.after, "viewer_certificate")
+    ):
+        yield "viewer_certificate"
+    for key, values in wanted.items():
+        live = kind.read(cloud, key)
+        if isinstance(live, Unread):  # taking it for a no-op would let it hold on to what it gives up
+            live = kind.objects(change.before, cloud).get(key, live)
+        if live is ABSENT and kind in (catalog.BUCKET, catalog.EXCLUSIVE):
+            yield INLINE if kind is catalog.BUCKET else _RECORD_SETS
+        elif isinstance(live, dict):
+            paths = (kind.own_path(found.path) for found in diff(values, live))
+            yield from (str(path[0]) for path in paths if not stack.ignores(change.address, path))
+
+
+def has_unlisted_records(change: Change, cloud: Cloud) -> bool:
+    zone_id = text(change.after, "zone_id")
+    zone, records = cloud.route53.zones.by_id.get(zone_id), cloud.route53.records_in(zone_id)
+    listed = catalog.EXCLUSIVE.objects(change.after, cloud, from_config=True)
+    if zone is None or not listed or not isinstance(records, dict):
+        return False
+    return any(key not in listed and not zone.is_built_in(key) for key in records)
+
+
+def _altered_unaudited(change: Change) -> Iterator[str]:
+    return (name for name, value in change.after.items() if _surely_differs(value, change.before.get(name)))
+
+
+def _surely_differs(written: object, stored: object) -> bool:
+    if isinstance(written, dict) and isinstance(stored, dict):
+        return any(_surely_differs(value, stored.get(name)) for name, value in written.items())
+    if isinstance(written, list) and isinstance(stored, list) and len(written) == len(stored) == 1:
+        return _surely_differs(written[0], stored[0])
+    return isinstance(written, str) and isinstance(stored, str) and written != stored

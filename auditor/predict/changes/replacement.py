@@ -1,0 +1,92 @@
+"""What the replacement of an instance drags along, as far as state shows it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from auditor.inventory.dependencies import Dependencies
+from auditor.model.attributes import Attributes, text
+from auditor.model.names import canonical_name
+from auditor.services import catalog
+from auditor.services.acm.certificate import validation_records_in
+from auditor.services.simulated import placeholder
+from auditor.terraform.change import Action, Change
+from auditor.terraform.state import Instance
+
+_GET_NEW_IDS = (catalog.CERTIFICATE.name, catalog.ZONE.name, catalog.DISTRIBUTION.name)
+
+
+class Replacement:
+    def __init__(self, dependencies: Dependencies) -> None:
+        self._dependencies = dependencies
+        self._holders: dict[str, dict[str, list[Instance]]] = {}
+
+    def of_replacing(self, instance: Instance) -> list[Change]:
+        old_id = text(instance.attributes, "id") if instance.type in _GET_NEW_IDS else ""
+        if not old_id:
+            change = self._replacement(instance, instance.attributes)
+            # A bucket's id is its name, so state cannot tell which dependants will find it unknown.
+            if (
+                instance.type == catalog.BUCKET.name
+                and instance.block in self._dependencies.stack.state.dependants
+            ):
+                change.assumptions = (f"nothing that depends on {instance.address} is replaced with it",)
+            return [change]
+        # A certificate's id is its ARN, whose region and account stay.
+        new_id = old_id[: old_id.rfind("/") + 1] + placeholder(instance.address)
+        changes = {instance: self._replacement(instance, _swapped(instance.attributes, old_id, new_id))}
+        for holder in self.holders(instance, old_id):
+            after = _swapped(holder.attributes, old_id, new_id)
+            kind = catalog.TYPES.get(holder.type)
+            forcing = kind.forces_replacement if kind else ()
+            if any(after.get(name) != holder.attributes.get(name) for name in forcing):
+                changes[holder] = self._replacement(holder, after)
+            else:
+                changes[holder] = Change.of(holder, Action.UPDATE, after)
+        # Their names come from the certificate, so they are unknown in the plan, which replaces them.
+        for record in self.validation_records(instance) if self._dependencies.stack.state.format >= 4 else ():
+            changes[record] = self._replacement(record, record.attributes)
+        return list(changes.values())
+
+    def validation_records(self, certificate: Instance) -> Iterator[Instance]:
+        """The records that were written for a certificate."""
+        for name in sorted({record.name for record in validation_records_in(certificate.attributes)}):
+            yield from (item for item in self.holders(certificate, name) if item.type == catalog.RECORD.name)
+
+    def holders(self, instance: Instance, value: str) -> list[Instance]:
+        """The dependants of an instance that hold one of its values."""
+        if instance.block not in self._holders:
+            found = self._holders[instance.block] = defaultdict(list)
+            for dependant in self._dependencies.stack.state.dependants.get(instance.block, ()):
+                name = canonical_name(text(dependant.attributes, "fqdn"))
+                for held in {name, *_strings(dependant.attributes)}:
+                    found[held].append(dependant)
+        return self._holders[instance.block].get(value, [])
+
+    def _replacement(self, instance: Instance, after: Attributes) -> Change:
+        stack = self._dependencies.stack
+        if instance.type == catalog.RECORD.name and stack.configured:
+            overwrites = stack.argument(instance, "allow_overwrite")
+            if overwrites is None:
+                after = after | catalog.RECORD.defaults(stack.provider)
+            elif isinstance(overwrites, bool):
+                after = after | {"allow_overwrite": overwrites}
+        change = Change.of(instance, Action.REPLACE, after)
+        change.create_first = self._dependencies.creates_first(instance)
+        return change
+
+
+def _swapped(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _swapped(item, old, new) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_swapped(item, old, new) for item in value]
+    return new if value == old else value
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value

@@ -1,0 +1,81 @@
+"""What each owner of a contested object wants. A refresh makes states agree; their authors may not."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.stack import Stack
+from auditor.model.diff import Values
+from auditor.model.finding import Owner
+from auditor.model.keys import Key, RecordKey, ReplicationKey
+from auditor.predict.harms import Failure, Forecast
+from auditor.predict.scenario import Source
+from auditor.services import catalog
+from auditor.services.resource_type import Holding, ResourceType
+from auditor.terraform.change import Action, Change
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    stack: Stack
+    address: str
+    kind: ResourceType
+    values: Values
+    by_plan: bool = False
+    assumptions: tuple[str, ...] = ()
+    sensitive: frozenset[str] = frozenset()
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.stack.name, self.address)
+
+
+def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Key, list[Intent]]:
+    """The records and replications that have more than one owner once the next applies are done."""
+    failing = {
+        harm.change for forecast in next_applies for harm in forecast.harms if isinstance(harm, Failure)
+    }
+    found: dict[Key, list[Intent]] = defaultdict(list)
+    spoken_for: set[tuple[Stack, str]] = set()
+    for forecast in next_applies:
+        by_plan = forecast.scenario.source is Source.PLAN
+        for apply in forecast.scenario.applies:
+            for change in apply.changes:
+                if change.deposed or change in failing or not catalog.touches_claims(change):
+                    continue
+                spoken_for.add((apply.stack, change.previous_address or (change.prior or change).address))
+                if change in forecast.undecided:
+                    continue
+                for key, intent in _intents(change, apply.stack, by_plan, inventory):
+                    found[key].append(intent)
+    for key, claims in inventory.claims.by_key.items():
+        if len(claims) > 1 or key in found:
+            for claim in claims:
+                if claim.holding is Holding.OWNS and (claim.stack, claim.instance.address) not in spoken_for:
+                    instance = claim.instance
+                    found[key].append(
+                        Intent(
+                            claim.stack,
+                            instance.address,
+                            claim.kind,
+                            claim.values,
+                            sensitive=instance.sensitive,
+                        )
+                    )
+    return {
+        key: intents
+        for key, intents in found.items()
+        if len(intents) > 1 and isinstance(key, RecordKey | ReplicationKey)
+    }
+
+
+def _intents(
+    change: Change, stack: Stack, by_plan: bool, inventory: Inventory
+) -> Iterator[tuple[Key, Intent]]:
+    kind = catalog.TYPES[change.type]
+    if change.leaves or kind not in (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET):
+        return
+    caused = by_plan and (change.action is not Action.NO_OP or change.importing)
+    for key, values in kind.objects(change.after, inventory.cloud, from_config=True).items():
+        yield key, Intent(stack, change.address, kind, values, caused, change.assumptions, change.sensitive)

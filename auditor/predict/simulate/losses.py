@@ -1,0 +1,114 @@
+"""Read off one play what was lost, overwritten or briefly away."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from auditor.model.diff import Values, differs
+from auditor.model.keys import Key, RecordKey, ReplicationKey
+from auditor.model.presence import ABSENT
+from auditor.predict.harms import Gap, Harm, Loss, Overwrite
+from auditor.predict.scenario import Apply, Source
+from auditor.predict.simulate.order import Step
+from auditor.predict.simulate.owners_after import OwnersAfter
+from auditor.predict.simulate.play import Play
+from auditor.services.acm.certificate import Certificate
+from auditor.services.acm.proof import Proof, look_for
+from auditor.services.route53.zone_state import records_at, zones_over
+from auditor.services.simulated import JournalEntry, Verb
+from auditor.terraform.change import Change
+
+
+def harms_of(played: Play, owners_after: OwnersAfter, ran: Callable[[Step], bool]) -> Iterator[Harm]:
+    for key, events in histories(played).items():
+        first, last = events[0], events[-1]
+        if not isinstance(first.before, dict):
+            continue
+        apply = owners_after.apply_of[last.change]
+        if last.after is ABSENT:
+            yield from _loss(key, events, apply, played, owners_after, ran)
+        elif owners_after.scenario.source is Source.WHAT_IF:
+            continue
+        elif isinstance(key, RecordKey) and first.after is ABSENT:
+            yield Gap(key=key, apply=apply, change=last.change)
+        elif (
+            isinstance(last.after, dict)
+            and first.verb is Verb.OVERWROTE
+            and _is_foreign(key, first.before, last.after, owners_after)
+        ):
+            yield Overwrite(key=key, apply=apply, change=first.change, was=first.before, becomes=last.after)
+
+
+def histories(played: Play) -> dict[Key, list[JournalEntry]]:
+    found: dict[Key, list[JournalEntry]] = defaultdict(list)
+    for event in played.world.journal:
+        if isinstance(event.key, RecordKey | ReplicationKey):
+            found[event.key].append(event)
+    return dict(found)
+
+
+def _loss(
+    key: Key,
+    events: list[JournalEntry],
+    apply: Apply,
+    played: Play,
+    owners_after: OwnersAfter,
+    ran: Callable[[Step], bool],
+) -> Iterator[Loss]:
+    was = events[0].before
+    assert isinstance(was, dict)
+    owners = owners_after.owners(key, ran)
+    certificates = (
+        _left_unproven(key, was, owners_after.certificates(key, ran), played, owners_after)
+        if isinstance(key, RecordKey)
+        else []
+    )
+    swept = events[-1].verb is Verb.SWEPT and owners_after.scenario.source is not Source.WHAT_IF
+    if owners or certificates or (swept and not _is_leaving(key, events[-1].change, owners_after)):
+        doubt = (
+            ("no record whose name is not yet known takes its place",)
+            if owners_after.may_be_rewritten(key)
+            else ()
+        )
+        yield Loss(
+            key=key,
+            apply=apply,
+            change=events[-1].change,
+            conditions=doubt,
+            was=was,
+            events=events,
+            owners=owners,
+            certificates=certificates,
+        )
+
+
+def _is_leaving(key: Key, sweeper: Change, owners_after: OwnersAfter) -> bool:
+    """Whether the apply destroys its owner anyway. A refresh makes a list hold what it is about to sweep."""
+    return any(claim.instance is not sweeper.prior for claim in owners_after.claims_at_start(key))
+
+
+def _left_unproven(
+    key: RecordKey, was: Values, certificates: list[Certificate], played: Play, owners_after: OwnersAfter
+) -> list[Certificate]:
+    """Of the certificates, those that this very record proved, and that no other zone proves now."""
+    zone, world = owners_after.inventory.zone_of(key), played.world
+    if zone is None or zone.private:
+        return []
+    return [
+        certificate
+        for certificate in certificates
+        for record in certificate.validation_records
+        if record.name == key.name and key.type == "CNAME" and record.value in was["records"]
+        if look_for(record, zones_over(world, key.name), partial(records_at, world)).proof
+        is not Proof.PRESENT
+    ]
+
+
+def _is_foreign(key: Key, was: Values, becomes: Values, owners_after: OwnersAfter) -> bool:
+    if owners_after.claims_at_start(key) or owners_after.inventory.recorded_owners.get(key):
+        return False
+    if not isinstance(key, RecordKey):
+        return differs(was, becomes)
+    zone = owners_after.inventory.zone_of(key)
+    answers_otherwise = any(differs(was[name], becomes[name]) for name in ("records", "alias"))
+    return answers_otherwise and not (zone and zone.is_built_in(key))

@@ -1,0 +1,142 @@
+"""Who claims and who needs each object once a scenario's steps have run."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from auditor.inventory.claims import Claim
+from auditor.inventory.inventory import Inventory
+from auditor.model.attributes import text
+from auditor.model.finding import Owner
+from auditor.model.keys import CertificateKey, Key, RecordKey
+from auditor.model.unknown import UNKNOWN
+from auditor.predict.scenario import Scenario, Source
+from auditor.predict.simulate.order import Step
+from auditor.services import catalog
+from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
+from auditor.services.acm.issuance import planned_certificate
+from auditor.services.acm.resources import certificate_arn_in
+from auditor.services.cloudfront.effects import presented
+from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.terraform.change import Action, Change
+from auditor.terraform.state import Instance
+
+
+class OwnersAfter:
+    """Each question takes `ran`, which says whether a step was carried out."""
+
+    def __init__(self, scenario: Scenario, steps: Sequence[Step], inventory: Inventory) -> None:
+        self.scenario = scenario
+        self.inventory = inventory
+        self.apply_of = {change: apply for apply in scenario.applies for change in apply.changes}
+        self.steps_of: dict[Change, list[Step]] = defaultdict(list)
+        for step in steps:
+            self.steps_of[step.change].append(step)
+        self._change_of: dict[Instance, Change] = {
+            c.prior: c for c in scenario.changes if c.prior and catalog.touches_claims(c)
+        }
+
+    def claims_at_start(self, key: Key) -> list[Claim]:
+        planned = {apply.stack: apply.claims for apply in self.scenario.applies if apply.claims}
+        claims = [claim for claim in self.inventory.claims.owning(key) if claim.stack not in planned]
+        return claims + [claim for own in planned.values() for claim in own.owning(key)]
+
+    def owners(self, key: Key, ran: Callable[[Step], bool]) -> list[Owner]:
+        owners = [claim.owner for claim in self.claims_at_start(key) if self._stays(claim.instance, ran)]
+        owners += (
+            Owner(step.apply.stack.name, step.change.address)
+            for step in self._writers.get(key, ())
+            if ran(step)
+        )
+        owners += self._importers.get(key, ())
+        return sorted({*owners, *self.inventory.recorded_owners.get(key, ())})
+
+    def certificates(self, key: RecordKey, ran: Callable[[Step], bool]) -> list[Certificate]:
+        """Those that are in use or in a state afterwards, and renew with a record of this name."""
+        made = [certificate for step, certificate in self._new_certificates.get(key.name, ()) if ran(step)]
+        existing = self.inventory.cloud.acm.renewing_with(key.name)
+        return [c for c in existing if c.status in (ISSUED, PENDING) and self._matters(c, ran)] + made
+
+    def may_be_rewritten(self, key: Key) -> bool:
+        """Whether the apply creates a record whose key we could not work out, and which could be this."""
+        if not isinstance(key, RecordKey):
+            return False
+        return any(apply.incomplete for apply in self.scenario.applies) or any(
+            zone_id_in(after) in ("", key.zone_id)
+            and text(after, "type") in ("", key.type)
+            and (after.get("name") is UNKNOWN or key.name.startswith(text(after, "name").lower().rstrip(".")))
+            for after in self._unresolved
+        )
+
+    def _stays(self, instance: Instance, ran: Callable[[Step], bool]) -> bool:
+        change = self._change_of.get(instance)
+        return change is None or not (change.action is Action.FORGET or any(map(ran, self.steps_of[change])))
+
+    def _matters(self, certificate: Certificate, ran: Callable[[Step], bool]) -> bool:
+        own = self._changes_by_id.get(certificate.arn, ())
+        if any(ran(step) for change in own for step in self.steps_of[change] if step.destroys):
+            return False
+        if self.scenario.source is Source.WHAT_IF and any(change.action is Action.FORGET for change in own):
+            return False
+        staying = (self._still_uses(user, certificate.arn, ran) for user in certificate.in_use_by)
+        claims = self.claims_at_start(CertificateKey(certificate.arn))
+        return any(staying) or any(self._stays_with(claim.instance, ran) for claim in claims)
+
+    def _stays_with(self, instance: Instance, ran: Callable[[Step], bool]) -> bool:
+        change = self._change_of.get(instance)
+        return (change is not None and change.action is Action.UPDATE) or self._stays(instance, ran)
+
+    def _still_uses(self, user: str, arn: str, ran: Callable[[Step], bool]) -> bool:
+        for change in self._changes_by_id.get(user, ()):
+            if change.type == catalog.DISTRIBUTION.name and any(map(ran, self.steps_of[change])):
+                return change.writes and presented(change.after).certificate_arn == arn
+        return True
+
+    @cached_property
+    def _changes_by_id(self) -> dict[str, list[Change]]:
+        found = defaultdict(list)
+        for change in self.scenario.changes:
+            if change.type in (catalog.CERTIFICATE.name, catalog.DISTRIBUTION.name):
+                found[certificate_arn_in(change.before)].append(change)
+        return found
+
+    @cached_property
+    def _writers(self) -> dict[Key, list[Step]]:
+        found: dict[Key, list[Step]] = defaultdict(list)
+        for change, steps in self.steps_of.items():
+            if change.writes and catalog.touches_claims(change):
+                kind = catalog.TYPES[change.type]
+                for key, values in kind.objects(change.after, self.inventory.cloud, from_config=True).items():
+                    if kind is not catalog.BUCKET or values["rule"] is not UNKNOWN:
+                        found[key] += (step for step in steps if not step.destroys)
+        return found
+
+    @cached_property
+    def _importers(self) -> dict[Key, list[Owner]]:
+        found: dict[Key, list[Owner]] = defaultdict(list)
+        for change, apply in self.apply_of.items():
+            if (
+                change.importing
+                and change.action is Action.NO_OP
+                and (kind := catalog.TYPES.get(change.type))
+            ):
+                for key in kind.objects(change.after, self.inventory.cloud, from_config=True):
+                    found[key].append(Owner(apply.stack.name, change.address))
+        return found
+
+    @cached_property
+    def _new_certificates(self) -> dict[str, list[tuple[Step, Certificate]]]:
+        found: dict[str, list[tuple[Step, Certificate]]] = defaultdict(list)
+        for change in self.scenario.changes:
+            if change.type == catalog.CERTIFICATE.name and change.creates:
+                certificate = planned_certificate(change.after)
+                for record in certificate.validation_records:
+                    found[record.name] += ((s, certificate) for s in self.steps_of[change] if not s.destroys)
+        return found
+
+    @cached_property
+    def _unresolved(self) -> list[dict[str, object]]:
+        writes = (c for c in self.scenario.changes if c.type == catalog.RECORD.name and c.writes)
+        return [
+            change.after for change in writes if key_of_record(change.after, self.inventory.cloud) is None
+        ]

@@ -1,0 +1,80 @@
+"""Plans that touch the same objects are played one after another, in each order."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import permutations
+
+from auditor.inventory.inventory import Inventory
+from auditor.predict.harms import Forecast, Gap, Harm
+from auditor.predict.scenario import Apply, Scenario, Source
+from auditor.predict.simulate.simulator import simulate
+from auditor.services.effects import EFFECTS, effects_of
+from auditor.terraform.change import Action
+
+_ALL_ORDERS_UP_TO = 4
+
+
+def forecast_plans(applies: Sequence[Apply], inventory: Inventory) -> Iterator[Forecast]:
+    for entangled in _entangled(applies, inventory):
+        forecasts = [simulate(Scenario(Source.PLAN, order), inventory) for order in _orders(entangled)]
+        yield forecasts[0] if len(forecasts) == 1 else _merged(forecasts)
+
+
+def _orders(applies: list[Apply]) -> list[Sequence[Apply]]:
+    if len(applies) <= _ALL_ORDERS_UP_TO:
+        return list(permutations(applies))
+    rotations = [applies[start:] + applies[:start] for start in range(len(applies))]
+    return [*rotations, *(rotation[::-1] for rotation in rotations)]
+
+
+def _entangled(applies: Sequence[Apply], inventory: Inventory) -> list[list[Apply]]:
+    groups: list[tuple[list[Apply], set[Hashable], set[Hashable]]] = []
+    for apply in applies:
+        members, (writes, touches) = [apply], _footprint(apply, inventory)
+        for group in [group for group in groups if group[1] & touches or group[2] & writes]:
+            groups.remove(group)
+            members, writes, touches = group[0] + members, writes | group[1], touches | group[2]
+        groups.append((members, writes, touches))
+    return [members for members, _, _ in groups]
+
+
+def _footprint(apply: Apply, inventory: Inventory) -> tuple[set[Hashable], set[Hashable]]:
+    writes: set[Hashable] = set()
+    reads: set[Hashable] = set()
+    for change in apply.changes:
+        # Forgetting or importing changes nothing in AWS, but changes whom another plan's destroy hurts.
+        handed_over = change.importing or change.action is Action.FORGET
+        if effects := EFFECTS.get(change.type) if handed_over else effects_of(change):
+            footprint = effects.footprint(change, inventory.cloud)
+            writes.update(footprint.writes)
+            reads.update(footprint.reads)
+    return writes, writes | reads
+
+
+def _merged(forecasts: list[Forecast]) -> Forecast:
+    """What comes in every order stands. What comes in only some depends on the order, which is a race too."""
+    times = Counter(identity for f in forecasts for identity in {harm.identity for harm in _grave(f)})
+    best = min(forecasts, key=lambda forecast: len(_grave(forecast)))
+    harms = {
+        harm.identity: harm
+        for harm in best.harms
+        if isinstance(harm, Gap) or times[harm.identity] == len(forecasts)
+    }
+    for forecast in forecasts:
+        for harm in _grave(forecast):
+            if harm.identity not in harms:
+                harm.conditions += (f"the plans are applied in the order {', '.join(_names(forecast))}",)
+                harm.race = True
+                harms[harm.identity] = harm
+    order_matters = any(count < len(forecasts) for count in times.values())
+    safe_order = _names(best) if order_matters and not _grave(best) else ()
+    undecided = {change for forecast in forecasts for change in forecast.undecided}
+    return Forecast(best.scenario, list(harms.values()), safe_order, undecided)
+
+
+def _grave(forecast: Forecast) -> list[Harm]:
+    return [harm for harm in forecast.harms if not isinstance(harm, Gap)]
+
+
+def _names(forecast: Forecast) -> list[str]:
+    return [apply.name for apply in forecast.scenario.applies]

@@ -1,0 +1,103 @@
+"""What a report says of its inputs, and of where in them each finding comes from."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from auditor.aws.gateway import Aws
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.stack import Stack
+from auditor.model.finding import Finding
+from auditor.model.owners import OwnersFile
+from auditor.model.report import PlanSummary, Problem, StateSummary
+from auditor.model.words import ago, count, moment, some_of
+from auditor.run.load import Loaded, problem_of
+from auditor.services.catalog import TYPES
+from auditor.services.effects import effects_of
+from auditor.terraform.change import Action
+
+_MAX_NAMED = 3
+
+
+def in_mid_apply(loaded: Loaded, aws: Aws) -> set[str]:
+    """The states that are locked, or have changed since they were read. A plan holds its own state's lock."""
+    stacks = [stack for stack in loaded.origins if not stack.plan]
+    moving = aws.each(lambda stack: stack in loaded.locked or loaded.origins[stack].changed(), stacks)
+    return {stack.name for stack, moves in zip(stacks, moving, strict=True) if moves}
+
+
+def gaps_in(stacks: Sequence[Stack]) -> Iterator[Problem]:
+    """What the plans and configurations leave unchecked."""
+    for stack in stacks:
+        for gap in stack.plan.gaps if stack.plan else ():
+            fix = "Plan again, and upgrade tfaudit if Terraform is newer than it."
+            yield Problem(
+                message=f"{stack.plan.name if stack.plan else ''}: {gap}.", fix=fix, state=stack.name
+            )
+        for error in stack.configuration.problems if stack.configuration else ():
+            yield problem_of(error, stack.name)
+
+
+def other_states(
+    inventory: Inventory, owners: OwnersFile | None, name: str | None, now: datetime
+) -> Iterator[str]:
+    """How much the run knows of the states that it was not given."""
+    if owners is None:
+        if inventory.stacks and all(stack.plan for stack in inventory.stacks):
+            yield (
+                "Other states were not checked, so an object that one of them also owns may be at risk. "
+                "Give them too, or their inventory with --owners."
+            )
+        return
+    states = {owner.state for each in inventory.recorded_owners.values() for owner in each}
+    taken = f"{moment(owners.taken)} ({ago(now - owners.taken)})"
+    yield f"Owners in {count(len(states), 'other state')} come from {name}, taken {taken}."
+    recorded = {owner.state for entry in owners.objects for owner in entry.owners}
+    if same := sorted(recorded.difference(states, (stack.name for stack in inventory.stacks))):
+        yield f"Its entries for {some_of(same, _MAX_NAMED)} were taken to be this run's own, and set aside."
+    if not owners.complete:
+        yield f"{name} is incomplete ({count(len(owners.errors), 'error')}), so it may lack owners."
+
+
+def identified(
+    findings: Sequence[Finding], stacks: Sequence[Stack], mid_apply: set[str]
+) -> Iterator[Finding]:
+    """Each with an id of its own, its team, and whether it was seen during an apply."""
+    by_name = {stack.name: stack for stack in stacks}
+    alike = Counter(finding.fingerprint() for finding in findings)
+    taken: Counter[str] = Counter()
+    for finding in findings:
+        stack, identity = by_name.get(finding.state or ""), finding.fingerprint()
+        if alike[identity] > 1:  # the same resource and object in two states, or two causes on one attribute
+            identity = finding.fingerprint(
+                (stack and stack.state.lineage) or finding.state or "", finding.cause or ""
+            )
+        taken[identity] += 1
+        states = {finding.state, *(owner.state for owner in finding.owners)}
+        yield replace(
+            finding,
+            id=identity if taken[identity] == 1 else f"{identity}-{taken[identity]}",
+            team=stack.team if stack else None,
+            mid_apply=not finding.caused_by_plan and not mid_apply.isdisjoint(states),
+        )
+
+
+def state_summary(stack: Stack, mid_apply: bool) -> StateSummary:
+    return StateSummary(
+        name=stack.name,
+        serial=stack.state.serial,
+        lineage=stack.state.lineage,
+        team=stack.team,
+        configuration=str(stack.configuration.folder) if stack.configuration else None,
+        mid_apply=mid_apply,
+    )
+
+
+def plan_summary(stack: Stack) -> PlanSummary:
+    assert stack.plan
+    changes = [
+        c for c in stack.plan.changes if c.mode == "managed" and (c.action is not Action.NO_OP or c.importing)
+    ]
+    ours = sum(change.type in TYPES or effects_of(change) is not None for change in changes)
+    return PlanSummary(name=stack.plan.name, changes=ours, other_changes=len(changes) - ours)

@@ -1,0 +1,40 @@
+"""What one round of fetching should get."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+
+@dataclass
+class FetchRequest:
+    zones: set[str] = field(default_factory=set)
+    """Only which account holds each, and its name."""
+    zone_settings: set[str] = field(default_factory=set)
+    whole_zones: set[str] = field(default_factory=set)
+    names: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Every record at these names, by zone."""
+    names_anywhere: set[str] = field(default_factory=set)
+    """These names in every zone that could hold them, with any delegation above them."""
+    zone_list: bool = False
+    health_checks: set[str] = field(default_factory=set)
+
+    certificates: set[str] = field(default_factory=set)
+    certificate_tags: set[str] = field(default_factory=set)
+    certificate_domains: set[str] = field(default_factory=set)
+    """Search for every certificate for these domains or their wildcards."""
+    all_certificates: bool = False
+    certificate_regions: set[str] | None = field(default_factory=set)
+    """Where to search besides CloudFront's region; None for every region."""
+
+    distributions: set[str] = field(default_factory=set)
+    """ARNs, or bare ids where the state has none."""
+    distribution_list: bool = False
+
+    replications: set[str] = field(default_factory=set)
+    buckets_maybe_elsewhere: set[str] = field(default_factory=set)
+    """Their state names an account that we cannot see, so a denial need not be a missing permission."""
+    bucket_accounts: dict[str, str] = field(default_factory=dict)
+    """Whose they are, where that is known, which saves asking each account."""
+    bucket_regions: dict[str, str] = field(default_factory=dict)
+    """Where a state says that they are, which saves a redirect."""
+    versioning: dict[str, str | None] = field(default_factory=dict)
+    """Buckets, each with a bucket of ours that replicates to it."""

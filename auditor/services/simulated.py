@@ -1,0 +1,155 @@
+"""AWS as an apply would leave it: an overlay on what is live, and a journal of what happened to it."""
+
+import enum
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from auditor.model.keys import Key
+from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.terraform.change import Change
+from auditor.terraform.provider_version import VersionRange
+from auditor.terraform.state import Instance
+
+T = TypeVar("T")
+
+_NEW = "(new"
+
+
+def placeholder(address: str) -> str:
+    """Stands for an id that AWS has yet to choose."""
+    return f"{_NEW} {address})".replace("/", " ").replace(":", " ")
+
+
+def is_placeholder(identifier: str) -> bool:
+    return _NEW in identifier
+
+
+class RetryWindow(enum.Enum):
+    """How long the provider retries a refusal, while other steps go on."""
+
+    NONE = enum.auto()
+    SHORT = enum.auto()
+    LONG = enum.auto()
+
+
+@dataclass(eq=False)
+class Refusal(Exception):
+    """AWS, or the provider, will not do this step."""
+
+    key: Key
+    reason: str
+    """A clause that follows "because"."""
+    fix: str
+    attribute: str | None = None
+    snippet: str | None = None
+    retry_window: RetryWindow = RetryWindow.NONE
+
+
+class Verb(enum.Enum):
+    CREATED = enum.auto()
+    UPDATED = enum.auto()
+    OVERWROTE = enum.auto()
+    DELETED = enum.auto()
+    SWEPT = enum.auto()
+    """Deleted along the way, with no line for it in the plan."""
+
+
+@dataclass(frozen=True, slots=True)
+class JournalEntry:
+    change: Change
+    verb: Verb
+    key: Key
+    before: Reading[Any]
+    after: Reading[Any]
+
+
+@dataclass(eq=False)
+class SimulationContext:
+    """What stays the same in whichever order the steps come."""
+
+    cloud: Cloud
+    changes: Sequence[Change]
+    instances_of: Callable[[str], Iterable[Instance]]
+    _answers: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, question: Callable[["SimulationContext"], T]) -> T:
+        """Remember what takes a pass over all the changes, since every step may ask it."""
+        if question not in self._answers:
+            self._answers[question] = question(self)
+        answer: T = self._answers[question]
+        return answer
+
+    @cached_property
+    def changes_by_type(self) -> defaultdict[str, list[Change]]:
+        found = defaultdict(list)
+        for change in self.changes:
+            found[change.type].append(change)
+        return found
+
+
+@dataclass(eq=False)
+class World:
+    context: SimulationContext
+    provider: VersionRange = field(default_factory=VersionRange)
+    """The provider of the step that is being played."""
+    journal: list[JournalEntry] = field(default_factory=list)
+    blind: bool = False
+    """Something that a step needed could not be read, so nothing may be concluded."""
+    _changed: defaultdict[Hashable, dict[Key, Any]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def cloud(self) -> Cloud:
+        return self.context.cloud
+
+    def get(self, key: Key, live: Callable[[], Reading[T]]) -> Reading[T]:
+        changed = self._changed[_shelf(key)]
+        return changed[key] if key in changed else self.looked_at(live())
+
+    def looked_at(self, reading: T) -> T:
+        self.blind |= isinstance(reading, Unread) and not reading.elsewhere
+        return reading
+
+    def changed(self, kind: type[Key], name: str | None = None) -> dict[Any, Any]:
+        """The objects of a kind that the apply has touched so far; for records, those of one name."""
+        return self._changed[kind, name]
+
+    def put(self, change: Change, verb: Verb, key: Key, before: Reading[Any], after: Reading[Any]) -> None:
+        self._changed[_shelf(key)][key] = after
+        self.journal.append(JournalEntry(change, verb, key, before, after))
+
+    def remove(self, change: Change, key: Key, before: Reading[Any], verb: Verb = Verb.DELETED) -> None:
+        if before is not ABSENT:
+            self.put(change, verb, key, before, ABSENT)
+
+
+def _shelf(key: Key) -> Hashable:
+    return type(key), getattr(key, "name", None)
+
+
+@dataclass(frozen=True, slots=True)
+class Footprint:
+    """Steps whose footprints meet can change each other's outcome."""
+
+    writes: Iterable[Hashable] = ()
+    reads: Iterable[Hashable] = ()
+
+
+class Effects:
+    """What creating, updating and destroying one resource type do to AWS."""
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        """Ask for what the other methods will look at."""
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        raise NotImplementedError
+
+    def write(self, change: Change, world: World) -> None:
+        """Create or update. Raises Refusal before it changes anything."""
+
+    def destroy(self, change: Change, world: World) -> None:
+        """Raises Refusal before it changes anything."""

@@ -1,0 +1,1 @@
+"""What a run is told: the settings file, and the flags or arguments that override it."""

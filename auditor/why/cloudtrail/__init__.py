@@ -1,0 +1,1 @@
+"""What CloudTrail says of the writes to the four services."""

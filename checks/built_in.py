@@ -1,0 +1,30 @@
+"""The built-in checks. The list is explicit, since package metadata can be missing, as in a Lambda zip."""
+
+from .acm import certificate_unusable, renewal_blocked, shifting_index
+from .apply import failing_apply, record_gap, value_overwritten, wrong_deletion
+from .churn import churn_sign, never_settles, owners_disagree
+from .cloudfront import alias_not_served, sticky_setting
+from .drift import changed, gone
+from .route53 import unlisted_record, zone_appended, zone_replaced
+from .s3 import replication_target
+
+BUILT_IN = (
+    wrong_deletion.CHECK,
+    value_overwritten.CHECK,
+    failing_apply.CHECK,
+    shifting_index.CHECK,
+    never_settles.CHECK,
+    owners_disagree.CHECK,
+    churn_sign.CHECK,
+    gone.CHECK,
+    changed.CHECK,
+    unlisted_record.CHECK,
+    renewal_blocked.CHECK,
+    certificate_unusable.CHECK,
+    alias_not_served.CHECK,
+    zone_appended.CHECK,
+    zone_replaced.CHECK,
+    replication_target.CHECK,
+    record_gap.CHECK,
+    sticky_setting.CHECK,
+)
