@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests import in_process
 from tests.lab import worlds
 from tests.lab.fakeaws import FakeAws
 
@@ -45,10 +46,16 @@ def environment(aws=None, **more):
 
 
 def tfaudit(*args, aws=None, cwd=None, stdin=b"", env=None):
+    """Run the command line in this process. boto3 is real, and talks to `aws` over loopback."""
+    return Result(*in_process.run(list(map(str, args)), environment(aws, **(env or {})), cwd, stdin))
+
+
+def tfaudit_process(*args, aws=None, cwd=None, stdin=b"", env=None):
+    """The same in an interpreter of its own: for signals, pipes, PYTHONPATH and runs side by side."""
     done = subprocess.run(
         [*TFAUDIT, *map(str, args)],
         cwd=cwd,
-        env=environment(aws, **(env or {})),
+        env=environment(aws, **{"PYTHONPATH": str(ROOT), **(env or {})}),
         input=stdin,
         capture_output=True,
         timeout=120,

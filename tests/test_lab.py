@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.driver import CASES, TFAUDIT
+from tests import in_process
+from tests.driver import CASES
 from tests.lab import score
 
 # lab/test_recordings.py fails on a case that is not recorded.
@@ -21,10 +22,10 @@ INCIDENTS = [pytest.param(case, id=case.name) for case in ALL if any(score.delet
 
 @pytest.mark.parametrize(("case", "tier"), SCANS)
 def test_scan_says_what_terraform_did(case, tier):
-    _, missed, false_alarms = score.judge_scan(TFAUDIT, case, tier)
+    _, missed, false_alarms = score.judge_scan(in_process.run, case, tier)
     assert (missed, false_alarms) == ([], [])
 
 
 @pytest.mark.parametrize("case", INCIDENTS)
 def test_why_explains_each_lost_record(case):
-    assert score.judge_why(TFAUDIT, case, "why") == (True, [], [])
+    assert score.judge_why(in_process.run, case, "why") == (True, [], [])

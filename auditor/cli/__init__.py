@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -57,26 +58,32 @@ def tfaudit() -> None:
 
 
 def main() -> NoReturn:
+    """The entry point: sets the process up, runs the command and exits."""
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     open_streams()
     try:
-        code = tfaudit.main(prog_name="tfaudit", standalone_mode=False)
-    except click.ClickException as error:
-        error.show()
-        code = EXIT_ERROR
+        code = invoke(sys.argv[1:])
     except (click.Abort, KeyboardInterrupt):
         warn("interrupted.")
         os._exit(EXIT_ERROR)  # calls that are under way would be waited for otherwise
-    except TfauditError as error:
-        warn(str(error))
-        code = EXIT_ERROR
-    except MemoryError:
-        warn("ran out of memory. Give it more, or split the states over several runs.")
-        code = EXIT_ERROR
-    except Exception as error:
-        warn(f"stopped by {fault_of(error)}. This is a fault in tfaudit: please report it.")
-        code = EXIT_ERROR
     flush_streams()
     gc.freeze()  # or Python would walk the whole estate once more on its way out
-    sys.exit(code or 0)
+    sys.exit(code)
+
+
+def invoke(arguments: Sequence[str]) -> int:
+    """Run one command, tell of any error on stderr, and return the exit code."""
+    try:
+        return int(tfaudit.main(arguments, prog_name="tfaudit", standalone_mode=False) or 0)
+    except click.Abort:
+        raise
+    except click.ClickException as error:
+        error.show()
+    except TfauditError as error:
+        warn(str(error))
+    except MemoryError:
+        warn("ran out of memory. Give it more, or split the states over several runs.")
+    except Exception as error:
+        warn(f"stopped by {fault_of(error)}. This is a fault in tfaudit: please report it.")
+    return EXIT_ERROR

@@ -14,6 +14,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests import in_process
 from tests.lab import rig, worlds
 from tests.lab.fakeaws import FakeAws
 
@@ -22,6 +23,26 @@ EVIDENCE = ["state", "config", "plan"]
 
 class Broken(Exception):
     """The run broke the contract, so that its findings cannot be judged."""
+
+
+def installed(command_line):
+    """A command like `in_process.run`, that starts a program."""
+
+    def start(args, env, cwd):
+        try:
+            done = subprocess.run(
+                [*shlex.split(command_line), *args],
+                cwd=cwd,
+                env=env,
+                capture_output=True,
+                text=True,
+                timeout=120,
+            )
+        except subprocess.TimeoutExpired:
+            raise Broken("no answer in two minutes") from None
+        return done.returncode, done.stdout, done.stderr
+
+    return start
 
 
 def run(command, args, case, stage, tier):
@@ -40,29 +61,19 @@ def run(command, args, case, stage, tier):
         for account in spec.get("accounts", []):
             args += ["--assume-role", f"arn:aws:iam::{account}:role/audit"]
         env = {"PATH": os.environ["PATH"], "HOME": scratch, **aws.env()}
-        try:
-            done = subprocess.run(
-                [*command, *args, "--format", "json"],
-                cwd=scratch,
-                env=env,
-                capture_output=True,
-                text=True,
-                timeout=120,
-            )
-        except subprocess.TimeoutExpired:
-            raise Broken("no answer in two minutes") from None
+        code, out, err = command([*map(str, args), "--format", "json"], env, scratch)
     if aws.writes:
         raise Broken(f"tried to write: {aws.writes}")
-    if "lab-secret-" in done.stdout + done.stderr:
+    if "lab-secret-" in out + err:
         raise Broken("printed a secret")
     try:
-        report = json.loads(done.stdout)
+        report = json.loads(out)
     except ValueError:
         report = {}
-    if done.returncode not in (0, 2) or not report.get("complete"):
-        why = report.get("errors") or done.stderr.strip()[-300:]
-        raise Broken(f"exit {done.returncode}, with no complete report: {why} {' '.join(aws.unknown)}")
-    return {**report, "exit": done.returncode}
+    if code not in (0, 2) or not report.get("complete"):
+        why = report.get("errors") or err.strip()[-300:]
+        raise Broken(f"exit {code}, with no complete report: {why} {' '.join(aws.unknown)}")
+    return {**report, "exit": code}
 
 
 def initialised(case, name, folder):
@@ -201,7 +212,7 @@ def judge_why(command, case, _):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", type=lambda text: Path(text).resolve())
-    parser.add_argument("--command", default="tfaudit", type=shlex.split)
+    parser.add_argument("--command", type=installed, default=in_process.run, help="this checkout by default")
     parser.add_argument("--tier", action="append", choices=[*EVIDENCE, "why"], help="all of them by default")
     parser.add_argument("--at-least", type=float, default=1, help="the share that must be found")
     args = parser.parse_args()
@@ -212,7 +223,7 @@ def main():
         for case in cases
         if tier != "plan" or json.loads((case / "case.json").read_text())["rig"] != "aws1"
     ]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(1 if args.command is in_process.run else 2) as pool:
         verdicts = pool.map(lambda r: (judge_why if r[1] == "why" else judge_scan)(args.command, *r), runs)
         due, found, alarmed = Counter(), Counter(), Counter()
         for (case, tier), (expected, missed, alarms) in zip(runs, verdicts, strict=True):

@@ -1,0 +1,36 @@
+"""Run the command line without starting an interpreter, which takes longer than most audits."""
+
+import contextlib
+import io
+import os
+import sys
+import threading
+from unittest import mock
+
+import structlog
+
+from auditor.cli import invoke
+from auditor.files.read import files_read
+
+# The environment, the folder and the streams belong to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def run(args, env, cwd=None, stdin=b""):
+    """Return the exit code, stdout and stderr."""
+    streams = {
+        name: io.TextIOWrapper(io.BytesIO(content), "utf-8", "backslashreplace", write_through=True)
+        for name, content in (("stdin", stdin), ("stdout", b""), ("stderr", b""))
+    }
+    with (
+        _ONE_AT_A_TIME,
+        mock.patch.dict(os.environ, env, clear=True),
+        mock.patch.multiple(sys, **streams),
+        contextlib.chdir(cwd or "."),
+    ):
+        files_read.clear()
+        try:
+            code = invoke(args)
+        finally:
+            structlog.reset_defaults()
+    return code, streams["stdout"].buffer.getvalue().decode(), streams["stderr"].buffer.getvalue().decode()
