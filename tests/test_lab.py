@@ -13,9 +13,9 @@ ALL = sorted(truth.parents[1] for truth in CASES.glob("*/recorded/truth.json"))
 SCANS = [
     pytest.param(case, tier, id=f"{case.name}-{tier}")
     for case in ALL
-    for tier in score.EVIDENCE
+    for tier in score.TIERS
     # Terraform 0.11 cannot print a plan as JSON.
-    if tier != "plan" or json.loads((case / "case.json").read_text())["rig"] != "aws1"
+    if tier not in score.WITH_PLAN or json.loads((case / "case.json").read_text())["rig"] != "aws1"
 ]
 INCIDENTS = [pytest.param(case, id=case.name) for case in ALL if any(score.deletions(case))]
 

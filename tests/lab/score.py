@@ -19,6 +19,10 @@ from tests.lab import rig, worlds
 from tests.lab.fakeaws import FakeAws
 
 EVIDENCE = ["state", "config", "plan"]
+"""Each adds to the one before it."""
+TIERS = [*EVIDENCE, "alone"]
+"""`alone` is `--plan` with no state and no configuration, as a pull request gives it."""
+WITH_PLAN = ("plan", "alone")
 
 
 class Broken(Exception):
@@ -52,11 +56,14 @@ def run(command, args, case, stage, tier):
         tempfile.TemporaryDirectory() as scratch,
         FakeAws(worlds.load(source / "world.json"), read_only=True) as aws,
     ):
-        for state in sorted(source.glob("*.tfstate"), reverse=True):
-            args = [*args, Path(shutil.copy(state, scratch)).name]
-        if tier != "state":
+        if tier != "alone":
+            for state in sorted(source.glob("*.tfstate"), reverse=True):
+                args = [*args, Path(shutil.copy(state, scratch)).name]
+        elif (source / "neighbour.tfstate").exists():  # no plan tells what another state claims
+            args = [*args, Path(shutil.copy(source / "neighbour.tfstate", scratch)).name]
+        if tier in ("config", "plan"):
             args += ["--tf-dir", initialised(case, spec["rig"], Path(scratch, "config"))]
-        if tier == "plan":
+        if tier in WITH_PLAN:
             args += ["--plan", source / "plan.json"]
         for account in spec.get("accounts", []):
             args += ["--assume-role", f"arn:aws:iam::{account}:role/audit"]
@@ -109,7 +116,9 @@ def judge_scan(command, case, tier):
     }
     if not all(true[kind] for kind in spec["shows"]):
         raise ValueError(f"{case.name} is recorded without what it is meant to show")
-    wanted = spec["shows"] if EVIDENCE.index(tier) >= EVIDENCE.index(spec["evidence"]) else []
+    wanted = spec["shows"] if TIERS.index(tier) >= TIERS.index(spec["evidence"]) else []
+    if tier == "alone":  # a plan stands on a state that is refreshed already
+        wanted = [kind for kind in wanted if kind != "drift"]
     try:
         report = run(command, ["scan"], case, "recorded", tier)
     except Broken as problem:
@@ -123,15 +132,19 @@ def judge_scan(command, case, tier):
 
     missed = []
     for kind in wanted:
-        knowable = kind == "drift" or (tier == "plan" and not spec.get("race"))
+        knowable = kind == "drift" or (tier in WITH_PLAN and not spec.get("race"))
+        if tier == "alone" and kind == "churn":  # whether it returns can rest on an expression
+            knowable = False
         sure_enough = ["certain"] if knowable else ["certain", "conditional"]
         said = {about(f) for f in findings if f["outcome"] == kind and f["confidence"] in sure_enough}
         if not (fair[kind] & said if kind in ("fail", "churn") else true[kind] <= said):
             missed.append(f"{kind} of {', '.join(sorted(true[kind] - said))}")
-    alarming = {"delete", "fail"} if tier == "plan" else {"drift"}
+    alarming = {"delete", "fail"} if tier in WITH_PLAN else {"drift"}
     if alarming & set(wanted) and not missed and report["exit"] != 2:
         missed.append("exit code 2")
-    alarms = ["exit 2 on a harmless plan"] if tier == "plan" and not spec["shows"] and report["exit"] else []
+    alarms = (
+        ["exit 2 on a harmless plan"] if tier in WITH_PLAN and not spec["shows"] and report["exit"] else []
+    )
     for finding in findings:
         kind, sure = finding["outcome"], finding["confidence"] == "certain"
         if spec.get("quiet"):  # the origins are made-up hosts, so an outage of a distribution may be true
@@ -213,15 +226,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", type=lambda text: Path(text).resolve())
     parser.add_argument("--command", type=installed, default=in_process.run, help="this checkout by default")
-    parser.add_argument("--tier", action="append", choices=[*EVIDENCE, "why"], help="all of them by default")
+    parser.add_argument("--tier", action="append", choices=[*TIERS, "why"], help="all of them by default")
     parser.add_argument("--at-least", type=float, default=1, help="the share that must be found")
     args = parser.parse_args()
     cases = args.cases or sorted(Path(__file__).resolve().with_name("cases").iterdir())
     runs = [
         (case, tier)
-        for tier in args.tier or [*EVIDENCE, "why"]
+        for tier in args.tier or [*TIERS, "why"]
         for case in cases
-        if tier != "plan" or json.loads((case / "case.json").read_text())["rig"] != "aws1"
+        if tier not in WITH_PLAN or json.loads((case / "case.json").read_text())["rig"] != "aws1"
     ]
     with ThreadPoolExecutor(1 if args.command is in_process.run else 2) as pool:
         verdicts = pool.map(lambda r: (judge_why if r[1] == "why" else judge_scan)(args.command, *r), runs)
