@@ -1,11 +1,14 @@
 """What the simulator foresees."""
 
+import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from auditor.model.diff import Values
 from auditor.model.finding import Owner
 from auditor.model.keys import Key
+from auditor.model.presence import Reading
 from auditor.predict.scenario import Apply, Scenario
 from auditor.services.acm.certificate import Certificate
 from auditor.services.simulated import JournalEntry, Refusal
@@ -66,6 +69,42 @@ class Failure(Harm):
         return type(self), self.key, self.change.address
 
 
+class Fate(enum.Enum):
+    """What becomes of one step of an apply."""
+
+    RUNS = enum.auto()
+    RACES = enum.auto()
+    """It runs in only some of the orders that Terraform may take."""
+    FAILS = enum.auto()
+    SKIPPED = enum.auto()
+    """A step that it waits for fails."""
+    UNKNOWN = enum.auto()
+    """Something that it, or a step before it, meets could not be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """One way in which an apply can leave an object."""
+
+    after: Reading[Any]
+    change: Change | None
+    """The last to touch it; None if none does."""
+    gap: bool
+    """It is there before and after, and away in between."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What an apply does to one object."""
+
+    key: Key
+    before: Reading[Any]
+    endings: Sequence[Ending]
+    """More than one if the order of the steps decides. One that leaves it absent comes first."""
+    conditions: tuple[str, ...]
+    """What had to be supposed to get here, as clauses that follow "if"."""
+
+
 @dataclass(eq=False)
 class Forecast:
     scenario: Scenario
@@ -74,3 +113,10 @@ class Forecast:
     """For several plans of which only some orders do harm: one that does none."""
     undecided: set[Change] = field(default_factory=set)
     """Changes that may or may not succeed, since something that they meet could not be read."""
+    outcomes: dict[Key, Outcome] = field(default_factory=dict)
+    """Each object that the apply touches. All others stay as they are."""
+    fates: dict[tuple[Change, bool], Fate] = field(default_factory=dict)
+
+    def fate(self, change: Change, *, destroy: bool) -> Fate:
+        """What becomes of the destroy, or else the write, of a change of any type."""
+        return self.fates.get((change, destroy), Fate.RUNS)

@@ -10,6 +10,7 @@ from auditor.model.keys import Key
 from auditor.predict.churn import Churn
 from auditor.predict.harms import Forecast, Harm
 from auditor.predict.owner_conflicts import Intent
+from auditor.predict.undecided import Undecided
 from auditor.terraform.change import Change
 
 H = TypeVar("H", bound=Harm)
@@ -21,6 +22,7 @@ class Predictions:
     what_ifs: Sequence[Forecast] = ()
     churn: Sequence[Churn] = ()
     contested: Mapping[Key, Sequence[Intent]] = field(default_factory=dict)
+    undecided: Sequence[Undecided] = ()
 
     def harms(self, kind: type[H]) -> Iterator[tuple[Forecast, H]]:
         """Each harm once: what will happen comes before what could."""

@@ -4,6 +4,7 @@ import enum
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from auditor.hcl.model import ConfiguredBlock
 from auditor.inventory.claims import Claims
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
@@ -28,6 +29,8 @@ class Apply:
     """Its stack's claims as it starts, where a plan knows them better than the state."""
     incomplete: bool = False
     """It may create records that we could not work out."""
+    unexpanded: Sequence[ConfiguredBlock] = ()
+    """Blocks whose instances could not be worked out."""
 
     @property
     def stack(self) -> Stack:

@@ -32,9 +32,10 @@ def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
         return Scenario(Source.STATE, [Apply(dependencies, deposed + changes)])
     planner = Planner(dependencies, stack.configured.after_refresh(gone), cloud)
     changes = _merged(planner.changes(), _tainted(dependencies, gone))
-    return Scenario(
-        Source.CONFIGURATION, [Apply(dependencies, deposed + changes, incomplete=planner.incomplete)]
+    apply = Apply(
+        dependencies, deposed + changes, incomplete=planner.incomplete, unexpanded=planner.unexpanded
     )
+    return Scenario(Source.CONFIGURATION, [apply])
 
 
 def _merged(changes: list[Change], others: list[Change]) -> list[Change]:

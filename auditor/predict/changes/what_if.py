@@ -29,8 +29,19 @@ def want_bystanders(inventory: Inventory) -> FetchRequest:
     return wants
 
 
+def what_ifs(next_applies: Sequence[Scenario], inventory: Inventory) -> list[Scenario]:
+    """The what-ifs of every stack, for the instances that its next apply leaves in place."""
+    changes = (change for scenario in next_applies for change in scenario.changes)
+    changing = {change.prior for change in changes if change.prior and (change.leaves or change.creates)}
+    found: list[Scenario] = []
+    for scenario in next_applies:
+        found += WhatIfs(inventory, scenario.applies[0].dependencies, changing).scenarios()
+    return found
+
+
 def follows_from_it(harm: Harm) -> bool:
-    """A what-if keeps today's values, so a write that fails on those values is another check's finding."""
+    """Whether the supposed change is what causes this harm."""
+    # A what-if keeps today's values, so a write that fails on those values is another check's finding.
     if not isinstance(harm, Failure) or harm.destroying:
         return True
     return harm.change.type == catalog.RECORD.name and not harm.refusal.attribute

@@ -28,11 +28,15 @@ def _could_precede(other: Step, step: Step, simulation: Simulation) -> bool:
     return any((write is other or write.follows(other)) and not write.follows(step) for write in writes)
 
 
+def assumed_by(group: Group, simulation: Simulation) -> tuple[str, ...]:
+    """What was supposed in order to play the group at all."""
+    clauses = [simulation.scenario.condition] if simulation.scenario.condition else []
+    clauses += (clause for step in group.steps for clause in step.change.assumptions)
+    return tuple(dict.fromkeys(clauses))
+
+
 def assumptions(harm: Harm, group: Group, simulation: Simulation) -> Iterator[str]:
-    if simulation.scenario.condition:
-        yield simulation.scenario.condition
-    for step in group.steps:
-        yield from step.change.assumptions
+    yield from assumed_by(group, simulation)
     if isinstance(harm, Failure) and harm.destroying and _may_really_come_later(harm, simulation):
         yield f"{harm.change.address} does not have create_before_destroy"
 

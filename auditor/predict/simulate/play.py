@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
+from auditor.model.keys import Key
 from auditor.predict.simulate.order import Step
 from auditor.services.cloud import Cloud
 from auditor.services.effects import effects_of
-from auditor.services.simulated import Refusal, RetryWindow, SimulationContext, World
+from auditor.services.simulated import JournalEntry, Refusal, RetryWindow, SimulationContext, World
 
 _SMALL_GROUP, _MOST_ORDERS = 8, 200
 # Beyond this many, steps move only with all the destroys or all the writes.
@@ -22,6 +24,14 @@ class Play:
     refused: dict[Step, Refusal] = field(default_factory=dict)
     barely_made: dict[Step, Refusal] = field(default_factory=dict)
     """Steps that got through only within the provider's brief retries."""
+
+    @cached_property
+    def histories(self) -> dict[Key, list[JournalEntry]]:
+        """The finished play's journal, by object."""
+        found: dict[Key, list[JournalEntry]] = {}
+        for entry in self.world.journal:
+            found.setdefault(entry.key, []).append(entry)
+        return found
 
 
 def groups_of(steps: Sequence[Step], cloud: Cloud) -> list[list[Step]]:

@@ -69,7 +69,7 @@ def _merged(forecasts: list[Forecast]) -> Forecast:
     order_matters = any(count < len(forecasts) for count in times.values())
     safe_order = _names(best) if order_matters and not _grave(best) else ()
     undecided = {change for forecast in forecasts for change in forecast.undecided}
-    return Forecast(best.scenario, list(harms.values()), safe_order, undecided)
+    return Forecast(best.scenario, list(harms.values()), safe_order, undecided, best.outcomes, best.fates)
 
 
 def _grave(forecast: Forecast) -> list[Harm]:

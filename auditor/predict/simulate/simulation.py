@@ -41,7 +41,7 @@ class Simulation:
             for steps in groups_of(self.steps, inventory.cloud)
         ]
         self.sure_to_fail = 0
-        self._may_fail = 0
+        self.may_fail = 0
         self._context = SimulationContext(inventory.cloud, list(scenario.changes), self._instances_of)
         # Failures only add up, so this ends.
         while stale := [group for group in self.groups if group.played_with != self._failing_before(group)]:
@@ -56,7 +56,7 @@ class Simulation:
 
     def _failing_before(self, group: Group) -> tuple[int, int]:
         upstream = group.ancestors & ~group.bits
-        return self.sure_to_fail & upstream, self._may_fail & upstream
+        return self.sure_to_fail & upstream, self.may_fail & upstream
 
     def _play(self, group: Group) -> None:
         group.played_with = self._failing_before(group)
@@ -67,7 +67,7 @@ class Simulation:
             for order in orders
         ]
         for step in {step for played in group.plays for step in played.refused}:
-            self._may_fail |= step.bit
+            self.may_fail |= step.bit
             if not any(played.done & step.bit for played in group.plays):
                 self.sure_to_fail |= step.bit
 

@@ -10,6 +10,7 @@ from auditor.predict.scenario import Scenario
 from auditor.predict.simulate.confidence import assumptions, mark_race
 from auditor.predict.simulate.failures import failures_in
 from auditor.predict.simulate.losses import harms_of
+from auditor.predict.simulate.outcomes import fates_of, outcomes_of
 from auditor.predict.simulate.play import Play
 from auditor.predict.simulate.simulation import Group, Simulation, union
 from auditor.services.cloud import Cloud
@@ -35,10 +36,12 @@ def simulate(scenario: Scenario, inventory: Inventory) -> Forecast:
     }
     # A step that could not see AWS might have failed, so nothing is concluded of it or of what follows it.
     blind = union(group.bits for group in simulation.groups if group.blind)
+    forecast.fates = fates_of(simulation, blind)
     for group in simulation.groups:
         if (group.bits | group.ancestors) & blind:
             forecast.undecided.update(step.change for step in group.steps)
             continue
+        forecast.outcomes |= outcomes_of(group, simulation)
         for harm in harms[group]:
             harm.conditions = tuple(dict.fromkeys((*assumptions(harm, group, simulation), *harm.conditions)))
             forecast.harms.append(harm)
