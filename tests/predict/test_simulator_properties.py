@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from auditor.aws.facts import Facts, Snapshot
-from auditor.inventory.fetch import Need, gather
+from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.stack import Stack
 from auditor.model.settings import Selection
 from auditor.predict.harms import Failure, Loss
@@ -57,7 +57,7 @@ def forecast(changes):
     facts = {("zones", ACCOUNT): [served], ("records", ZONE): served["records"]}
     cloud = Cloud(Facts(Snapshot(datetime.now(UTC), {ACCOUNT: "us-east-1"}, facts=facts)))
     parsed = read_plan(json.dumps(plan(*changes)).encode(), "plan")
-    inventory = gather([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), {Need.OWNED})
+    inventory = fetch_inventory([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), {Need.OWNED})
     [result] = foresee(inventory).next_applies
     assert cloud.live.problems == []
     return result, live_names, cloud
