@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from auditor.inventory.claims import Claim, Claims
+from auditor.inventory.ledger import Ledger
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Values
 from auditor.model.finding import Owner
@@ -29,6 +30,7 @@ class Inventory:
     selection: Selection = field(default_factory=Selection)
     recorded_owners: Mapping[Key, Sequence[Owner]] = field(default_factory=dict)
     """Owners in states that were not given, from an earlier `tfaudit inventory`."""
+    ledger: Ledger = field(default_factory=Ledger)
     _reaches_further: dict[Stack, bool] = field(default_factory=dict)
     _present: dict[Claim, Values] = field(default_factory=dict)
 

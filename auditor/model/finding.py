@@ -68,6 +68,16 @@ class Owner:
         return f"{self.address} ({self.state})"
 
 
+@dataclass(frozen=True, slots=True)
+class Link:
+    """One object in a chain. It needs the nearest link above it that is less deep."""
+
+    object: str
+    note: str = ""
+    owners: tuple[Owner, ...] = ()
+    depth: int = 0
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     check: str = ""
@@ -105,6 +115,12 @@ class Finding:
     """Findings of one check with the same cause are shown together."""
     caused_by_plan: bool = False
     race: bool = False
+    cut: str | None = None
+    """What is cut or missing. `dependants` is the other end: all that needed it."""
+    chain: tuple[Link, ...] = ()
+    """The tree from `cut` to what needed it, in pre-order."""
+    label: str | None = None
+    """What people call the object, where `object` is an id or an ARN: its domain, or an alias."""
 
     # Set after the checks have run.
     id: str = ""
@@ -117,6 +133,13 @@ class Finding:
     undelivered: bool = False
     """The webhook has yet to tell of it."""
     ignored_because: str | None = None
+    changed_by: str | None = None
+    """The principal of the last write to the object, from CloudTrail."""
+    changed_at: datetime | None = None
+    changed_with: str | None = None
+    """The client of that write: the console, or Terraform and its version."""
+    has_patch: bool = False
+    """`tfaudit fix` can write the edit that ends it."""
 
     def fingerprint(self, *extra: str) -> str:
         """An id that leaves out the state's place and serial and any deposed key, so it outlives them."""

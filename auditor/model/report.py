@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from auditor.model.finding import Finding
 
 REPORT_SCHEMA = 1
+
+SubjectKind = Literal["resource", "change", "block"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,7 +30,7 @@ class Problem:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Unchecked:
-    """A resource of an audited type that was not compared with AWS."""
+    """A resource, a planned change or a block of the four services that was not judged."""
 
     state: str
     address: str
@@ -35,6 +38,9 @@ class Unchecked:
     reason: str
     out_of_reach: bool = False
     """Its account is declared out of reach, so the audit is complete without it."""
+    kind: SubjectKind = "resource"
+    settle: str = ""
+    """What would let it be judged."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +58,7 @@ class StateSummary:
 class PlanSummary:
     name: str
     changes: int
-    """Changes to resources of audited types."""
+    """Changes to the four services, whether judged or not."""
     other_changes: int
 
 
@@ -76,6 +82,8 @@ class Report:
     passed_over: Mapping[str, int] = field(default_factory=dict)
     """Instances by resource type, for the types that are not audited."""
     snapshot_time: datetime | None = None
+    strict: bool = False
+    """Whatever is in `unchecked` gives exit code 1."""
 
     ignored: tuple[Finding, ...] = ()
     resolved: tuple[Finding, ...] = ()

@@ -48,7 +48,9 @@ def judge(
 def exit_code(report: Report) -> int:
     if any(finding.fails_run for finding in report.findings):
         return EXIT_FINDINGS
-    return EXIT_CLEAN if report.complete else EXIT_INCOMPLETE
+    if not report.complete or (report.strict and report.unchecked):
+        return EXIT_INCOMPLETE
+    return EXIT_CLEAN
 
 
 def _weigh(finding: Finding, report: Report, settings: Settings) -> Finding:

@@ -7,15 +7,14 @@ from datetime import datetime
 
 from auditor.aws.gateway import Aws
 from auditor.inventory.inventory import Inventory
+from auditor.inventory.ledger import planned_changes
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Finding
 from auditor.model.owners import OwnersFile
 from auditor.model.report import PlanSummary, Problem, StateSummary
 from auditor.model.words import ago, count, moment, some_of
+from auditor.run.accounting import is_ours
 from auditor.run.load import Loaded, problem_of
-from auditor.services.catalog import TYPES
-from auditor.services.effects import effects_of
-from auditor.terraform.change import Action
 
 _MAX_NAMED = 3
 
@@ -96,8 +95,6 @@ def state_summary(stack: Stack, mid_apply: bool) -> StateSummary:
 
 def plan_summary(stack: Stack) -> PlanSummary:
     assert stack.plan
-    changes = [
-        c for c in stack.plan.changes if c.mode == "managed" and (c.action is not Action.NO_OP or c.importing)
-    ]
-    ours = sum(change.type in TYPES or effects_of(change) is not None for change in changes)
+    changes = planned_changes(stack)
+    ours = sum(map(is_ours, changes))
     return PlanSummary(name=stack.plan.name, changes=ours, other_changes=len(changes) - ours)

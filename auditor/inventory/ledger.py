@@ -1,0 +1,100 @@
+"""Where each resource, block and change of the four services ends: judged, or not judged with a reason.
+
+The subjects are listed from the inputs, not from what was done with them. So one that no code
+looked at is not judged, and nothing has to remember to say so.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from auditor.inventory.stack import Stack
+from auditor.model.presence import Unread
+from auditor.model.report import Problem, SubjectKind
+from auditor.terraform.change import Action, Change
+
+_ELSEWHERE = "it is in an account that these credentials cannot see"
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One thing that a run must account for."""
+
+    kind: SubjectKind
+    stack: Stack
+    address: str
+    deposed: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """Why something was not judged, and what would settle it."""
+
+    reason: str
+    settle: str
+    object: str | None = None
+    problem: Problem | None = None
+    """Set if the run is incomplete for it."""
+    elsewhere: bool = False
+    """Its own object is in an account that cannot be read, which is an error unless it is out of reach."""
+    out_of_reach: bool = False
+
+    @classmethod
+    def of(cls, unread: Unread, object: str | None = None) -> "Doubt":
+        """The doubt that a failed look at AWS leaves."""
+        if unread.problem is None:
+            return cls(_ELSEWHERE, "Add that account with --assume-role.", object, elsewhere=True)
+        return cls(unread.problem.message, unread.problem.fix, object, unread.problem)
+
+
+_OVERLOOKED = Doubt("nothing looked at it", "This is a fault in tfaudit: please report it.")
+
+
+class Ledger:
+    """A doubt outweighs a mark of `judged`, whichever came first."""
+
+    def __init__(self) -> None:
+        self._judged: set[Subject] = set()
+        self._doubts: dict[Subject, Doubt] = {}
+        self._changing: dict[Stack, set[str]] = {}
+
+    def not_judged(
+        self, stack: Stack, address: str, reason: str, settle: str, object: str | None = None
+    ) -> None:
+        """Say that an instance, its planned change or a block was not judged. The first reason is kept.
+
+        `reason` is a clause, as in "its for_each is unknown". `settle` is a sentence that says what to do.
+        """
+        self.doubt(self._subject(stack, address), Doubt(reason, settle, object))
+
+    def unread(self, stack: Stack, address: str, reading: Unread, object: str | None = None) -> None:
+        """As `not_judged`, where the cause is something that AWS did not tell."""
+        self.doubt(self._subject(stack, address), replace(Doubt.of(reading, object), elsewhere=False))
+
+    def judged(self, subject: Subject) -> None:
+        self._judged.add(subject)
+
+    def doubt(self, subject: Subject, doubt: Doubt) -> None:
+        self._doubts.setdefault(subject, doubt)
+
+    def close(self, subjects: Iterable[Subject]) -> dict[Subject, Doubt | None]:
+        """Each subject once, with None if it was judged. Doubts about other things follow them."""
+        entries: dict[Subject, Doubt | None] = {}
+        for subject in subjects:
+            entries[subject] = None if subject in self._judged else _OVERLOOKED
+        return entries | self._doubts
+
+    def _subject(self, stack: Stack, address: str) -> Subject:
+        """What an address stands for: its planned change, else its instance, else a block."""
+        if stack not in self._changing:
+            self._changing[stack] = {change.address for change in planned_changes(stack)}
+        if address in self._changing[stack]:
+            return Subject("change", stack, address)
+        return Subject("resource" if address in stack.state.current else "block", stack, address)
+
+
+def planned_changes(stack: Stack) -> list[Change]:
+    """What the stack's plan does to managed resources of any type, imports included."""
+    if stack.plan is None:
+        return []
+    managed = (change for change in stack.plan.changes if change.mode == "managed")
+    return [change for change in managed if change.action is not Action.NO_OP or change.importing]

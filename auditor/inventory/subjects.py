@@ -1,0 +1,113 @@
+"""Enters each resource and block in the ledger: compared with AWS, or the reason why not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.inventory.claims import Claim, holding_of
+from auditor.inventory.fetch import selector, selects
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.ledger import Doubt, Subject
+from auditor.inventory.stack import Stack
+from auditor.model.attributes import text
+from auditor.model.keys import ReplicationKey, arn_account, zone_id_of
+from auditor.model.presence import Unread
+from auditor.model.report import Problem
+from auditor.model.settings import Settings
+from auditor.services.catalog import TYPES
+from auditor.terraform.state import Instance
+
+_SERVICE_PREFIXES = (
+    *("aws_route53", "aws_acm_", "aws_cloudfront"),
+    *("awscc_route53", "awscc_certificatemanager_", "awscc_cloudfront_"),
+)
+_REFRESH = "Run `terraform apply -refresh-only`, and check that the audit can see its zone."
+
+
+def in_four_services(type_name: str) -> bool:
+    """Whether a resource type is ours to account for, with a model or without."""
+    return type_name in TYPES or type_name.startswith(_SERVICE_PREFIXES)
+
+
+def no_model(type_name: str) -> Doubt:
+    return Doubt(f"tfaudit has no model of {type_name}", "Read it yourself in `terraform plan`.")
+
+
+def enter_resources(stack: Stack, inventory: Inventory, settings: Settings) -> list[Subject]:
+    """The selected instances of the four services. A bucket with no replication of its own is not one."""
+    claims: dict[Instance, list[Claim]] = defaultdict(list)
+    for claim in inventory.of_stack(stack):
+        claims[claim.instance].append(claim)
+    subjects = []
+    for instance in filter(selector(stack, settings.select), stack.state.current.values()):
+        if not instance.managed or not in_four_services(instance.type):
+            continue
+        subject = Subject("resource", stack, instance.address)
+        if instance.type not in TYPES:
+            inventory.ledger.doubt(subject, no_model(instance.type))
+        elif instance in claims:
+            _enter_claims(subject, claims[instance], inventory, settings)
+        elif _holds_nothing(stack, instance, inventory):
+            continue
+        else:
+            inventory.ledger.doubt(subject, _unidentified(stack))
+        subjects.append(subject)
+    return subjects
+
+
+def enter_blocks(stack: Stack, inventory: Inventory, settings: Settings) -> Iterator[Subject]:
+    """The selected blocks of the four services. A plan speaks for its configuration, so it has none."""
+    if stack.plan or stack.configured is None:
+        return
+    stored = {instance.block for instance in stack.state.current.values()}
+    for block in stack.configured.configuration.blocks.values():
+        is_ours = block.mode == "managed" and in_four_services(block.type)
+        if not is_ours or not selects(settings.select, block.type, block.address):
+            continue
+        subject = Subject("block", stack, block.address)
+        expansion = stack.configured.expand(block.address)
+        if not expansion.complete:
+            reason = "its count or for_each, or its module's, could not be worked out"
+            inventory.ledger.doubt(subject, Doubt(reason, "Give its variables with --var-file, or a --plan."))
+        elif block.type not in TYPES and expansion.instances and block.address not in stored:
+            inventory.ledger.doubt(subject, no_model(block.type))
+        else:
+            inventory.ledger.judged(subject)
+        yield subject
+
+
+def _enter_claims(subject: Subject, claims: list[Claim], inventory: Inventory, settings: Settings) -> None:
+    for claim in claims:
+        reading = inventory.live(claim)
+        if isinstance(reading, Unread):
+            doubt = Doubt.of(reading, str(claim.key))
+            inventory.ledger.doubt(subject, replace(doubt, out_of_reach=_is_out_of_reach(claim, settings)))
+            return
+    inventory.ledger.judged(subject)
+
+
+def _holds_nothing(stack: Stack, instance: Instance, inventory: Inventory) -> bool:
+    """It has no object, or only mirrors one that another resource owns."""
+    if holding_of(stack, instance) is None:
+        return True
+    return bool(TYPES[instance.type].objects(instance.attributes, inventory.cloud))
+
+
+def _unidentified(stack: Stack) -> Doubt:
+    message = f"{stack.name} holds resources that cannot be identified."
+    return Doubt(
+        "its state lacks the attributes that identify it",
+        _REFRESH,
+        problem=Problem(message=message, fix=_REFRESH, state=stack.name),
+    )
+
+
+def _is_out_of_reach(claim: Claim, settings: Settings) -> bool:
+    account = arn_account(str(claim.key)) or arn_account(text(claim.instance.attributes, "arn"))
+    # An id that names no account is taken for its state's, where that has just one.
+    return any(
+        declared.account == (account or claim.stack.only_account)
+        or zone_id_of(claim.key) in declared.zones
+        or (isinstance(claim.key, ReplicationKey) and claim.key.id in declared.buckets)
+        for declared in settings.out_of_reach
+    )

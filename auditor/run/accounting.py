@@ -1,0 +1,156 @@
+"""Closes the ledger, and says from it what a run covered."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from auditor.inventory.fetch import selects
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.ledger import Doubt, Subject, planned_changes
+from auditor.inventory.stack import Stack
+from auditor.inventory.subjects import enter_blocks, enter_resources, in_four_services, no_model
+from auditor.model.presence import ELSEWHERE
+from auditor.model.report import Problem, Unchecked
+from auditor.model.settings import Settings
+from auditor.predict.predictions import Predictions
+from auditor.services.catalog import BUCKET, RECORD, TYPES
+from auditor.services.effects import EFFECTS, effects_of
+from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.terraform.change import Action, Change
+
+Entries = Mapping[Subject, Doubt | None]
+
+_UNDECIDED = Doubt(
+    "something that its apply meets could not be read", "Clear this run's errors, and run it again."
+)
+_NOT_SELECTED = Doubt("the selection leaves it out", "Run without --service, --check and --address.")
+_NOT_YET_KNOWN = Doubt(
+    "its name or zone is known only after the apply", "Apply what it depends on first, with -target."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    checked: int
+    unchecked: list[Unchecked]
+    passed_over: Counter[str]
+    problems: list[Problem]
+
+
+def account(inventory: Inventory, predictions: Predictions, settings: Settings) -> Coverage:
+    """What was judged and what was not. Call it last, when the checks have had their say."""
+    entries = close_ledger(inventory, predictions, settings)
+    problems = dict.fromkeys(doubt.problem for doubt in entries.values() if doubt and doubt.problem)
+    reported = set(inventory.cloud.live.problems)
+    return Coverage(
+        checked=sum(subject.kind == "resource" and doubt is None for subject, doubt in entries.items()),
+        unchecked=_unchecked(entries),
+        passed_over=Counter(name for stack in inventory.stacks for name in _passed_over(stack, entries)),
+        problems=[*(each for each in problems if each not in reported), *_wrong_accounts(entries, inventory)],
+    )
+
+
+def close_ledger(inventory: Inventory, predictions: Predictions, settings: Settings) -> Entries:
+    """Each resource, block and planned change of the four services, with None if it was judged."""
+    subjects: list[Subject] = []
+    for stack in inventory.stacks:
+        subjects += enter_resources(stack, inventory, settings)
+        subjects += enter_blocks(stack, inventory, settings)
+        for change in filter(is_ours, planned_changes(stack)):
+            subject = Subject("change", stack, change.address, change.deposed)
+            subjects.append(subject)
+            if doubt := _doubt_about(change, inventory, settings):
+                inventory.ledger.doubt(subject, doubt)
+            elif effects_of(change) is None:
+                inventory.ledger.judged(subject)  # an import or a `removed` block sends nothing to AWS
+    _enter_what_was_played(inventory, predictions)
+    entries = inventory.ledger.close(subjects)
+    # A change is judged against its object, so it is in doubt when that is.
+    for subject, doubt in entries.items():
+        if subject.kind == "change" and doubt in (None, _UNDECIDED):
+            entries[subject] = entries.get(replace(subject, kind="resource")) or doubt
+    return entries
+
+
+def is_ours(change: Change) -> bool:
+    """Whether a change is to the four services, or to something that holds one of their objects."""
+    return in_four_services(change.type) or effects_of(change) is not None
+
+
+def _enter_what_was_played(inventory: Inventory, predictions: Predictions) -> None:
+    for forecast in predictions.next_applies:
+        for apply in forecast.scenario.applies:
+            for change in filter(effects_of, apply.changes):
+                subject = Subject("change", apply.stack, change.address, change.deposed)
+                if change in forecast.undecided:
+                    inventory.ledger.doubt(subject, _UNDECIDED)
+                else:
+                    inventory.ledger.judged(subject)
+
+
+def _doubt_about(change: Change, inventory: Inventory, settings: Settings) -> Doubt | None:
+    """Why playing a planned change does not judge it."""
+    if settings.select.checks or not selects(settings.select, change.type, change.address):
+        return _NOT_SELECTED
+    if in_four_services(change.type) and change.type not in EFFECTS and (change.writes or change.destroys):
+        return no_model(f"what an apply does to {change.type}" if change.type in TYPES else change.type)
+    if change.type == RECORD.name and change.action is Action.CREATE:
+        zone_id = zone_id_in(change.after)
+        if inventory.cloud.route53.zone(zone_id) == ELSEWHERE:
+            excused = any(zone_id in declared.zones for declared in settings.out_of_reach)
+            return replace(Doubt.of(ELSEWHERE), out_of_reach=excused)
+        if key_of_record(change.after, inventory.cloud) is None:
+            return _NOT_YET_KNOWN
+    return None
+
+
+def _unchecked(entries: Entries) -> list[Unchecked]:
+    """One row for each address. Where both an instance and its change are in doubt, it is the change's."""
+    rows: dict[tuple[Stack, str, str | None], Unchecked] = {}
+    for subject, doubt in entries.items():
+        place = (subject.stack, subject.address, subject.deposed)
+        if doubt and (place not in rows or subject.kind == "change"):
+            rows[place] = Unchecked(
+                state=subject.stack.name,
+                address=subject.address,
+                object=doubt.object,
+                reason=doubt.reason,
+                out_of_reach=doubt.out_of_reach,
+                kind=subject.kind,
+                settle=doubt.settle,
+            )
+    return list(rows.values())
+
+
+def _passed_over(stack: Stack, entries: Entries) -> Iterator[str]:
+    """The type of each instance that is none of the ledger's business."""
+    if stack.is_plan_alone:
+        yield from (change.type for change in planned_changes(stack) if not in_four_services(change.type))
+        return
+    for instance in stack.state.current.values():
+        if not instance.managed or Subject("resource", stack, instance.address) in entries:
+            continue
+        if not in_four_services(instance.type) or instance.type == BUCKET.name:
+            yield instance.type
+
+
+def _wrong_accounts(entries: Entries, inventory: Inventory) -> Iterator[Problem]:
+    """An error for each account that holds resources, and is neither readable nor declared out of reach."""
+    unseen: dict[frozenset[str], dict[tuple[str, str], None]] = defaultdict(dict)
+    for subject, doubt in entries.items():
+        if doubt and doubt.elsewhere and not doubt.out_of_reach:
+            unseen[inventory.foreign_accounts(subject.stack)][subject.stack.name, subject.address] = None
+    for accounts, places in unseen.items():
+        states = list(dict.fromkeys(state for state, _ in places))
+        where = states[0] if len(states) == 1 else f"{len(states)} states"
+        many = f"{len(places):,} resources of {where} are" if len(places) > 1 else f"1 resource of {where} is"
+        other = f"account {' or '.join(sorted(accounts))}" if accounts else "another account"
+        readable = ", ".join(inventory.cloud.live.accounts)
+        yield Problem(
+            message=f"{many} in {other}, and the credentials are for {readable}.",
+            fix=(
+                "Use that account's credentials with --profile, "
+                "add it with --assume-role, or declare it under out_of_reach."
+            ),
+            state=states[0] if len(states) == 1 else None,
+        )
