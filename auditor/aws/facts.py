@@ -40,6 +40,8 @@ class Facts:
         self._aws = source if isinstance(source, Aws) else None
         self._known = source if isinstance(source, Snapshot) else Snapshot(datetime.now(UTC))
         self._problems: dict[Problem, None] = {}
+        self._unread: dict[Fact, Unread] = {}
+        """What this run asked for in vain. Kept apart, since a snapshot does not say what was optional."""
         self._connecting = threading.Lock()
 
     @property
@@ -76,34 +78,49 @@ class Facts:
         return self._known
 
     def get(self, *fact: str) -> Reading[Any]:
-        return self._known.facts.get(fact, NOT_ASKED)
+        return self._unread.get(fact) or self._known.facts.get(fact, NOT_ASKED)
 
     def knows(self, *fact: str) -> bool:
         return fact in self._known.facts
 
     def of_kind(self, kind: str) -> Iterator[tuple[Fact, Reading[Any]]]:
-        return ((fact, value) for fact, value in list(self._known.facts.items()) if fact[0] == kind)
+        return ((fact, self.get(*fact)) for fact in list(self._known.facts) if fact[0] == kind)
 
-    def learn(self, fact: Fact, read: Callable[[Aws], Reading[Any]]) -> Reading[Any]:
-        """Read a fact unless it is known. `read` returns plain JSON with no secrets, or raises AwsError."""
-        [value] = self.learn_all([fact], lambda aws, _: {fact: read(aws)})
+    def learn(
+        self, fact: Fact, read: Callable[[Aws], Reading[Any]], *, optional: bool = False
+    ) -> Reading[Any]:
+        """Read a fact unless it is known. `read` returns plain JSON with no secrets, or raises AwsError.
+
+        A fact that cannot be read makes the audit incomplete, unless it is `optional`.
+        """
+        [value] = self.learn_all([fact], lambda aws, _: {fact: read(aws)}, optional=optional)
         return value
 
     def learn_all(
-        self, facts: list[Fact], read: Callable[[Aws, list[Fact]], dict[Fact, Reading[Any]]]
+        self,
+        facts: list[Fact],
+        read: Callable[[Aws, list[Fact]], dict[Fact, Reading[Any]]],
+        *,
+        optional: bool = False,
     ) -> list[Reading[Any]]:
         """As `learn`, for facts that come from one call. `read` is given those that are not yet known."""
         known = self._known.facts
-        if (missing := [fact for fact in facts if fact not in known]) and self._aws:
+        missing = [fact for fact in facts if fact not in known]
+        if missing and self._aws:
             try:
                 known.update(read(self._aws, missing))
             except AwsError as error:
                 known.update(dict.fromkeys(missing, Unread(error.problem())))
-        values = [known.get(fact, _NOT_IN_SNAPSHOT) for fact in facts]
-        for value in values:
-            if isinstance(value, Unread) and value.problem:
+        for fact in facts:
+            value = known.get(fact, _NOT_IN_SNAPSHOT)
+            if not isinstance(value, Unread) or value.problem is None:
+                continue
+            if optional:
+                self._unread.setdefault(fact, Unread(value.problem, optional=True))
+            else:
+                self._unread[fact] = value
                 self._problems[value.problem] = None
-        return values
+        return [self.get(*fact) for fact in facts]
 
     def each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         if self._aws:

@@ -35,10 +35,10 @@ class StatePlace:
 def operations_of(feature: Feature, services: Collection[str] | None = None) -> list[Operation]:
     return [
         operation
-        for operation in OPERATIONS
+        for operation in sorted(OPERATIONS, key=lambda operation: operation.service)
         if operation.feature is feature
         and operation.needs_grant
-        and (services is None or operation.service in services)
+        and (services is None or (operation.serves or operation.service) in services)
     ]
 
 

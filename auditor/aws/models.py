@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from botocore.loaders import Loader, create_loader
-from botocore.model import ServiceModel, Shape
+from botocore.model import ServiceModel, Shape, StructureShape
 
 # Held while a model loads, so that threads that start together do not each parse it.
 LOADING = threading.RLock()
@@ -54,8 +54,24 @@ def acm_regions(partition: str) -> tuple[str, ...]:
 
 
 @cache
-def parameters(service: str, operation: str) -> Mapping[str, Shape]:
+def service_model(service: str) -> ServiceModel:
     with LOADING:
         description: Any = loader().load_service_model(service, "service-2")
-    shape = ServiceModel(description, service).operation_model(operation).input_shape
+    return ServiceModel(description, service)
+
+
+def has_operation(service: str, operation: str) -> bool:
+    return operation in service_model(service).operation_names
+
+
+@cache
+def input_shape(service: str, operation: str) -> StructureShape | None:
+    """None for an operation that takes nothing, or that is newer than the installed botocore."""
+    if not has_operation(service, operation):
+        return None
+    return service_model(service).operation_model(operation).input_shape
+
+
+def parameters(service: str, operation: str) -> Mapping[str, Shape]:
+    shape = input_shape(service, operation)
     return shape.members if shape else {}

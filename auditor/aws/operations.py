@@ -1,8 +1,12 @@
-"""Every AWS operation that tfaudit may call. The guard, the IAM policy and doctor derive from this list."""
+"""The AWS operations that tfaudit may call. The guard, the IAM policy and doctor follow from them.
 
-from collections.abc import Mapping
+Each service declares its own, in its folder. Those below belong to no audited service.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class Feature(StrEnum):
@@ -25,6 +29,20 @@ class Paging:
 
 
 @dataclass(frozen=True, slots=True)
+class Probe:
+    """How `doctor` tries an operation with the smallest real call."""
+
+    params: Mapping[str, Any] = field(default_factory=dict)
+    after: str | None = None
+    """The listing, of the same service, that gives it an object to be tried on."""
+    naming: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda _answer: {}
+    """From that listing's answer, the parameters that name the object. LookupError means there is none."""
+    every_region: bool = False
+    region: str | None = None
+    """For a service that has one region of its own."""
+
+
+@dataclass(frozen=True, slots=True)
 class Operation:
     service: str
     name: str
@@ -38,50 +56,79 @@ class Operation:
     optional: bool = False
     """The audit is complete without it."""
     needs_grant: bool = True
+    probe: Probe | None = field(default=None, compare=False)
+    serves: str | None = None
+    """The audited service whose scan needs it, if that is not its own."""
 
 
-_MARKER = Paging({"Marker": "NextMarker"})
-_TOKEN = Paging({"NextToken": "NextToken"})
-_RECORDS = Paging({f"StartRecord{part}": f"NextRecord{part}" for part in ("Name", "Type", "Identifier")})
-_DISTRIBUTIONS = Paging({"Marker": "NextMarker"}, within="DistributionList")
+MARKER = Paging({"Marker": "NextMarker"})
+TOKEN = Paging({"NextToken": "NextToken"})
+
+BY_NAME: dict[tuple[str, str], Operation] = {}
+OPERATIONS = BY_NAME.values()
+"""Whole once `services.catalog` has been imported."""
+
+_READING_VERBS = ("Get", "List", "Describe", "Head", "Lookup", "AssumeRole")
+
+
+def declare(operation: Operation) -> Operation:
+    """Let an operation past the read-only guard."""
+    if not operation.name.startswith(_READING_VERBS):
+        raise ValueError(f"{operation.name} is not a read")
+    BY_NAME[operation.service, operation.name] = operation
+    return operation
+
+
+def scan_read(
+    service: str,
+    name: str,
+    result: str | None = None,
+    paging: Paging | None = None,
+    *,
+    probe: Probe | None,
+    optional: bool = False,
+    action: str | None = None,
+    serves: str | None = None,
+) -> Operation:
+    """Declare an operation of the scan. Its IAM action has its own name, unless `action` gives another."""
+    action = action or f"{service}:{name}"
+    return declare(
+        Operation(
+            service, name, action, Feature.SCAN, result, paging, optional=optional, probe=probe, serves=serves
+        )
+    )
+
+
 _OBJECTS = Paging({"ContinuationToken": "NextContinuationToken"})
 _VERSIONS = Paging({"KeyMarker": "NextKeyMarker", "VersionIdMarker": "NextVersionIdMarker"})
+_BUCKETS = Paging({"ContinuationToken": "ContinuationToken"})
 
-
-def _scan(service: str, name: str, result: str | None = None, paging: Paging | None = None) -> Operation:
-    """An operation of the scan whose IAM action has the same name."""
-    return Operation(service, name, f"{service}:{name}", Feature.SCAN, result, paging)
-
-
-OPERATIONS = (
+for _operation in (
     Operation(
         "sts", "GetCallerIdentity", "sts:GetCallerIdentity", Feature.SCAN, "Account", needs_grant=False
     ),
-    _scan("route53", "ListHostedZones", "HostedZones", _MARKER),
-    _scan("route53", "GetHostedZone", "HostedZone"),
-    _scan("route53", "ListResourceRecordSets", "ResourceRecordSets", _RECORDS),
-    _scan("route53", "ListTagsForResources", "ResourceTagSets"),
-    _scan("route53", "ListHealthChecks", "HealthChecks", _MARKER),
-    _scan("route53", "GetHealthCheck", "HealthCheck"),
-    _scan("acm", "ListCertificates", "CertificateSummaryList", _TOKEN),
-    _scan("acm", "DescribeCertificate", "Certificate"),
-    _scan("acm", "ListTagsForCertificate"),
-    _scan("cloudfront", "ListDistributions", "DistributionList", _DISTRIBUTIONS),
-    _scan("cloudfront", "GetDistributionConfig", "DistributionConfig"),
-    _scan("cloudfront", "ListTagsForResource"),
-    Operation("s3", "GetBucketReplication", "s3:GetReplicationConfiguration", Feature.SCAN),
-    _scan("s3", "GetBucketVersioning"),
     # botocore sends this to find a bucket's region, which a refusal names too.
     Operation("s3", "HeadBucket", "s3:ListBucket", Feature.SCAN, needs_grant=False),
-    Operation("ec2", "DescribeRegions", "ec2:DescribeRegions", Feature.SCAN, "Regions", optional=True),
-    Operation("cloudtrail", "LookupEvents", "cloudtrail:LookupEvents", Feature.WHY, "Events", _TOKEN),
+    Operation(
+        "ec2", "DescribeRegions", "ec2:DescribeRegions", Feature.SCAN, "Regions", optional=True, probe=Probe()
+    ),
+    Operation(
+        "cloudtrail",
+        "LookupEvents",
+        "cloudtrail:LookupEvents",
+        Feature.WHY,
+        "Events",
+        TOKEN,
+        probe=Probe({"MaxResults": 1}),
+    ),
     Operation(
         "s3",
         "ListBuckets",
         "s3:ListAllMyBuckets",
         Feature.INVENTORY,
         "Buckets",
-        Paging({"ContinuationToken": "ContinuationToken"}),
+        _BUCKETS,
+        probe=Probe({"MaxBuckets": 1}),
     ),
     Operation("s3", "ListObjectsV2", "s3:ListBucket", Feature.S3_STATES, "IsTruncated", _OBJECTS),
     Operation("s3", "GetObject", "s3:GetObject", Feature.S3_STATES, version_action="s3:GetObjectVersion"),
@@ -90,14 +137,10 @@ OPERATIONS = (
     Operation("dynamodb", "GetItem", "dynamodb:GetItem", Feature.LOCK_TABLE),
     Operation("sts", "AssumeRole", "sts:AssumeRole", Feature.ROLES, "Credentials"),
     Operation(
-        "organizations",
-        "ListAccounts",
-        "organizations:ListAccounts",
-        Feature.ORGANIZATION,
-        "Accounts",
-        _TOKEN,
+        "organizations", "ListAccounts", "organizations:ListAccounts", Feature.ORGANIZATION, "Accounts", TOKEN
     ),
-)
+):
+    declare(_operation)
 
 # What botocore's own credential providers call. No IAM policy governs these.
 SIGN_IN_OPERATIONS = frozenset(
@@ -110,5 +153,3 @@ SIGN_IN_OPERATIONS = frozenset(
 )
 
 GLOBAL_SERVICES = frozenset({"route53", "cloudfront", "organizations"})
-
-BY_NAME = {(operation.service, operation.name): operation for operation in OPERATIONS}

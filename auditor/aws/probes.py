@@ -1,15 +1,17 @@
 """Try each permission of an account with the smallest real call."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.gateway import Aws
+from auditor.aws.operations import Operation, Probe
 
 Outcomes = dict[tuple[str, str], AwsError | None]
 """By service and operation: the failure, or None for a call that worked. One that was not tried is absent."""
 
-_NO_REPLICATION = "ReplicationConfigurationNotFoundError"
+_NOT_CONFIGURED = "NotFoundError"
+"""How S3's codes end when a bucket lacks the setting that was asked for."""
 _GONE = ("NoSuch", "ResourceNotFound")
 
 
@@ -19,26 +21,43 @@ class Prober:
         self._account = account
         self.outcomes: Outcomes = {}
 
-    def try_services(self, services: Collection[str]) -> None:
-        """All but S3, whose buckets cannot be listed."""
-        probes: dict[str, Callable[[], object]] = {
-            "route53": self._route53,
-            "acm": self._acm,
-            "cloudfront": self._cloudfront,
-            "ec2": lambda: self._try("ec2", "DescribeRegions"),
-            "cloudtrail": self._cloudtrail,
-        }
-        self._aws.each(lambda probe: probe(), [probes[name] for name in probes if name in services])
+    def try_operations(self, operations: Collection[Operation]) -> None:
+        """Try those that have a probe: each listing, and then what needs an object from it."""
+        starts = [
+            (operation, region)
+            for operation in operations
+            if operation.probe and not operation.probe.after
+            for region in self._regions(operation.probe)
+        ]
+        self._aws.each(lambda start: self._try_from(*start, {}, operations), starts)
 
-    def try_bucket(self, bucket: str) -> None:
-        for operation in ("GetBucketReplication", "GetBucketVersioning"):
-            self._try("s3", operation, Bucket=bucket)
+    def try_bucket(self, bucket: str, operations: Collection[Operation]) -> None:
+        for operation in operations:
+            self._try("s3", operation.name, Bucket=bucket)
+
+    def _regions(self, probe: Probe) -> tuple[str, ...]:
+        if probe.every_region:
+            return self._aws.regions(self._account)
+        return (probe.region or self._aws.global_region(self._account),)
+
+    def _try_from(
+        self, operation: Operation, region: str, listing: Mapping[str, Any], others: Collection[Operation]
+    ) -> None:
+        assert operation.probe
+        try:
+            params = {**operation.probe.params, **operation.probe.naming(listing)}
+        except LookupError:
+            return
+        answer = self._try(operation.service, operation.name, region, **params)
+        for other in others:
+            if other.service == operation.service and other.probe and other.probe.after == operation.name:
+                self._try_from(other, region, answer, others)
 
     def _try(self, service: str, operation: str, region: str | None = None, /, **params: Any) -> Any:
         try:
             answer = self._aws.call(self._account, service, operation, region, **params)
         except AwsError as error:
-            if error.code == _NO_REPLICATION:
+            if error.code.endswith(_NOT_CONFIGURED):
                 self.outcomes.setdefault((service, operation), None)
             elif not _says_nothing(error):
                 self.outcomes[service, operation] = error
@@ -46,47 +65,13 @@ class Prober:
         self.outcomes.setdefault((service, operation), None)
         return answer
 
-    def _route53(self) -> None:
-        tagged = None
-        for check in self._try("route53", "ListHealthChecks", MaxItems="1").get("HealthChecks", ()):
-            self._try("route53", "GetHealthCheck", HealthCheckId=check["Id"])
-            tagged = "healthcheck", check["Id"]
-        for zone in self._try("route53", "ListHostedZones", MaxItems="1").get("HostedZones", ()):
-            zone_id = zone["Id"].rpartition("/")[2]
-            self._try("route53", "GetHostedZone", Id=zone_id)
-            self._try("route53", "ListResourceRecordSets", HostedZoneId=zone_id, MaxItems="1")
-            tagged = "hostedzone", zone_id
-        if tagged:
-            self._try("route53", "ListTagsForResources", ResourceType=tagged[0], ResourceIds=[tagged[1]])
-
-    def _acm(self) -> None:
-        filters: Any = self._aws.parameters("acm", "ListCertificates")["Includes"]
-        every_key = {"keyTypes": filters.members["keyTypes"].member.enum}
-
-        def try_region(region: str) -> None:
-            listing = self._try("acm", "ListCertificates", region, MaxItems=1, Includes=every_key)
-            for certificate in listing.get("CertificateSummaryList", ()):
-                for operation in ("DescribeCertificate", "ListTagsForCertificate"):
-                    self._try("acm", operation, region, CertificateArn=certificate["CertificateArn"])
-
-        self._aws.each(try_region, self._aws.regions(self._account))
-
-    def _cloudfront(self) -> None:
-        listing = self._try("cloudfront", "ListDistributions", MaxItems="1").get("DistributionList", {})
-        for distribution in listing.get("Items", ()):
-            self._try("cloudfront", "GetDistributionConfig", Id=distribution["Id"])
-            self._try("cloudfront", "ListTagsForResource", Resource=distribution["ARN"])
-
-    def _cloudtrail(self) -> None:
-        self._try("cloudtrail", "LookupEvents", self._aws.global_region(self._account), MaxResults=1)
-
 
 def _says_nothing(error: AwsError) -> bool:
     """Of the permission, that is: the object has gone since it was named, or the region is not in use."""
     return error.region_disabled or (error.cause is ErrorKind.ANSWER and error.code.startswith(_GONE))
 
 
-def try_bucket(aws: Aws, bucket: str) -> dict[str, Outcomes]:
+def try_bucket(aws: Aws, bucket: str, operations: Collection[Operation]) -> dict[str, Outcomes]:
     """By account: the outcomes in the one that can read the bucket, or else in all of them.
 
     A bucket's name does not say whose it is, and S3 denies every other account.
@@ -94,7 +79,7 @@ def try_bucket(aws: Aws, bucket: str) -> dict[str, Outcomes]:
     refusals = {}
     for account in aws.accounts:
         prober = Prober(aws, account)
-        prober.try_bucket(bucket)
+        prober.try_bucket(bucket, operations)
         if not prober.outcomes or None in prober.outcomes.values():
             return {account: prober.outcomes}
         refusals[account] = prober.outcomes

@@ -20,6 +20,8 @@ ABSENT: Final = Absent.ABSENT
 class Unread:
     problem: Problem | None = None
     """None if nothing went wrong: the object lies in an account that we cannot see."""
+    optional: bool = False
+    """The audit is complete without it, and what needed it is reported as not judged."""
 
     @property
     def elsewhere(self) -> bool:

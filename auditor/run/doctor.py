@@ -81,28 +81,16 @@ def _examine_accounts(scope: PermissionScope, buckets: Sequence[str], aws: Aws) 
         )
         if operation.feature in scope.features
     ]
-    services = {operation.service for operation in wanted}
     probers = {account: Prober(aws, account) for account in aws.accounts}
-    aws.each(lambda prober: prober.try_services(services), probers.values())
-    if Feature.INVENTORY in scope.features:
-        refusals = aws.each(lambda account: _try_listing_buckets(account, aws), probers)
-        for prober, refusal in zip(probers.values(), refusals, strict=True):
-            prober.outcomes["s3", "ListBuckets"] = refusal
-    for trial in aws.each(lambda bucket: try_bucket(aws, bucket), buckets if "s3" in services else ()):
+    aws.each(lambda prober: prober.try_operations(wanted), probers.values())
+    on_buckets = [operation for operation in wanted if operation.service == "s3" and not operation.probe]
+    for trial in aws.each(lambda bucket: try_bucket(aws, bucket, on_buckets), buckets):
         for account, outcomes in trial.items():
             _merge_bucket(probers[account].outcomes, outcomes)
     return {
         f"Account {account}": [_permission(operation, prober.outcomes) for operation in wanted]
         for account, prober in probers.items()
     }
-
-
-def _try_listing_buckets(account: str, aws: Aws) -> AwsError | None:
-    try:
-        aws.call(account, "s3", "ListBuckets", MaxBuckets=1)
-    except AwsError as error:
-        return error
-    return None
 
 
 def _merge_bucket(known: Outcomes, more: Outcomes) -> None:
@@ -120,7 +108,8 @@ def _permission(operation: Operation, outcomes: Outcomes) -> Result:
         return Result(ResultStatus.OK, operation.action)
     problem = error.problem()
     if operation.optional:
-        detail = f"{problem.message} The audit works without it, but asks every region in turn."
+        cost = "asks every region in turn" if operation.service == "ec2" else "judges less"
+        detail = f"{problem.message} The audit works without it, but {cost}."
         return Result(ResultStatus.WARNING, operation.action, detail, problem.fix)
     if error.denied and operation.feature is not Feature.SCAN:
         detail = f"{problem.message} Only `tfaudit {operation.feature}` needs it."

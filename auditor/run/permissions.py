@@ -8,6 +8,7 @@ from auditor.aws.iam import ANY, Grant, StatePlace, plain_grants, state_grants
 from auditor.aws.operations import Feature
 from auditor.model.errors import InputError
 from auditor.model.settings import Access, Settings, StateSource
+from auditor.services import catalog  # noqa: F401 - its services declare their operations
 from auditor.sources.s3 import S3State
 from auditor.sources.search import find_local
 

@@ -1,40 +1,38 @@
-"""Every resource type that is audited."""
+"""Every resource type's row. Each service's folder has a `rows` module, whose `ROWS` are gathered here."""
 
-from auditor.services.acm.resources import CertificateResource, ValidationResource
-from auditor.services.cloudfront.resources import DistributionResource
+import pkgutil
+from importlib import import_module
+from importlib.util import find_spec
+
+from auditor import services
 from auditor.services.resource_type import ResourceType
-from auditor.services.route53.resources import (
-    AssociationResource,
-    ExclusiveResource,
-    HealthCheckResource,
-    RecordResource,
-    ZoneResource,
-)
-from auditor.services.s3.resources import BucketResource, ReplicationResource
 from auditor.terraform.change import Change
 
-RECORD = RecordResource()
-ZONE = ZoneResource()
-ASSOCIATION = AssociationResource()
-HEALTH_CHECK = HealthCheckResource()
-EXCLUSIVE = ExclusiveResource()
-CERTIFICATE = CertificateResource()
-VALIDATION = ValidationResource()
-DISTRIBUTION = DistributionResource()
-BUCKET = BucketResource()
-REPLICATION = ReplicationResource()
 
-TYPES: dict[str, ResourceType] = {
-    kind.name: kind
-    for kind in (
-        *(RECORD, ZONE, ASSOCIATION, HEALTH_CHECK, EXCLUSIVE),
-        *(CERTIFICATE, VALIDATION, DISTRIBUTION, BUCKET, REPLICATION),
-    )
-}
+def _rows() -> dict[str, ResourceType]:
+    folders = [entry.name for entry in pkgutil.iter_modules(services.__path__) if entry.ispkg]
+    names = [f"{services.__name__}.{folder}.rows" for folder in folders]
+    modules = [import_module(name) for name in ["auditor.services.cdn_rows", *filter(find_spec, names)]]
+    return {row.name: row for module in modules for row in module.ROWS}
+
+
+ROWS = _rows()
+TYPES = {name: row for name, row in ROWS.items() if row.audited}
+"""Those that are compared with AWS."""
+
+RECORD = ROWS["aws_route53_record"]
+ZONE = ROWS["aws_route53_zone"]
+ASSOCIATION = ROWS["aws_route53_zone_association"]
+HEALTH_CHECK = ROWS["aws_route53_health_check"]
+EXCLUSIVE = ROWS["aws_route53_records_exclusive"]
+CERTIFICATE = ROWS["aws_acm_certificate"]
+VALIDATION = ROWS["aws_acm_certificate_validation"]
+DISTRIBUTION = ROWS["aws_cloudfront_distribution"]
+BUCKET = ROWS["aws_s3_bucket"]
+REPLICATION = ROWS["aws_s3_bucket_replication_configuration"]
 VERSIONING = "aws_s3_bucket_versioning"
 
-REPLACED_LIKE = TYPES | {VERSIONING: REPLICATION}
-"""Whose rules say when a resource is replaced. Versioning is not audited, and is tied to its bucket alike."""
+REPLACED_LIKE = ROWS
 
 
 def touches_claims(change: Change) -> bool:

@@ -22,4 +22,7 @@ class Cloud:
     def fetch(self, wants: FetchRequest) -> None:
         """One round. Each service has a rate limit of its own, so they run side by side."""
         services = (self.cloudfront, self.route53, self.acm, self.s3)
-        self.live.together(*(partial(service.fetch, wants) for service in services))
+        self.live.together(
+            *(partial(service.fetch, wants) for service in services),
+            *(partial(read.fetch, self.live) for read in wants.reads),
+        )

@@ -1,25 +1,59 @@
 """Which effects belong to which change."""
 
-from auditor.services import catalog
-from auditor.services.acm.effects import CertificateEffects, ValidationEffects
+from collections.abc import Sequence
+from functools import partial
+
 from auditor.services.acm.users import HolderEffects, held_certificates
-from auditor.services.cloudfront.effects import PART_TYPES, DistributionEffects, PartEffects
-from auditor.services.route53.effects import ExclusiveEffects, RecordEffects, ZoneEffects
-from auditor.services.s3.effects import BucketEffects, ReplicationEffects, VersioningEffects
-from auditor.services.simulated import Effects
+from auditor.services.catalog import ROWS
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.resource_type import ResourceType
+from auditor.services.simulated import Effects, Footprint, Refusal, SimulationContext, World
 from auditor.terraform.change import Change
 
+
+class _RowEffects(Effects):
+    """Holds a step's requests to their rules, and then lets the type's own effects play it."""
+
+    def __init__(self, row: ResourceType) -> None:
+        self._row = row
+        self._own = row.effects or Effects()
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        self._own.want(change, cloud, wants)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        return self._own.footprint(change, cloud)
+
+    def write(self, change: Change, world: World) -> None:
+        world.change = change
+        for refusal in self._refusals(change, world):
+            world.refuse(refusal)
+        self._own.write(change, world)
+
+    def destroy(self, change: Change, world: World) -> None:
+        world.change = change
+        self._own.destroy(change, world)
+
+    def _refusals(self, change: Change, world: World) -> Sequence[Refusal]:
+        """They are the same in every order of the steps, and so are worked out once."""
+        known = world.context.once(_refusals_by_change)
+        if change not in known:
+            key = partial(self._row.subject, change, world.cloud)
+            known[change] = [
+                refusal
+                for request in self._row.requests
+                for refusal in request.refusals(change, world.provider, key)
+            ]
+        return known[change]
+
+
+def _refusals_by_change(_context: SimulationContext) -> dict[Change, list[Refusal]]:
+    return {}
+
+
 EFFECTS: dict[str, Effects] = {
-    catalog.RECORD.name: RecordEffects(),
-    catalog.ZONE.name: ZoneEffects(),
-    catalog.EXCLUSIVE.name: ExclusiveEffects(),
-    catalog.CERTIFICATE.name: CertificateEffects(),
-    catalog.VALIDATION.name: ValidationEffects(),
-    catalog.DISTRIBUTION.name: DistributionEffects(),
-    catalog.BUCKET.name: BucketEffects(),
-    catalog.REPLICATION.name: ReplicationEffects(),
-    catalog.VERSIONING: VersioningEffects(),
-    **dict.fromkeys(PART_TYPES, PartEffects()),
+    name: _RowEffects(row) for name, row in ROWS.items() if row.effects or row.requests
 }
 _HOLDER = HolderEffects()
 

@@ -2,10 +2,21 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Protocol
+
+from auditor.aws.facts import Facts
+
+
+class Read(Protocol):
+    """Something to fetch that a type declares for itself, such as a `Listing`. It must be hashable."""
+
+    def fetch(self, live: Facts) -> None: ...
 
 
 @dataclass
 class FetchRequest:
+    reads: set[Read] = field(default_factory=set)
+
     zones: set[str] = field(default_factory=set)
     """Only which account holds each, and its name."""
     zone_settings: set[str] = field(default_factory=set)

@@ -126,3 +126,17 @@ def _plain(value: object) -> object:
         return value
     spelled = str(value).lower() if isinstance(value, bool) else str(value)
     return None if value is None or spelled in ("", "0", "false") else spelled
+
+
+def impure_quirk(function: str) -> Quirk:
+    """Here it is the wanted value that never stays the same."""
+    return Quirk(
+        attribute="",
+        reads_back=lambda _holder, _context: KEPT,
+        is_impure=True,
+        cause=f"{function} gives a new value on every run",
+        edit=(
+            "Use a value that stays, such as that of a time_static "
+            "or random_uuid resource, or add it to ignore_changes."
+        ),
+    )

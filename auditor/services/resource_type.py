@@ -1,18 +1,31 @@
 """What tfaudit knows of one Terraform resource type."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from auditor.model.attributes import Attributes
 from auditor.model.diff import Path, Values
-from auditor.model.keys import Key
+from auditor.model.finding import Severity
+from auditor.model.keys import Key, NamedKey
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
+from auditor.services.quirk import Quirk
+from auditor.services.replacement import Forces
+from auditor.services.request import Request
+from auditor.services.simulated import Effects
 from auditor.terraform.change import Change
 from auditor.terraform.provider_version import VersionRange
+
+
+class ResourceKey(NamedKey, frozen=True, gc=False):
+    """Stands for an object whose own identity is not known, by its resource's address."""
+
+    service = ""
+    noun = "resource"
 
 
 class Holding(enum.Enum):
@@ -27,12 +40,54 @@ class Holding(enum.Enum):
     """It has no such object, and an apply removes one that appears."""
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class ResourceType:
-    name: ClassVar[str]
-    service: ClassVar[str]
-    forces_replacement: ClassVar[tuple[str, ...]] = ()
-    kept_when_unwritten: ClassVar[tuple[str, ...]] = ()
-    """Those of `forces_replacement` that the provider computes when they are left out."""
+    """An instance is a type's row. No field has a default, so that a new type answers every question.
+
+    A subclass says how the type's objects are identified and read.
+    """
+
+    name: str
+    service: str
+    gone_severity: Severity
+    """How bad it is if AWS no longer has the object."""
+    id_names_account: bool
+    """Whether "no such thing" settles that it is gone. Otherwise we may have asked the wrong account."""
+    replacement: Sequence[Forces]
+    requests: Sequence[Request]
+    """What the provider sends to create or update it, with the rules that need nothing live."""
+    effects: Effects | None
+    """What its steps do to what is live, and what is refused there."""
+    quirks: Sequence[Quirk]
+
+    audited: ClassVar[bool] = True
+
+    @property
+    def forces_replacement(self) -> tuple[str, ...]:
+        """The arguments that force a replacement in every version of the provider."""
+        return self.forcing(VersionRange())
+
+    @property
+    def kept_when_unwritten(self) -> tuple[str, ...]:
+        return tuple(rule.argument for rule in self.replacement if rule.kept_when_unwritten)
+
+    def forcing(self, provider: VersionRange) -> tuple[str, ...]:
+        """The arguments that surely force a replacement with this provider."""
+        return tuple(dict.fromkeys(rule.argument for rule in self.replacement if rule.holds_in(provider)))
+
+    def replaces(
+        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
+    ) -> bool:
+        """Whether the known value that is written for an argument surely forces a replacement."""
+        return any(
+            rule.argument == name and rule.applies(prior, dict(written), provider)
+            for rule in self.replacement
+        )
+
+    def subject(self, change: Change, cloud: Cloud) -> Key:
+        """The object that a finding about a change names."""
+        objects = self.objects(change.after or change.before, cloud, from_config=True)
+        return next(iter(objects), ResourceKey(change.address))
 
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
@@ -66,12 +121,6 @@ class ResourceType:
         """A path in the canonical values, as this resource spells it."""
         return path
 
-    def replaces(
-        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
-    ) -> bool:
-        """Whether a known value of one of `forces_replacement` differs, as the provider compares."""
-        return _plain(prior.get(name)) != _plain(written.get(name)) and name in prior
-
     def planned(
         self, name: str, prior: Attributes | None, written: Mapping[str, Any], state_format: int
     ) -> Any:
@@ -83,9 +132,12 @@ class ResourceType:
         return {}
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, list):
-        return sorted(map(str, value)) or ""
-    return (
-        "" if value in (None, False, "false", 0, "0") else str(value).lower() if value is True else str(value)
-    )
+class UnauditedType(ResourceType):
+    """A type that is not compared with AWS, though its steps bear on those that are."""
+
+    audited = False
+
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        return {}

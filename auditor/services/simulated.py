@@ -48,6 +48,10 @@ class Refusal(Exception):
     attribute: str | None = None
     snippet: str | None = None
     retry_window: RetryWindow = RetryWindow.NONE
+    conditions: tuple[str, ...] = ()
+    """Clauses that follow "if"; none if it is certain."""
+    source: str | None = None
+    """Where the rule is documented."""
 
 
 class Verb(enum.Enum):
@@ -100,6 +104,12 @@ class World:
     journal: list[JournalEntry] = field(default_factory=list)
     blind: bool = False
     """Something that a step needed could not be read, so nothing may be concluded."""
+    change: Change | None = None
+    """The change whose step is being played."""
+    doubted: dict[Change, Refusal] = field(default_factory=dict)
+    """Steps that may be refused. They are played as if they succeed, so nothing rests on the doubt."""
+    unjudged: dict[Change, Unread] = field(default_factory=dict)
+    """Steps that were not held to some rule, for want of an optional read."""
     _changed: defaultdict[Hashable, dict[Key, Any]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
@@ -111,8 +121,22 @@ class World:
         return changed[key] if key in changed else self.looked_at(live())
 
     def looked_at(self, reading: T) -> T:
-        self.blind |= isinstance(reading, Unread) and not reading.elsewhere
+        """Pass a reading on, and note if it could not be read."""
+        if isinstance(reading, Unread) and not reading.elsewhere:
+            if not reading.optional:
+                self.blind = True
+            elif self.change:
+                self.unjudged.setdefault(self.change, reading)
         return reading
+
+    def refuse(self, refusal: Refusal | None) -> None:
+        """Raise a refusal that is certain. Note one that is not, and let the step go on."""
+        if refusal is None:
+            return
+        if not refusal.conditions:
+            raise refusal
+        if self.change:
+            self.doubted.setdefault(self.change, refusal)
 
     def changed(self, kind: type[Key], name: str | None = None) -> dict[Any, Any]:
         """The objects of a kind that the apply has touched so far; for records, those of one name."""
@@ -146,7 +170,7 @@ class Effects:
         """Ask for what the other methods will look at."""
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
-        raise NotImplementedError
+        return Footprint()
 
     def write(self, change: Change, world: World) -> None:
         """Create or update. Raises Refusal before it changes anything."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from auditor.aws.operations import OPERATIONS, Feature
+from auditor.services import catalog  # noqa: F401 - its services declare their operations
 from tests.aws.estate import MAIN, REPLICATING_STATE, SECOND, STRANGER, THIRD, role
 
 ROOT = Path(__file__).parents[2]

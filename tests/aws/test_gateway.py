@@ -12,6 +12,7 @@ from auditor.aws.gateway import Aws
 from auditor.aws.operations import BY_NAME, OPERATIONS, SIGN_IN_OPERATIONS
 from auditor.aws.sessions import Session
 from auditor.model.settings import Access, Settings
+from auditor.services import catalog  # noqa: F401 - its services declare their operations
 from tests.aws.estate import (
     MAIN,
     REPLICATING_STATE,

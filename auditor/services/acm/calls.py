@@ -9,6 +9,7 @@ from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.keys import arn_account, arn_region
 from auditor.model.presence import ABSENT, Reading
+from auditor.services.acm import operations  # noqa: F401 - it declares these calls
 
 
 def describe_certificate(aws: Aws, arn: str) -> Reading[Any]:

@@ -6,7 +6,6 @@ from typing import Any
 from auditor.model.attributes import Attributes, text, texts
 from auditor.model.diff import Values
 from auditor.model.keys import CertificateKey, Key
-from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.acm.certificate import ISSUED, certificate_from_terraform
@@ -33,11 +32,6 @@ def requested_names(attributes: Mapping[str, Any]) -> list[str] | None:
 
 
 class CertificateResource(ResourceType):
-    name = "aws_acm_certificate"
-    service = "acm"
-    forces_replacement = ("domain_name", "subject_alternative_names", "validation_method", "key_algorithm")
-    kept_when_unwritten = forces_replacement
-
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -56,22 +50,6 @@ class CertificateResource(ResourceType):
         wants.certificates.add(str(key))
         wants.certificate_tags.add(str(key))
 
-    def replaces(
-        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
-    ) -> bool:
-        """The state's values are taken as a refresh would leave them: in lower case, and as it lists them."""
-        domain = canonical_name(text(prior, "domain_name"))
-        if name == "domain_name":
-            return domain != str(written[name]).rstrip(".")
-        if name != "subject_alternative_names":
-            return super().replaces(name, prior, written, provider)
-        stored = [item for item in map(canonical_name, texts(prior, name)) if item != domain]
-        wanted = [item.rstrip(".") for item in texts(dict(written), name)]
-        if provider.within(None, NAMES_ARE_A_SET):
-            return stored != wanted
-        implied = set() if provider.within(None, NAMES_HOLD_THE_DOMAIN) else {domain}
-        return set(stored) | implied != set(wanted) | implied
-
     def planned(
         self, name: str, prior: Attributes | None, written: Mapping[str, Any], state_format: int
     ) -> Any:
@@ -89,10 +67,6 @@ class CertificateResource(ResourceType):
 
 class ValidationResource(ResourceType):
     """It exists, as far as the provider is concerned, for as long as its certificate is issued."""
-
-    name = "aws_acm_certificate_validation"
-    service = "acm"
-    forces_replacement = ("certificate_arn", "validation_record_fqdns")
 
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False

@@ -6,6 +6,7 @@ from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.names import canonical_name, escaped_name
 from auditor.model.presence import ABSENT, ELSEWHERE, Reading
+from auditor.services.route53 import operations  # noqa: F401 - it declares these calls
 
 _LOOKUP_PAGE = "25"
 

@@ -1,7 +1,6 @@
 """Route 53's resource types."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from auditor.model.attributes import Attributes, text
 from auditor.model.diff import Values
@@ -37,23 +36,7 @@ def key_of_record(attributes: Attributes, cloud: Cloud) -> RecordKey | None:
     return RecordKey(zone_id, canonical_name(name), kind.upper(), text(attributes, "set_identifier"))
 
 
-class _Route53Type(ResourceType):
-    service = "route53"
-
-    def replaces(
-        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
-    ) -> bool:
-        if name == "name":  # compared without the zone appended, so `www` is not `www.example.com`
-            return canonical_name(text(prior, name)) != canonical_name(str(written.get(name, "")))
-        if name == "zone_id":
-            return zone_id_in(prior) != zone_id_in(dict(written))
-        return super().replaces(name, prior, written, provider)
-
-
-class RecordResource(_Route53Type):
-    name = "aws_route53_record"
-    forces_replacement = ("name", "zone_id")
-
+class RecordResource(ResourceType):
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -79,10 +62,7 @@ class RecordResource(_Route53Type):
         return {"allow_overwrite": provider.within(None, (2, 0, 0)) is True}
 
 
-class ZoneResource(_Route53Type):
-    name = "aws_route53_zone"
-    forces_replacement = ("name", "delegation_set_id")
-
+class ZoneResource(ResourceType):
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -98,19 +78,8 @@ class ZoneResource(_Route53Type):
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.zone_settings.add(str(key))
 
-    def replaces(
-        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
-    ) -> bool:
-        if name == "name":  # unlike a record's, it is compared in the case that it is written in
-            return canonical_name(text(prior, name)) != str(written.get(name, "")).rstrip(".")
-        return super().replaces(name, prior, written, provider)
 
-
-class AssociationResource(_Route53Type):
-    name = "aws_route53_zone_association"
-    forces_replacement = ("zone_id", "vpc_id", "vpc_region")
-    kept_when_unwritten = ("vpc_region",)
-
+class AssociationResource(ResourceType):
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -128,10 +97,7 @@ class AssociationResource(_Route53Type):
         wants.zone_settings.add(zone_id_in(attributes))
 
 
-class HealthCheckResource(_Route53Type):
-    name = "aws_route53_health_check"
-    forces_replacement = ("type", "measure_latency")
-
+class HealthCheckResource(ResourceType):
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -145,19 +111,9 @@ class HealthCheckResource(_Route53Type):
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.health_checks.add(str(key))
 
-    def replaces(
-        self, name: str, prior: Attributes, written: Mapping[str, Any], provider: VersionRange
-    ) -> bool:
-        if name == "type":
-            return text(prior, name).upper() != str(written.get(name, "")).upper()
-        return super().replaces(name, prior, written, provider)
 
-
-class ExclusiveResource(_Route53Type):
+class ExclusiveResource(ResourceType):
     """It claims the whole zone, and each record that it lists."""
-
-    name = "aws_route53_records_exclusive"
-    forces_replacement = ("zone_id",)
 
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False

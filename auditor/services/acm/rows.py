@@ -1,0 +1,62 @@
+"""ACM's resource types."""
+
+from auditor.model.attributes import Attributes, text, texts
+from auditor.model.finding import Severity
+from auditor.model.names import canonical_name
+from auditor.services.acm.effects import CertificateEffects, ValidationEffects
+from auditor.services.acm.quirks import CERTIFICATE_QUIRKS
+from auditor.services.acm.resources import (
+    NAMES_ARE_A_SET,
+    NAMES_HOLD_THE_DOMAIN,
+    CertificateResource,
+    ValidationResource,
+)
+from auditor.services.replacement import Forces
+from auditor.services.tag_quirks import TAG_QUIRKS
+from auditor.terraform.provider_version import VersionRange
+
+_NAMES = "subject_alternative_names"
+
+
+def _domain_differs(prior: Attributes, written: Attributes, _provider: VersionRange) -> bool:
+    return canonical_name(text(prior, "domain_name")) != text(written, "domain_name").rstrip(".")
+
+
+def _names_differ(prior: Attributes, written: Attributes, provider: VersionRange) -> bool:
+    """The state's names are taken as a refresh would leave them: in lower case, and as it lists them."""
+    domain = canonical_name(text(prior, "domain_name"))
+    stored = [name for name in map(canonical_name, texts(prior, _NAMES)) if name != domain]
+    wanted = [name.rstrip(".") for name in texts(written, _NAMES)]
+    if provider.within(None, NAMES_ARE_A_SET):
+        return stored != wanted
+    implied = set() if provider.within(None, NAMES_HOLD_THE_DOMAIN) else {domain}
+    return set(stored) | implied != set(wanted) | implied
+
+
+ROWS = (
+    CertificateResource(
+        name="aws_acm_certificate",
+        service="acm",
+        gone_severity=Severity.MEDIUM,
+        id_names_account=True,
+        replacement=[
+            Forces("domain_name", kept_when_unwritten=True, differs=_domain_differs),
+            Forces(_NAMES, kept_when_unwritten=True, differs=_names_differ),
+            Forces("validation_method", kept_when_unwritten=True),
+            Forces("key_algorithm", kept_when_unwritten=True),
+        ],
+        requests=(),
+        effects=CertificateEffects(),
+        quirks=[*CERTIFICATE_QUIRKS, *TAG_QUIRKS],
+    ),
+    ValidationResource(
+        name="aws_acm_certificate_validation",
+        service="acm",
+        gone_severity=Severity.MEDIUM,
+        id_names_account=True,
+        replacement=[Forces("certificate_arn"), Forces("validation_record_fqdns")],
+        requests=(),
+        effects=ValidationEffects(),
+        quirks=(),
+    ),
+)

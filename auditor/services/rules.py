@@ -1,0 +1,129 @@
+"""A rule is one thing that AWS or the provider refuses, with the source that says so."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.model.keys import Key
+from auditor.model.unknown import UNKNOWN
+from auditor.services.simulated import Refusal, RetryWindow, is_placeholder
+from auditor.terraform.provider_version import Version, VersionRange
+
+UNCONFIRMED = "AWS enforces this, which its documentation does not confirm"
+
+
+class _NotYetKnown(Exception):
+    """A rule looked at a value that only the apply brings."""
+
+
+class Part:
+    """A request, or a structure in it, as a rule sees it. To look at an unknown value is to pass the rule.
+
+    `part["A"]` is None for a member that is not sent. `part["A.B"]` goes deeper, and lists come as lists.
+    """
+
+    def __init__(self, members: Mapping[str, Any]) -> None:
+        self._members = members
+
+    def __getitem__(self, path: str) -> Any:
+        return _known(self._raw(path))
+
+    def __contains__(self, path: str) -> bool:
+        """Whether a member is sent. An id that AWS has yet to choose is."""
+        return self._raw(path) is not None
+
+    def count(self, path: str) -> int:
+        """The length of a list, whose members need not be known."""
+        return len(self._raw(path) or ())
+
+    def each(self, path: str) -> Iterator[Any]:
+        """The known values at a path, through any lists on the way."""
+        for value in _values_at(self._members, path.split(".") if path else []):
+            if isinstance(value, Mapping):
+                yield Part(value)
+            elif not is_pending(value):
+                yield value
+
+    def _raw(self, path: str) -> Any:
+        value: Any = self._members
+        for name in path.split("."):
+            value = value.get(name)
+            if value is UNKNOWN:
+                raise _NotYetKnown
+            if value is None:
+                break
+        return value
+
+
+def is_pending(value: object) -> bool:
+    """Whether a value is unknown, or rests on an id that AWS has yet to choose."""
+    return value is UNKNOWN or (isinstance(value, str) and is_placeholder(value))
+
+
+def _known(value: Any) -> Any:
+    if is_pending(value):
+        raise _NotYetKnown
+    if isinstance(value, list):
+        return [_known(item) for item in value]
+    return Part(value) if isinstance(value, Mapping) else value
+
+
+def _values_at(value: Any, names: list[str]) -> Iterator[Any]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _values_at(item, names)
+    elif names and isinstance(value, Mapping):
+        yield from _values_at(value.get(names[0]), names[1:])
+    elif not names and value is not None:
+        yield value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    reason: str
+    """A clause that follows "because"."""
+    fix: str
+    source: str
+    """The address of the page, source file or report that says so."""
+    attribute: str | None = None
+    at: str = ""
+    """The path of the structures in a request that it holds for, each in turn."""
+    broken: Callable[[Part], object] = lambda _part: False
+    """True for a structure that breaks it; a string names the culprit. Effects test what needs live facts."""
+    confirmed: bool = True
+    since: Version | None = None
+    before: Version | None = None
+    """The provider's versions that it holds for."""
+    retry_window: RetryWindow = RetryWindow.NONE
+
+    def breach(self, request: Part) -> str | None:
+        """None if the request keeps the rule. Otherwise the culprit's name, which may be empty."""
+        for part in request.each(self.at):
+            try:
+                found = self.broken(part)
+            except _NotYetKnown:
+                continue
+            if found:
+                return found if isinstance(found, str) else ""
+        return None
+
+    def refusal(
+        self, key: Key, provider: VersionRange, culprit: str = "", snippet: str | None = None
+    ) -> Refusal | None:
+        """What to give `World.refuse` for a breach. None if the rule does not hold for this provider."""
+        applies = provider.within(self.since, self.before)
+        if applies is False:
+            return None
+        conditions = [] if self.confirmed else [UNCONFIRMED]
+        if applies is None:
+            conditions.append(f"the AWS provider is {VersionRange(self.since or (0, 0, 0), self.before)}")
+        return Refusal(
+            key,
+            f"{self.reason} ({culprit})" if culprit else self.reason,
+            self.fix,
+            self.attribute,
+            snippet,
+            self.retry_window,
+            conditions=tuple(conditions),
+            source=self.source,
+        )
