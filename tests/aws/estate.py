@@ -43,7 +43,13 @@ def world():
     }
     call = Call(estate, MAIN, "us-east-1", "")
     route53.CreateHostedZone(call, {"Name": "example.com", "CallerReference": "zone"})
-    route53.CreateHealthCheck(call, {"CallerReference": "check", "HealthCheckConfig": {"Type": "TCP"}})
+    route53.CreateHealthCheck(
+        call,
+        {
+            "CallerReference": "check",
+            "HealthCheckConfig": {"Type": "TCP", "Port": 443, "FullyQualifiedDomainName": "example.com"},
+        },
+    )
     cloudfront.CreateDistribution(call, {"DistributionConfig": _DISTRIBUTION})
     acm.RequestCertificate(
         Call(estate, MAIN, "eu-west-1", ""), {"DomainName": "example.com", "KeyAlgorithm": "EC_prime256v1"}
@@ -64,15 +70,21 @@ def world():
 
 
 _METHODS = {"Quantity": 2, "Items": ["GET", "HEAD"]}
+_PORTS = {"HTTPPort": 80, "HTTPSPort": 443, "OriginProtocolPolicy": "https-only"}
 _DISTRIBUTION = {
     "CallerReference": "site",
     "Comment": "",
     "ViewerCertificate": {"CloudFrontDefaultCertificate": True},
     "Enabled": True,
-    "Origins": {"Quantity": 1, "Items": [{"Id": "origin", "DomainName": "origin.example.com"}]},
+    "Origins": {
+        "Quantity": 1,
+        "Items": [{"Id": "origin", "DomainName": "origin.example.com", "CustomOriginConfig": _PORTS}],
+    },
     "DefaultCacheBehavior": {
         "TargetOriginId": "origin",
         "ViewerProtocolPolicy": "allow-all",
+        "MinTTL": 0,
+        "ForwardedValues": {"QueryString": False, "Cookies": {"Forward": "none"}},
         "AllowedMethods": {**_METHODS, "CachedMethods": _METHODS},
     },
 }
