@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import TypeVar
 
 from auditor.inventory.claims import Claim, Claims
+from auditor.inventory.drift import drift_of
 from auditor.inventory.ledger import Ledger
+from auditor.inventory.sensitive import find_secrets
 from auditor.inventory.stack import Stack
-from auditor.model.diff import Values
+from auditor.model.diff import Difference, Values
 from auditor.model.finding import Owner
-from auditor.model.keys import HealthCheckKey, Key, ReplicationKey, arn_account, zone_id_of
+from auditor.model.keys import Key, ReplicationKey, arn_account, zone_id_of
 from auditor.model.presence import ABSENT, ELSEWHERE, Reading, Unread
+from auditor.model.sensitive import Secrets
 from auditor.model.settings import Selection
 from auditor.services.cloud import Cloud
 from auditor.services.resource_type import ResourceType
@@ -30,8 +33,11 @@ class Inventory:
     selection: Selection = field(default_factory=Selection)
     recorded_owners: Mapping[Key, Sequence[Owner]] = field(default_factory=dict)
     """Owners in states that were not given, from an earlier `tfaudit inventory`."""
+    recorded_secrets: Mapping[Key, Sequence[str]] = field(default_factory=dict)
+    """The attributes that those states mark sensitive."""
     ledger: Ledger = field(default_factory=Ledger)
     _reaches_further: dict[Stack, bool] = field(default_factory=dict)
+    _differences: dict[Claim, list[Difference]] = field(default_factory=dict)
     _present: dict[Claim, Values] = field(default_factory=dict)
 
     def live(self, claim: Claim) -> Reading[Values]:
@@ -39,6 +45,12 @@ class Inventory:
         if isinstance(reading, dict):
             self._present[claim] = reading
         return ELSEWHERE if reading is ABSENT and self._may_be_elsewhere(claim) else reading
+
+    def differences(self, claim: Claim) -> list[Difference]:
+        """What was changed outside Terraform. Ask only once the claim's object has been fetched."""
+        if claim not in self._differences:
+            self._differences[claim] = drift_of(claim, self)
+        return self._differences[claim]
 
     def of_type(self, *kinds: ResourceType) -> Iterator[Claim]:
         for kind in kinds:
@@ -66,6 +78,11 @@ class Inventory:
         return stack.accounts.difference(self.cloud.live.accounts)
 
     @cached_property
+    def secrets(self) -> Secrets:
+        """Worked out on first use, which must come after the last fetch."""
+        return find_secrets(self)
+
+    @cached_property
     def _by_kind(self) -> dict[ResourceType, list[Claim]]:
         return _grouped(self.selected, lambda claim: claim.kind)
 
@@ -78,7 +95,7 @@ class Inventory:
         zone_id, stack = zone_id_of(claim.key), claim.stack
         if zone_id and self.cloud.route53.zone(zone_id) is ABSENT:
             return bool(stack.accounts) and self.foreign_accounts(stack) == stack.accounts
-        if not isinstance(claim.key, HealthCheckKey):
+        if zone_id or claim.kind.id_names_account:
             return False
         if stack not in self._reaches_further:
             zones = {zone_id_of(other.key) for other in self.of_stack(stack)}

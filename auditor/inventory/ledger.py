@@ -43,7 +43,8 @@ class Doubt:
         """The doubt that a failed look at AWS leaves."""
         if unread.problem is None:
             return cls(_ELSEWHERE, "Add that account with --assume-role.", object, elsewhere=True)
-        return cls(unread.problem.message, unread.problem.fix, object, unread.problem)
+        problem = unread.problem
+        return cls(problem.message, problem.fix, object, None if unread.optional else problem)
 
 
 _OVERLOOKED = Doubt("nothing looked at it", "This is a fault in tfaudit: please report it.")

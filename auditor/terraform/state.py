@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from auditor.model.attributes import Attributes
+from auditor.model.diff import Path
 from auditor.terraform.address import InstanceKey
 
 
@@ -25,8 +26,7 @@ class Instance:
     """Declared or inherited; None where the format does not record it."""
     dependencies: tuple[str, ...] = ()
     """Blocks."""
-    sensitive: frozenset[str] = frozenset()
-    """Attributes that hold something marked sensitive."""
+    sensitive_paths: tuple[Path, ...] = ()
     stored: Attributes | msgspec.Raw = field(repr=False)
 
     @property
@@ -39,6 +39,11 @@ class Instance:
                 decoded = None
             self.stored = decoded if isinstance(decoded, dict) else {}
         return self.stored
+
+    @property
+    def sensitive(self) -> frozenset[str]:
+        """The attributes that hold something marked sensitive."""
+        return frozenset(str(path[0]) for path in self.sensitive_paths)
 
     @property
     def managed(self) -> bool:

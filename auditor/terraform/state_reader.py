@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
+from auditor.model.diff import Path
 from auditor.model.errors import InputError
 from auditor.terraform.address import is_within, module_path, resource_address, with_key, without_keys
 from auditor.terraform.document import Document, open_document
@@ -146,7 +147,7 @@ def _instances(resource: _Resource, records_lifecycle: bool) -> Iterator[Instanc
             tainted=item.status == "tainted",
             create_before_destroy=item.create_before_destroy or (False if records_lifecycle else None),
             dependencies=(*map(without_keys, item.dependencies or ()), *relative),
-            sensitive=_marked_paths(item.sensitive_attributes),
+            sensitive_paths=_marked_paths(item.sensitive_attributes),
             stored=unflatten(item.attributes_flat) if item.attributes_flat else item.attributes,
         )
 
@@ -192,7 +193,7 @@ def _shown_instance(resource: _ShownResource, module: str) -> Instance:
         deposed=resource.deposed_key,
         tainted=resource.tainted,
         dependencies=(*map(without_keys, depends_on), *(_in_module(module, depends_on) if relative else ())),
-        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)),
+        sensitive_paths=tuple(path for name, mark in marks.items() for path in _shown_paths(name, mark)),
         stored=resource.values,
     )
 
@@ -209,11 +210,24 @@ def holds_true(marks: object) -> bool:
     return False
 
 
-def _marked_paths(paths: object) -> frozenset[str]:
+def _shown_paths(name: str, mark: object) -> list[Path]:
+    """The marked members of a map, such as one tag; of anything else, the whole attribute."""
+    if isinstance(mark, dict):
+        return [(name, key) for key, inner in mark.items() if holds_true(inner)]
+    return [(name,)] if holds_true(mark) else []
+
+
+def _marked_paths(paths: object) -> tuple[Path, ...]:
     if not paths or not isinstance(paths, list):
-        return frozenset()
-    firsts = (path[0] for path in paths if isinstance(path, list) and path)
-    return frozenset(str(step.get("value")) for step in firsts if isinstance(step, dict))
+        return ()
+    return tuple(tuple(map(_step, path)) for path in paths if isinstance(path, list) and path)
+
+
+def _step(step: object) -> str | int:
+    """An attribute's name is the step's `value`. An index is wrapped once more, beside its type."""
+    while isinstance(step, dict):
+        step = step.get("value")
+    return step if isinstance(step, int) else str(step)
 
 
 def _in_module(module: str, references: list[str]) -> tuple[str, ...]:

@@ -1,0 +1,187 @@
+"""Collects what states, plans and configuration mark sensitive, with what AWS holds in the same places."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from auditor.inventory.stack import Stack
+from auditor.model.diff import Path, Values
+from auditor.model.keys import Key, RecordKey
+from auditor.model.names import suffixes
+from auditor.model.presence import Unread
+from auditor.model.sensitive import SEALED, Secrets, map_text, sealed, spellings
+from auditor.services.catalog import TYPES
+from auditor.services.cloud import Cloud
+
+if TYPE_CHECKING:
+    from auditor.inventory.inventory import Inventory
+
+Marked = tuple[str, Mapping[str, Any], Sequence[Path]]
+"""A resource's type, its attributes, and the paths in them that are marked."""
+
+# Terraform prints these unmarked, whatever they were made from.
+_IDENTIFYING = ("id", "arn", "fqdn", "bucket")
+# These hold one of AWS's own words.
+_ENUMERATED = ("_policy", "_protocols", "_methods", "type", "status")
+_ALL_TAGS = "tags_all"
+
+
+def find_secrets(inventory: "Inventory") -> Secrets:
+    """Call it when everything has been fetched: a value that replaced a secret in AWS is one too."""
+    found = _Found(inventory.cloud)
+    resources = [each for stack in inventory.stacks for each in _resources(stack)]
+    for type_name, attributes, paths in resources:
+        if paths:
+            found.add(type_name, attributes, paths)
+    for key, names in inventory.recorded_secrets.items():
+        found.places[key].update((name,) for name in names)
+    for key in found.places:
+        for claim in inventory.claims.by_key.get(key, ()):
+            found.add_object(key, claim.values)
+            found.add_object(key, claim.kind.read(inventory.cloud, key))
+        if isinstance(key, RecordKey):
+            found.add_live_record(key)
+    if not found.places and not found.exact and not found.nearby:
+        return Secrets()
+    names = _names_in(inventory.stacks)
+    texts = (found.exact | (found.nearby - _unmarked_in(resources))) - names
+    return Secrets({form for text in texts for form in spellings(text)} - names, found.places)
+
+
+def unseal(facts: dict[Any, Any], stacks: Sequence[Stack]) -> None:
+    """Put back into a snapshot's facts each sealed value that these stacks hold. The rest stay digests."""
+    salts = {match[1] for text in _texts(list(facts.values())) for match in SEALED.finditer(text)}
+    if not salts:
+        return
+    held = {text for stack in stacks for _, attributes, _ in _resources(stack) for text in _texts(attributes)}
+    known = {sealed(form, salt): form for text in held for form in spellings(text) for salt in salts}
+
+    def opened(text: str) -> str:
+        return SEALED.sub(lambda match: known.get(match[0], match[0]), text)
+
+    facts.update(map_text(facts, opened))
+
+
+class _Found:
+    def __init__(self, cloud: Cloud) -> None:
+        self._cloud = cloud
+        self.exact: set[str] = set()
+        self.nearby: set[str] = set()
+        """Terraform marks a whole set of blocks for one value in it, so these may be harmless."""
+        self.places: dict[Key, set[Path]] = defaultdict(set)
+
+    def add(self, type_name: str, attributes: Mapping[str, Any], paths: Sequence[Path]) -> None:
+        for path in paths:
+            self._add_value(_at(attributes, path))
+        marked = {path[0] for path in paths}
+        for key, values in TYPES[type_name].objects(dict(attributes), self._cloud).items():
+            # A list of records, or a bucket's own replication, has other names than the canonical ones.
+            is_renamed = not marked <= values.keys()
+            for name, value in values.items():
+                if name == "tags":
+                    self.places[key].update(_tag_places(paths))
+                elif name in marked or (is_renamed and self._holds_one(value)):
+                    self.places[key].add((name,))
+            self.add_object(key, values)
+
+    def add_object(self, key: Key, values: Values | object) -> None:
+        for place in self.places[key]:
+            self._add_value(_at(values, place))
+
+    def add_live_record(self, key: RecordKey) -> None:
+        """In the API's own spelling, which is what a snapshot holds. The record may have no owner here."""
+        records = self._cloud.route53.records_at(key.zone_id, key.name)
+        if isinstance(records, Unread) or key not in records:
+            return
+        if ("records",) in self.places[key]:
+            values = list(_texts(records[key].get("ResourceRecords")))
+            self.exact.update(values, (re.sub(r'"\s*"', "", value) for value in values))
+        if ("alias",) in self.places[key]:
+            self.nearby.update(_texts(records[key].get("AliasTarget")))
+
+    def _add_value(self, value: object) -> None:
+        has_blocks = isinstance(value, Mapping) or (
+            isinstance(value, list) and any(isinstance(item, Mapping) for item in value)
+        )
+        (self.nearby if has_blocks else self.exact).update(_texts(value, skipping=_ENUMERATED))
+
+    def _holds_one(self, value: object) -> bool:
+        return any(text in self.exact or text in self.nearby for text in _texts(value))
+
+
+def _resources(stack: Stack) -> Iterator[Marked]:
+    """Every set of attributes that the stack has for an audited resource: stored, planned and written."""
+    for instance in stack.state.instances:
+        if instance.managed and instance.type in TYPES:
+            yield instance.type, instance.attributes, instance.sensitive_paths
+    changes = stack.plan.changes if stack.plan else ()
+    for change in changes:
+        if change.mode == "managed" and change.type in TYPES:
+            paths: list[Path] = [(name,) for name in change.sensitive]
+            for attributes in filter(None, (change.before, change.applied, change.after)):
+                yield change.type, attributes, paths
+    if stack.configured is None:
+        return
+    for block in stack.configured.configuration.blocks.values():
+        if block.mode == "managed" and block.type in TYPES:
+            for written in stack.configured.expand(block.address).instances:
+                paths = []
+                if written.origin().sensitive:
+                    paths = [(name,) for name in written.values if written.origin((name,)).sensitive]
+                yield block.type, written.values, paths
+                # An older Terraform stores no marks.
+                if paths and (prior := stack.configured.prior(written.address)):
+                    yield block.type, prior.attributes, paths
+
+
+def _names_in(stacks: Iterable[Stack]) -> set[str]:
+    """What names a state or a resource, whole or in part. A report that hid these could not be read."""
+    names: set[str] = set()
+    for stack in stacks:
+        names.update(re.split(r"[/:.]", stack.name))
+        for instance in stack.state.instances:
+            if instance.managed and instance.type in TYPES:
+                names.update(re.split(r'[."\[\]]', instance.address))
+                for text in _texts([instance.attributes.get(name) for name in _IDENTIFYING]):
+                    names.update(suffixes(text), re.split(r"[_./]", text))
+    return names
+
+
+def _unmarked_in(resources: Sequence[Marked]) -> set[str]:
+    """The values of the attributes that no resource of their type marks."""
+    marked = {(type_name, path[0]) for type_name, _, paths in resources for path in paths}
+    return {
+        text
+        for type_name, attributes, _ in resources
+        for name, value in attributes.items()
+        if (type_name, name) not in marked and name != _ALL_TAGS
+        for text in _texts(value)
+    }
+
+
+def _tag_places(paths: Iterable[Path]) -> Iterator[Path]:
+    return (("tags", *path[1:]) for path in paths if path[0] in ("tags", _ALL_TAGS))
+
+
+def _at(value: Any, path: Path) -> object:
+    """What is at a path. A step that cannot be followed, such as one into a set, gives all that is left."""
+    for step in path:
+        if isinstance(value, Mapping):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+    return value
+
+
+def _texts(value: object, skipping: tuple[str, ...] = ()) -> Iterator[str]:
+    """Every string in a value, but for those under a key with one of these endings."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, Mapping):
+            pending += (inner for name, inner in item.items() if not str(name).endswith(skipping))
+        elif isinstance(item, list | tuple | frozenset):
+            pending += item
