@@ -11,10 +11,11 @@ from auditor import report as formats
 from auditor.checks.base import Check
 from auditor.model.errors import TfauditError
 from auditor.model.report import Report
-from auditor.model.settings import Access, Format, Settings, StateSource
+from auditor.model.settings import Format
 from auditor.run import logs
-from auditor.run.scan import Request, audit
-from auditor.sources import named_sources
+from auditor.run import scan as pipeline
+from auditor.run.opening import Inputs
+from auditor.settings.resolve import Overrides, resolve
 
 StrPath = str | os.PathLike[str]
 
@@ -40,36 +41,28 @@ def scan(
     What cannot be read is in `Report.errors`. TfauditError means that the audit could not start.
     """
     logs.quiet_unless_configured()
-    settings = Settings()
-    if config is not None:
-        from auditor.settings.load import load_settings
-
-        settings = load_settings(os.fspath(config))
-    sources = named_sources([os.fspath(state) for state in states], settings)
-    sources = sources or (() if plan else settings.states)
-    if not sources and not plan:
-        raise TfauditError("There is nothing to audit. Give a state, a plan, or a config that names states.")
-    folder = os.fspath(tf_dir) if tf_dir else None
-    if sources and folder:
-        sources = (replace(sources[0], tf_dir=folder), *sources[1:])
-    undelivered = settings.outputs or settings.webhook
-    settings = replace(
-        settings,
-        states=sources,
-        profile=profile or settings.profile,
-        accounts=tuple(Access(role=role) for role in assume_roles) or settings.accounts,
-        owners=os.fspath(owners) if owners else settings.owners,
-        baseline=os.fspath(baseline) if baseline else settings.baseline,
-        webhook=None,
-    )
-    request = Request(
+    overrides = Overrides(
+        config=_text(config),
+        states=[os.fspath(state) for state in states],
         plans=[os.fspath(plan)] if plan else [],
-        plans_source=StateSource(source="", tf_dir=folder),
-        snapshot=os.fspath(snapshot) if snapshot else None,
-        extra_checks=checks,
+        tf_dir=_text(tf_dir),
+        profile=profile,
+        roles=assume_roles,
+        owners=_text(owners),
+        baseline=_text(baseline),
     )
-    report = audit(settings, request)
-    return dataclasses.replace(report, notes=(*report.notes, _NOT_DELIVERED)) if undelivered else report
+    settings = resolve(overrides)
+    if not settings.states and not plan:
+        raise TfauditError("There is nothing to audit. Give a state, a plan, or a config that names states.")
+    request = pipeline.ScanRequest(inputs=Inputs.of(overrides, _text(snapshot)), extra_checks=checks)
+    report = pipeline.scan(replace(settings, outputs=(), webhook=None), request)
+    if settings.outputs or settings.webhook:
+        return dataclasses.replace(report, notes=(*report.notes, _NOT_DELIVERED))
+    return report
+
+
+def _text(path: StrPath | None) -> str | None:
+    return os.fspath(path) if path else None
 
 
 def render(report: Report, format: Format = "table") -> str:

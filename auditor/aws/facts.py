@@ -43,6 +43,11 @@ class Facts:
         self._unread: dict[Fact, Unread] = {}
         """What this run asked for in vain. Kept apart, since a snapshot does not say what was optional."""
         self._connecting = threading.Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        """End the fetching. What is known stays, and asking for more is a fault."""
+        self._closed = True
 
     @property
     def now(self) -> datetime:
@@ -56,7 +61,7 @@ class Facts:
     def accounts(self) -> tuple[str, ...]:
         """The accounts that can be read. The first use connects."""
         with self._connecting:
-            if self._aws and not self._known.accounts:
+            if self._aws and not self._known.accounts and not self._closed:
                 self._known.accounts = {name: self._aws.global_region(name) for name in self._aws.accounts}
                 self._known.problems = tuple(self._aws.problems)
         return tuple(self._known.accounts)
@@ -104,6 +109,8 @@ class Facts:
         optional: bool = False,
     ) -> list[Reading[Any]]:
         """As `learn`, for facts that come from one call. `read` is given those that are not yet known."""
+        if self._closed:
+            raise RuntimeError("a fact was asked for after AWS was closed")
         known = self._known.facts
         missing = [fact for fact in facts if fact not in known]
         if missing and self._aws:

@@ -85,5 +85,9 @@ class Check:
     needs: tuple[Need, ...] = (Need.OWNED,)
 
     @property
+    def is_built_in(self) -> bool:
+        return str(getattr(self.run, "__module__", "")).startswith(f"{__package__}.")
+
+    @property
     def text(self) -> str:
         return f"{self.summary}\n\n{inspect.cleandoc(self.explanation)}"

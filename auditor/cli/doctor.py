@@ -6,17 +6,14 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
-from msgspec.structs import replace
 
 from auditor.cli.iam_policy import feature_option, service_option
 from auditor.cli.options import aws_options
-from auditor.model.errors import InputError
-from auditor.model.settings import Settings, StateSource
 from auditor.report.terminal import Style, Terminal
+from auditor.settings.resolve import CurrentFolder, Overrides, resolve
 
 if TYPE_CHECKING:
     from auditor.run.doctor import Result
@@ -30,9 +27,7 @@ _MARGIN = " " * 11
 @feature_option
 @service_option
 @aws_options
-def command(
-    states: Sequence[str], features: Sequence[str], services: Sequence[str], settings: Settings
-) -> int:
+def command(features: Sequence[str], overrides: Overrides) -> int:
     """Try each role, permission and state, and say what to fix.
 
     Exits with 1 if any of them fails.
@@ -41,9 +36,9 @@ def command(
     from auditor.run.doctor import ResultStatus, examine
     from auditor.run.permissions import PermissionScope
 
-    settings = replace(settings, states=_sources(states, settings))
+    settings = resolve(overrides, CurrentFolder.IF_TERRAFORMS)
     with Aws(settings) as aws:
-        sections = examine(settings, PermissionScope.chosen(settings, features, services), aws)
+        sections = examine(settings, PermissionScope.chosen(settings, features, overrides.services), aws)
     counts = Counter(result.status for results in sections.values() for result in results)
     # click drops the colour unless stdout is a terminal.
     terminal = Terminal(shutil.get_terminal_size((110, 0)).columns, colour=not os.environ.get("NO_COLOR"))
@@ -52,15 +47,6 @@ def command(
         ", ".join(f"{counts[status]} {status.lower()}" for status in ResultStatus if counts[status]) + "."
     )
     return 1 if counts[ResultStatus.FAILED] else 0
-
-
-def _sources(states: Sequence[str], settings: Settings) -> tuple[StateSource, ...]:
-    from auditor.sources import current_folder_source, named_sources
-
-    if not states and not settings.states:
-        with suppress(InputError):
-            return (current_folder_source(),)
-    return named_sources(states, settings) or settings.states
 
 
 def _lines(sections: Mapping[str, Sequence[Result]], terminal: Terminal) -> Iterator[str]:

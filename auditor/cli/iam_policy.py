@@ -10,8 +10,9 @@ from auditor.aws.iam import Grant, policy_document
 from auditor.aws.operations import Feature
 from auditor.cli.options import aws_options
 from auditor.model.errors import InputError
-from auditor.model.settings import Service, Settings
+from auditor.model.settings import Service
 from auditor.report.terminal import neutralise
+from auditor.settings.resolve import Overrides, resolve
 
 feature_option = click.option(
     "--feature",
@@ -41,11 +42,9 @@ service_option = click.option(
 )
 @aws_options
 def command(
-    states: Sequence[str],
     features: Sequence[str],
-    services: Sequence[str],
     identity: str | None,
-    settings: Settings,
+    overrides: Overrides,
 ) -> int:
     """Print the least IAM policy that tfaudit needs.
 
@@ -53,11 +52,11 @@ def command(
     """
     from auditor.aws.gateway import Aws
     from auditor.run.permissions import PermissionScope, grants_by_identity, state_places, unscoped_grants
-    from auditor.sources import named_sources
 
+    settings, services = resolve(overrides), overrides.services
     with Aws(settings) as aws:
         partition = aws.partition(None)
-        places = state_places(named_sources(states, settings) or settings.states, aws)
+        places = state_places(settings.states, aws)
     by_identity = grants_by_identity(
         settings, places, PermissionScope.chosen(settings, features, services), partition
     )

@@ -1,14 +1,12 @@
 """`tfaudit inventory`."""
 
-from collections.abc import Sequence
 from pathlib import PurePath
 
 import click
-from msgspec.structs import replace
 
 from auditor.cli import console
 from auditor.cli.options import aws_options
-from auditor.model.settings import Settings
+from auditor.settings.resolve import CurrentFolder, Overrides, resolve
 
 _BY_SUFFIX = {".csv": "csv", ".json": "json"}
 
@@ -23,7 +21,7 @@ _BY_SUFFIX = {".csv": "csv", ".json": "json"}
 )
 @click.option("--output", metavar="FILE", help="Write the list here, and not to stdout.")
 @aws_options
-def command(states: Sequence[str], format_: str | None, output: str | None, settings: Settings) -> int:
+def command(format_: str | None, output: str | None, overrides: Overrides) -> int:
     """List every live record, certificate, distribution and replication, with its owners.
 
     With no STATE, the states of --config are read, or else the current Terraform folder's. The JSON holds
@@ -32,16 +30,15 @@ def command(states: Sequence[str], format_: str | None, output: str | None, sett
     from auditor.files.guard import OutputGuard
     from auditor.report.inventory import as_csv, as_json, as_table
     from auditor.report.terminal import Terminal
-    from auditor.run.inventory import take_stock
-    from auditor.sources import current_folder_source, named_sources
+    from auditor.run.inventory import list_inventory
 
-    sources = named_sources(states, settings) or settings.states or (current_folder_source(),)
+    settings = resolve(overrides, CurrentFolder.REQUIRED)
     path = None if output == "-" else output
-    guard = OutputGuard(replace(settings, states=sources).paths)
+    guard = OutputGuard(settings.paths)
     if path:
         guard.reserve(path)
     with console.progress("Reading AWS") as on_call:
-        inventory = take_stock(replace(settings, states=sources), on_call)
+        inventory = list_inventory(settings, on_call)
     chosen = format_ or _BY_SUFFIX.get(PurePath(path or "").suffix.lower(), "table")
     if chosen == "table":
         text = as_table(inventory, Terminal() if path else Terminal(console.width(), console.has_colour()))

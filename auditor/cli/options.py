@@ -1,35 +1,24 @@
-"""The options of every command that reads AWS. Flags override the configuration file."""
+"""The options that several commands share."""
 
+import dataclasses
 import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
-from auditor.model.settings import Access, Settings
+from auditor.settings.resolve import Overrides
 
 Command = Callable[..., int]
 
-_ROLE = re.compile(r"arn:[\w-]+:iam::\d{12}:role/\S+")
-_REGION = re.compile(r"[a-z]+(-[a-z]+)+-\d+")
-
-
-def _matching(
-    pattern: re.Pattern[str], example: str
-) -> Callable[[Any, Any, tuple[str, ...]], tuple[str, ...]]:
-    def check(_context: Any, _parameter: Any, values: tuple[str, ...]) -> tuple[str, ...]:
-        for value in values:
-            if not pattern.fullmatch(value):
-                raise click.BadParameter(f"{value!r} should look like {example}.")
-        return values
-
-    return check
+_OVERRIDES = [field.name for field in dataclasses.fields(Overrides)]
 
 
 def aws_options(command: Command) -> Command:
-    """Hands the command a ready `settings`."""
+    """Add the options of every command that reads AWS.
+
+    The command is handed `overrides`, which holds each of its flags that is named like a field of that.
+    """
 
     @click.option("--config", metavar="FILE", envvar="TFAUDIT_CONFIG", help="A YAML file of settings.")
     @click.option("--profile", metavar="NAME", help="The AWS profile to use.")
@@ -38,7 +27,6 @@ def aws_options(command: Command) -> Command:
         "roles",
         metavar="ARN",
         multiple=True,
-        callback=_matching(_ROLE, "arn:aws:iam::111111111111:role/audit"),
         help="Add the account of this role. Repeatable.",
     )
     @click.option(
@@ -46,39 +34,71 @@ def aws_options(command: Command) -> Command:
         "regions",
         metavar="NAME",
         multiple=True,
-        callback=_matching(_REGION, "eu-west-1"),
         help="Search only these regions for certificates. Repeatable.",
     )
     @click.option("-v", "--verbose", count=True, help="Log progress to stderr; twice, every AWS call.")
     @click.option("--log-format", type=click.Choice(["text", "json"]), default="text")
     @functools.wraps(command)
-    def with_settings(
-        config: str | None,
-        profile: str | None,
-        roles: tuple[str, ...],
-        regions: tuple[str, ...],
-        verbose: int,
-        log_format: str,
-        **others: Any,
-    ) -> int:
+    def with_overrides(verbose: int, log_format: str, **flags: Any) -> int:
         from auditor.run import logs
 
         logs.configure(verbose, as_json=log_format == "json")
-        settings = _from_file(config)
-        settings = replace(
-            settings,
-            profile=profile or settings.profile,
-            accounts=tuple(Access(role=role) for role in roles) or settings.accounts,
-            regions=regions or settings.regions,
-        )
-        return command(settings=settings, **others)
+        overrides = Overrides(**{name: flags.pop(name) for name in _OVERRIDES if name in flags})
+        return command(overrides=overrides, **flags)
 
-    return with_settings
+    return with_overrides
 
 
-def _from_file(path: str | None) -> Settings:
-    if path is None:
-        return Settings()
-    from auditor.settings.load import load_settings
+def _assignments(_context: Any, _parameter: Any, given: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in assignment for assignment in given):
+        raise click.BadParameter("write it as NAME=VALUE.")
+    return dict(assignment.split("=", 1) for assignment in given)
 
-    return load_settings(path)
+
+_EVIDENCE = (
+    click.argument("states", nargs=-1, metavar="[STATE]..."),
+    click.option(
+        "--tf-dir", metavar="DIR", help="The configuration of the first STATE, if it is not beside it."
+    ),
+    click.option(
+        "--var",
+        "variables",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_assignments,
+        help="As for Terraform. Repeatable.",
+    ),
+    click.option(
+        "--var-file", "var_files", metavar="FILE", multiple=True, help="As for Terraform. Repeatable."
+    ),
+    click.option("--workspace", metavar="NAME", help="The workspace of the first STATE's configuration."),
+    click.option(
+        "--backend-config", metavar="FILE|KEY=VALUE", multiple=True, help="As for terraform init. Repeatable."
+    ),
+    click.option(
+        "--plan",
+        "plans",
+        metavar="FILE",
+        multiple=True,
+        help="A plan's JSON, or - for stdin. With no STATE, repeatable.",
+    ),
+    click.option(
+        "--owners", metavar="FILE", help="The JSON of `tfaudit inventory`, for states that are not given."
+    ),
+    click.option("--snapshot", metavar="FILE", help="Audit against a saved snapshot, with no credentials."),
+    click.option("--check", "checks", metavar="SLUG", multiple=True, help="Only this check. Repeatable."),
+    click.option(
+        "--address",
+        "addresses",
+        metavar="PATTERN",
+        multiple=True,
+        help="Only these resources or modules. Repeatable.",
+    ),
+)
+
+
+def evidence_options(command: Command) -> Command:
+    """Add the arguments that say what is audited."""
+    for option in reversed(_EVIDENCE):
+        command = option(command)
+    return command

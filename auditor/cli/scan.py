@@ -2,17 +2,18 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, get_args
 
 import click
-from msgspec.structs import replace
 
 from auditor.cli import console
-from auditor.cli.options import aws_options
+from auditor.cli.options import aws_options, evidence_options
 from auditor.files.guard import OutputGuard
 from auditor.model.finding import Confidence, Severity
-from auditor.model.settings import Format, Output, Selection, Service, Settings, StateSource
+from auditor.model.settings import Format, Output, Service
+from auditor.settings.resolve import CurrentFolder, Overrides, resolve
 
 _FORMATS: tuple[Format, ...] = get_args(Format)
 _BY_SUFFIX: dict[str, Format] = {
@@ -26,31 +27,26 @@ _BY_SUFFIX: dict[str, Format] = {
 _SEVERITY = click.Choice([str(each) for each in Severity])
 
 
+def _column_names(_context: Any, _parameter: Any, text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
 @click.command("scan")
-@click.argument("states", nargs=-1, metavar="[STATE]...")
-@click.option("--tf-dir", metavar="DIR", help="The configuration of the first STATE, if it is not beside it.")
-@click.option("--var", "variables", metavar="NAME=VALUE", multiple=True, help="As for Terraform. Repeatable.")
-@click.option("--var-file", "var_files", metavar="FILE", multiple=True, help="As for Terraform. Repeatable.")
-@click.option(
-    "--plan",
-    "plans",
-    metavar="FILE",
-    multiple=True,
-    help="A plan's JSON, or - for stdin. With no STATE, repeatable.",
-)
-@click.option(
-    "--owners", metavar="FILE", help="The JSON of `tfaudit inventory`, for states that are not given."
-)
+@evidence_options
 @click.option(
     "--format", "format_", type=click.Choice(_FORMATS), help="Default: by --output's ending, else table."
 )
 @click.option(
     "--output",
-    "outputs",
+    "destinations",
     metavar="[FORMAT=]FILE",
     multiple=True,
     help="Write the report here. With FORMAT=, as well as to stdout. Repeatable.",
 )
+@click.option(
+    "--columns", metavar="A,B,...", callback=_column_names, help="The CSV's columns, in this order."
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 if anything of the four services was not judged.")
 @click.option("--baseline", metavar="FILE", help="An earlier JSON report. Only what is new fails the run.")
 @click.option("--fail-on", type=_SEVERITY, help="The least severity that fails the run. Default: medium.")
 @click.option(
@@ -65,19 +61,16 @@ _SEVERITY = click.Choice([str(each) for each in Severity])
     multiple=True,
     help="Only this service. Repeatable.",
 )
-@click.option("--check", "checks", metavar="SLUG", multiple=True, help="Only this check. Repeatable.")
-@click.option(
-    "--address",
-    "addresses",
-    metavar="PATTERN",
-    multiple=True,
-    help="Only these resources or modules. Repeatable.",
-)
 @click.option("--min-severity", type=_SEVERITY, help="Leave out findings below this.")
-@click.option("--snapshot", metavar="FILE", help="Audit against a saved snapshot, with no credentials.")
 @click.option("--save-snapshot", metavar="FILE", help="Keep what AWS said, without secrets.")
 @aws_options
-def command(settings: Settings, **flags: Any) -> int:
+def command(
+    overrides: Overrides,
+    format_: Format | None,
+    destinations: Sequence[str],
+    snapshot: str | None,
+    save_snapshot: str | None,
+) -> int:
     """Audit states and plans against live AWS.
 
     A STATE is a file, - for stdin, a folder, a glob, an s3:// or https:// address, or an HCP workspace.
@@ -86,27 +79,21 @@ def command(settings: Settings, **flags: Any) -> int:
     """
     from auditor.policy import exit_code
     from auditor.report import render
-    from auditor.run.deliver import deliver
-    from auditor.run.scan import Request, audit
+    from auditor.run.opening import Inputs
+    from auditor.run.scan import ScanRequest, scan
 
-    own = _configuration_flags(flags)
-    outputs, printed = _outputs(flags["outputs"], flags["format_"])
-    settings = replace(
-        _overridden(settings, flags),
-        states=_sources(settings, flags, own),
-        outputs=outputs or settings.outputs,
-    )
-    guard = _guard(settings, flags)
-    request = Request(
-        plans=flags["plans"],
-        plans_source=own,
-        snapshot=flags["snapshot"],
-        save_snapshot=flags["save_snapshot"],
-        guard=guard,
-    )
+    if [*overrides.states, *overrides.plans, overrides.owners, overrides.baseline].count("-") > 1:
+        raise click.UsageError("Only one input can come from stdin.")
+    outputs, printed = _outputs(destinations, format_)
+    settings = resolve(replace(overrides, outputs=outputs), CurrentFolder.REQUIRED)
+    guard = OutputGuard([*settings.paths, *overrides.plans, *overrides.var_files, snapshot])
+    for output in settings.outputs:
+        guard.reserve(output.path, replaces=settings.baseline if output.format == "json" else None)
+    if save_snapshot:
+        guard.reserve(save_snapshot)
+    request = ScanRequest(inputs=Inputs.of(overrides, snapshot), save_snapshot=save_snapshot, guard=guard)
     with console.progress("Reading AWS") as on_call:
-        audited = audit(settings, request, on_call)
-    report = deliver(audited, settings, guard)
+        report = scan(settings, request, on_call)
     if printed:
         console.emit(render(report, printed, width=console.width(), colour=console.has_colour()))
     read_nothing = not report.states and not report.plans
@@ -114,44 +101,6 @@ def command(settings: Settings, **flags: Any) -> int:
         for problem in report.errors:
             console.warn(f"{problem.message} {problem.fix}")
     return exit_code(report)
-
-
-def _guard(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
-    """Only a JSON report may take the place of an input, and only of the baseline."""
-    guard = OutputGuard([*settings.paths, *flags["plans"], *flags["var_files"], flags["snapshot"]])
-    for output in settings.outputs:
-        guard.reserve(output.path, replaces=settings.baseline if output.format == "json" else None)
-    if flags["save_snapshot"]:
-        guard.reserve(flags["save_snapshot"])
-    return guard
-
-
-def _configuration_flags(flags: dict[str, Any]) -> StateSource:
-    if any("=" not in assignment for assignment in flags["variables"]):
-        raise click.BadParameter("write it as NAME=VALUE.", param_hint="--var")
-    variables: dict[str, object] = dict(assignment.split("=", 1) for assignment in flags["variables"])
-    return StateSource(source="", tf_dir=flags["tf_dir"], vars=variables, var_files=flags["var_files"])
-
-
-def _sources(settings: Settings, flags: dict[str, Any], own: StateSource) -> tuple[StateSource, ...]:
-    from auditor.sources import current_folder_source, named_sources
-
-    if [*flags["states"], *flags["plans"], flags["owners"], flags["baseline"]].count("-") > 1:
-        raise click.UsageError("Only one input can come from stdin.")
-    if flags["plans"] and not flags["states"]:
-        return ()
-    first, *rest = (
-        named_sources(flags["states"], settings)
-        or settings.states
-        or [StateSource(source=own.tf_dir) if own.tf_dir else current_folder_source()]
-    )
-    first = replace(
-        first,
-        tf_dir=own.tf_dir or first.tf_dir,
-        vars=first.vars | own.vars,
-        var_files=(*first.var_files, *own.var_files),
-    )
-    return (first, *rest)
 
 
 def _outputs(given: Sequence[str], chosen: Format | None) -> tuple[tuple[Output, ...], Format | None]:
@@ -168,20 +117,3 @@ def _outputs(given: Sequence[str], chosen: Format | None) -> tuple[tuple[Output,
             )
             to_stdout = False
     return tuple(outputs), printed if to_stdout else None
-
-
-def _overridden(settings: Settings, flags: dict[str, Any]) -> Settings:
-    select = settings.select
-    return replace(
-        settings,
-        owners=flags["owners"] or settings.owners,
-        baseline=flags["baseline"] or settings.baseline,
-        fail_on=Severity(flags["fail_on"] or settings.fail_on),
-        min_confidence=Confidence(flags["min_confidence"] or settings.min_confidence),
-        select=Selection(
-            services=flags["services"] or select.services,
-            checks=flags["checks"] or select.checks,
-            addresses=flags["addresses"] or select.addresses,
-            min_severity=Severity(flags["min_severity"] or select.min_severity),
-        ),
-    )

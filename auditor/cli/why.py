@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec.structs import replace
 
 from auditor.cli import console
 from auditor.cli.options import aws_options
 from auditor.files.guard import OutputGuard
 from auditor.model.incident import Health, Incident
-from auditor.model.settings import Settings, StateSource
+from auditor.model.settings import Settings
+from auditor.settings.resolve import Overrides, resolve
 
 if TYPE_CHECKING:
     from auditor.report.why_batches import Batch
@@ -86,7 +86,7 @@ def _resolver(_context: Any, _parameter: Any, text: str | None) -> tuple[str, in
 )
 @click.option("--save-snapshot", metavar="FILE", help="Keep what AWS said, without secrets.")
 @aws_options
-def command(settings: Settings, **flags: Any) -> int:
+def command(overrides: Overrides, **flags: Any) -> int:
     """Explain a missing DNS record, and give the change that restores it.
 
     NAME is a host name or a URL. A STATE, as for scan, tells who claims it; none is needed.
@@ -106,7 +106,7 @@ def command(settings: Settings, **flags: Any) -> int:
         snapshot=flags["snapshot"],
         earlier_snapshot=flags["earlier_snapshot"],
     )
-    settings = replace(settings, states=_sources(settings, flags), owners=flags["owners"] or settings.owners)
+    settings = resolve(overrides)
     guard = _guard(settings, flags)
     watched = flags["format_"] == "text" and sys.stdout.isatty()
     with console.progress("Searching CloudTrail", "pages") as on_page:
@@ -130,15 +130,6 @@ def _guard(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
         if flags[name]:
             guard.reserve(flags[name], mark=mark)
     return guard
-
-
-def _sources(settings: Settings, flags: dict[str, Any]) -> tuple[StateSource, ...]:
-    configured = {source.source: source for source in settings.states}
-    given = [configured.get(state) or StateSource(source=state) for state in flags["states"]]
-    sources = given or list(settings.states)
-    if folder := flags["tf_dir"]:
-        sources[:1] = [replace(sources[0] if sources else StateSource(source=folder), tf_dir=folder)]
-    return tuple(sources)
 
 
 def _tell_early(incident: Incident) -> None:

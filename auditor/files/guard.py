@@ -55,13 +55,13 @@ class OutputGuard:
                 cause = "is named like one of Terraform's own files"
             raise OutputError(path, cause, _ANOTHER_PATH)
 
-    def write(self, path: str, text: str) -> None:
-        """Write a file whole. The run may have read it since it was reserved, so that is checked again."""
+    def write(self, path: str, text: str, *, private: bool = False) -> None:
+        """Write a file whole, a `private` one with mode 600, unless the run has read it meanwhile."""
         if not is_stream(path):
             if path not in self._reserved:
                 self.reserve(path)
             self._refuse_input(path)
-        write_atomically(path, text)
+        write_atomically(path, text, private=private)
 
     def _refuse_input(self, path: str) -> None:
         identity, replaced = _identity(path), self._reserved[path]

@@ -7,6 +7,7 @@ import re
 import secrets
 import stat
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,7 +28,8 @@ class OutputError(InputError):
     """A path that cannot be written."""
 
 
-def write_atomically(path: str, text: str) -> None:
+def write_atomically(path: str, text: str, *, private: bool = False) -> None:
+    """A file keeps its mode, unless it is to be `private`: then only its owner can read it."""
     content = text.encode(errors="backslashreplace")
     with _explained(path):
         if (descriptor := _descriptor(path)) is not None:
@@ -37,7 +39,7 @@ def write_atomically(path: str, text: str) -> None:
         elif _is_special(path):
             Path(path).write_bytes(content)
         else:
-            _replace(_target(path), content)
+            _replace(_target(path), content, private)
 
 
 def check_writable(path: str) -> None:
@@ -84,9 +86,9 @@ def _require_access(file: Path) -> None:
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def _replace(target: Path, content: bytes) -> None:
-    with _draft_beside(target) as (draft, stream):
-        with contextlib.suppress(FileNotFoundError):
+def _replace(target: Path, content: bytes, private: bool) -> None:
+    with _draft_beside(target, 0o600 if private else 0o666) as (draft, stream):
+        if target.exists() and not private:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         stream.write(content)
         stream.flush()
@@ -96,11 +98,11 @@ def _replace(target: Path, content: bytes) -> None:
 
 
 @contextlib.contextmanager
-def _draft_beside(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
+def _draft_beside(target: Path, mode: int = 0o600) -> Iterator[tuple[Path, BinaryIO]]:
     # Not tempfile, whose files ignore the umask: a metrics collector could not read them.
     draft = target.with_name(f".tfaudit-{secrets.token_hex(8)}.tmp")
     try:
-        with draft.open("xb") as stream:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as stream:
             yield draft, stream
     finally:
         draft.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Everything that a run can be told, whether by the configuration file, by flags or by a program."""
+"""Everything that a run can be told, whether by the settings file, by flags or by a program."""
 
 from datetime import date
 from typing import Literal
@@ -31,6 +31,9 @@ class StateSource(_Section, frozen=True, kw_only=True):
     tf_dir: str | None = None
     vars: dict[str, object] = {}
     var_files: tuple[str, ...] = ()
+    workspace: str | None = None
+    backend_config: tuple[str, ...] = ()
+    """Files and KEY=VALUE pairs, as `terraform init` takes them."""
     lock_table: str | None = None
     """The DynamoDB table of an s3:// source, by name or ARN."""
     access: Access | None = None
@@ -59,7 +62,9 @@ class Selection(_Section, frozen=True, kw_only=True):
     min_severity: Severity = Severity.LOW
 
 
-class IgnoreRule(_Section, frozen=True, kw_only=True):
+class MatchingRule(_Section, frozen=True, kw_only=True):
+    """Patterns that must all match, and why the rule is there."""
+
     reason: str
     id: str | None = None
     check: str | None = None
@@ -68,6 +73,14 @@ class IgnoreRule(_Section, frozen=True, kw_only=True):
     object: str | None = None
     attribute: str | None = None
     expires: date | None = None
+
+
+class IgnoreRule(MatchingRule, frozen=True, kw_only=True):
+    """Findings that the user has decided to live with."""
+
+
+class ProtectRule(MatchingRule, frozen=True, kw_only=True):
+    """Objects that no plan may delete or change."""
 
 
 class IgnoreTags(_Section, frozen=True, kw_only=True):
@@ -101,11 +114,16 @@ class Settings(_Section, frozen=True, kw_only=True):
     select: Selection = Selection()
     ignore: tuple[IgnoreRule, ...] = ()
     ignore_tags: IgnoreTags = IgnoreTags()
+    protect: tuple[ProtectRule, ...] = ()
     fail_on: Severity = Severity.MEDIUM
     min_confidence: Confidence = Confidence.CERTAIN
+    strict: bool = False
+    """Exit with 1 if anything of the four services was not judged."""
     baseline: str | None = None
 
     outputs: tuple[Output, ...] = ()
+    columns: tuple[str, ...] = ()
+    """Those of the CSV, in order; all of them if empty."""
     webhook: Webhook | None = None
 
     @property

@@ -1,54 +1,38 @@
-"""Run the simulator and the checks. One that crashes makes the audit incomplete and stops no other."""
+"""Runs the checks. One that crashes makes the audit incomplete and stops no other."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
-from auditor.inventory.fetch import Need
-from auditor.inventory.inventory import Inventory
+from auditor.checks.own_findings import well_formed
 from auditor.model.errors import TfauditError, fault_of
 from auditor.model.finding import Finding
 from auditor.model.report import Problem
-from auditor.predict.predictions import Predictions
-from auditor.run.prepare import foresee
 
 _BUG = "This is a fault in tfaudit or in a check of your own: please report it."
 
 
-@dataclass
-class Examination:
-    findings: list[Finding] = field(default_factory=list)
-    crashes: list[Problem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def needs_of(checks: Sequence[Check]) -> set[Need]:
-    return {need for check in checks for need in check.needs}
-
-
-def examine(inventory: Inventory, checks: Sequence[Check]) -> Examination:
-    result, predictions = Examination(), Predictions()
-    try:
-        predictions = foresee(inventory) if Need.FORECASTS in needs_of(checks) else predictions
-    except TfauditError:
-        raise
-    except Exception as error:
-        result.crashes.append(_crash("The simulator", error, None))
-    evidence = Evidence(inventory, predictions)
+def run_checks(checks: Sequence[Check], evidence: Evidence, problems: list[Problem]) -> list[Finding]:
+    """The findings of every check. Crashes are added to `problems`."""
+    findings = []
     for check in checks:
-        try:
-            result.findings += [replace(found, check=check.slug) for found in check.run(evidence)]
-        except Exception as error:
-            result.crashes.append(_crash(f"The check {check.slug}", error, check.slug))
-    result.notes += _safe_orders(predictions)
-    return result
+        with contained(f"The check {check.slug}", problems, check.slug):
+            found = list(check.run(evidence))
+            if not check.is_built_in:
+                found = [well_formed(finding) for finding in found]
+            findings += [replace(finding, check=check.slug) for finding in found]
+    return findings
 
 
-def _crash(who: str, error: Exception, check: str | None) -> Problem:
-    return Problem(message=f"{who} crashed ({fault_of(error)}).", fix=_BUG, check=check)
-
-
-def _safe_orders(predictions: Predictions) -> Iterator[str]:
-    for forecast in predictions.next_applies:
-        if forecast.safe_order:
-            yield f"The safe order of the plans is {', then '.join(forecast.safe_order)}."
+@contextmanager
+def contained(who: str, problems: list[Problem], check: str | None = None) -> Iterator[None]:
+    """Turn a crash into a problem, so that the rest of the audit is still reported."""
+    try:
+        yield
+    except TfauditError as error:
+        if check is None:  # as when there are no credentials, so that nothing else can work either
+            raise
+        problems.append(Problem(message=f"{who} failed: {error}", fix="Correct the check.", check=check))
+    except Exception as error:
+        problems.append(Problem(message=f"{who} crashed ({fault_of(error)}).", fix=_BUG, check=check))

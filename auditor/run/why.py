@@ -7,15 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from auditor.aws.facts import Facts, Snapshot
-from auditor.aws.gateway import Aws
-from auditor.aws.snapshot import read_snapshot
-from auditor.inventory.owners_file import owners_beside, read_owners
+from auditor.inventory.owners_file import owners_beside
 from auditor.model.incident import Incident
 from auditor.model.settings import Settings
-from auditor.run.load import Loaded, load_states
-from auditor.services.cloud import Cloud
+from auditor.run.opening import Inputs, load_snapshot, open_run
 from auditor.services.route53.live import Route53
-from auditor.sources import read_input
 from auditor.why.context import OlderSnapshot, WhyContext
 from auditor.why.investigate import Investigation
 from auditor.why.ownership import Ownership, read_claims
@@ -42,11 +38,8 @@ def investigate(
 ) -> tuple[Incident, Snapshot]:
     """`meanwhile` is given the answer without CloudTrail, if the search takes long."""
     older = _older(question.earlier_snapshot) if question.earlier_snapshot else None
-    owners = read_owners(read_input(settings.owners), settings.owners) if settings.owners else None
-    with Aws(settings) as aws:
-        live = Facts(_snapshot(question.snapshot) if question.snapshot else aws)
-        loaded = load_states(settings.states, aws) if settings.states else Loaded()
-        cloud = Cloud(live, settings.regions)
+    with open_run(settings, Inputs(snapshot=question.snapshot)) as run:
+        cloud, live, loaded, owners = run.cloud, run.cloud.live, run.loaded, run.owners
         claims = read_claims(loaded.stacks, cloud)
         recorded = owners_beside(owners, loaded.stacks, claims) if owners else {}
         ownership = Ownership(claims, loaded.origins, recorded, cloud)
@@ -69,10 +62,10 @@ def investigate(
         with _if_slow(meanwhile, answer):
             investigation.search(since, on_page)
         incident = answer()
-    if question.resolve:
-        from auditor.why.public_dns import with_dns
+        if question.resolve:
+            from auditor.why.public_dns import with_dns
 
-        incident = with_dns(incident, cloud.route53, question.resolver)
+            incident = with_dns(incident, cloud.route53, question.resolver)
     return incident, live.snapshot()
 
 
@@ -90,12 +83,8 @@ def _if_slow(tell: Callable[[Incident], None] | None, answer: Callable[[], Incid
         timer.join()
 
 
-def _snapshot(path: str) -> Snapshot:
-    return read_snapshot(read_input(path), path)
-
-
 def _older(path: str) -> OlderSnapshot:
-    snapshot = _snapshot(path)
+    snapshot = load_snapshot(path)
     route53 = Route53(Facts(snapshot))
     return OlderSnapshot(
         f"{path} (a snapshot of {snapshot.taken:%Y-%m-%d})",

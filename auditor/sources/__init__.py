@@ -1,7 +1,7 @@
 """Gets states' bytes from wherever they are kept, without knowing what is in them."""
 
 from auditor.files.read import read_input
-from auditor.sources.fetch import fetch_states, named_sources
+from auditor.sources.fetch import fetch_states
 from auditor.sources.folder import current_folder_source
 from auditor.sources.model import Origin, StateFile, StateVersion
 
@@ -11,6 +11,5 @@ __all__ = [
     "StateVersion",
     "current_folder_source",
     "fetch_states",
-    "named_sources",
     "read_input",
 ]

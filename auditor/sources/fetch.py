@@ -9,7 +9,7 @@ from auditor.aws.gateway import Aws
 from auditor.files.read import unreadable
 from auditor.model.errors import InputError
 from auditor.model.report import Problem
-from auditor.model.settings import Settings, StateSource
+from auditor.model.settings import StateSource
 from auditor.sources.ahead import ahead
 from auditor.sources.hcp import find_workspaces
 from auditor.sources.http import HttpState
@@ -28,12 +28,6 @@ class _Match:
     source: StateSource
     breadth: int
     """How many states its source leads to."""
-
-
-def named_sources(names: Iterable[str], settings: Settings) -> tuple[StateSource, ...]:
-    """A source that the settings name too keeps its team, credentials and configuration."""
-    configured = {source.source: source for source in settings.states}
-    return tuple(configured.get(name) or StateSource(source=name) for name in names)
 
 
 def fetch_states(sources: Sequence[StateSource], aws: Aws) -> Iterator[StateFile | Problem]:

@@ -1,0 +1,76 @@
+"""Puts what a scan found, and what it could not read, into a report that is ready to be judged."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from auditor.checks.base import Check, Evidence
+from auditor.files.read import read_input
+from auditor.inventory.coverage import coverage_of
+from auditor.model.errors import InputError
+from auditor.model.finding import Finding
+from auditor.model.report import Problem, Report
+from auditor.policy.baseline import Baseline, read_baseline
+from auditor.policy.selection import selection_notes
+from auditor.predict.predictions import Predictions
+from auditor.run.fetch import Fetched
+from auditor.run.opening import Run
+from auditor.run.summaries import gaps_in, identified, other_states, plan_summary, state_summary
+
+
+def assemble_report(
+    run: Run,
+    fetched: Fetched,
+    evidence: Evidence,
+    checks: Sequence[Check],
+    findings: Sequence[Finding],
+    problems: Sequence[Problem],
+    started: datetime,
+    seconds: float,
+) -> Report:
+    settings, stacks, facts = run.settings, run.loaded.stacks, run.cloud.live
+    coverage = coverage_of(evidence.inventory, settings)
+    return Report(
+        run_time=started,
+        seconds=seconds,
+        findings=tuple(identified(findings, stacks, fetched.mid_apply)),
+        errors=(*run.loaded.problems, *problems, *gaps_in(stacks), *fetched.problems, *coverage.problems),
+        notes=(
+            *selection_notes(settings.select),
+            *run.loaded.notes,
+            *_safe_orders(evidence.predictions),
+            *other_states(evidence.inventory, run.owners, settings.owners, started),
+        ),
+        states=tuple(state_summary(s, s.name in fetched.mid_apply) for s in stacks if not s.is_plan_alone),
+        plans=tuple(plan_summary(stack) for stack in stacks if stack.plan),
+        accounts=tuple(facts.snapshot().accounts),
+        checks=tuple(check.slug for check in checks),
+        checked=coverage.checked,
+        unchecked=tuple(coverage.unchecked),
+        passed_over=dict(sorted(coverage.passed_over.items())),
+        snapshot_time=facts.now if facts.offline else None,
+    )
+
+
+def _safe_orders(predictions: Predictions) -> Iterator[str]:
+    for forecast in predictions.next_applies:
+        if forecast.safe_order:
+            yield f"The safe order of the plans is {', then '.join(forecast.safe_order)}."
+
+
+def load_baseline(path: str | None) -> Baseline | None:
+    """A file that does not exist yet starts the history."""
+    if not path:
+        return None
+    if "://" in path:  # it would be taken for missing every night
+        raise InputError("--baseline", "is a URL, not a file", "Download it first: see docs/scheduling.md.")
+    return read_baseline(None if _is_absent(path) else read_input(path), path)
+
+
+def _is_absent(path: str) -> bool:
+    """A file that we may not look at is not absent, and reading it says why."""
+    try:
+        Path(path).stat()
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError) and path != "-"
+    return False

@@ -1,0 +1,63 @@
+"""Everything that a scan asks of AWS."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from auditor.aws.facts import Facts
+from auditor.checks.base import Check
+from auditor.inventory.fetch import Need, fetch_inventory
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.owners_file import owners_beside
+from auditor.model.report import Problem
+from auditor.predict.predictions import Predictions
+from auditor.run.checks import contained
+from auditor.run.opening import Run
+from auditor.run.prepare import foresee
+from auditor.run.summaries import in_mid_apply
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetched:
+    inventory: Inventory
+    prepared: Predictions | None
+    """None if working out the changes crashed."""
+    mid_apply: set[str]
+    """The names of the states that an apply was writing meanwhile."""
+    problems: list[Problem]
+    """What could not be read, of all that the checks need."""
+
+
+def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
+    """Read what the states claim, what that leads to, and what their next applies touch.
+
+    The same is read whichever checks are selected, so that a selection never changes what a check says.
+    The selection only decides which failures make the audit incomplete.
+    """
+    facts, stacks, selection = run.cloud.live, run.loaded.stacks, run.settings.select
+    needs = {need for check in checks for need in check.needs}
+    excused: set[Problem] = set()
+    inventory = fetch_inventory(stacks, run.cloud, selection, needs)
+    if needs != set(Need):
+        with _noting_new_problems(facts, excused):
+            inventory = fetch_inventory(stacks, run.cloud, selection, set(Need))
+    if run.owners:
+        inventory.recorded_owners = owners_beside(run.owners, stacks, inventory.claims)
+    prepared, of_changes = None, set[Problem]()
+    with contained("The simulator", crashes), _noting_new_problems(facts, of_changes):
+        prepared = foresee(inventory)
+    if Need.FORECASTS not in needs:
+        excused |= of_changes
+    return Fetched(
+        inventory=inventory,
+        prepared=prepared,
+        mid_apply=set() if facts.offline else in_mid_apply(run.loaded, run.aws),
+        problems=[problem for problem in facts.problems if problem not in excused],
+    )
+
+
+@contextmanager
+def _noting_new_problems(facts: Facts, noted: set[Problem]) -> Iterator[None]:
+    earlier = set(facts.problems)
+    yield
+    noted.update(set(facts.problems) - earlier)

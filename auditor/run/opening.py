@@ -1,0 +1,75 @@
+"""The start of every run: its inputs are loaded, and AWS or a snapshot is opened."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from auditor.aws.facts import Facts, Snapshot
+from auditor.aws.gateway import Aws
+from auditor.aws.snapshot import read_snapshot
+from auditor.files.read import read_input
+from auditor.inventory.owners_file import read_owners
+from auditor.model.errors import TfauditError
+from auditor.model.owners import OwnersFile
+from auditor.model.settings import Settings, StateSource
+from auditor.run.load import Loaded, load_plans, load_states
+from auditor.services.cloud import Cloud
+from auditor.settings.resolve import Overrides
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """What one run reads, beyond what the settings name."""
+
+    plans: Sequence[str] = ()
+    plans_source: StateSource = StateSource(source="")  # noqa: RUF009 - it is immutable
+    """The configuration and variables of a plan that stands alone."""
+    snapshot: str | None = None
+
+    @classmethod
+    def of(cls, overrides: Overrides, snapshot: str | None) -> "Inputs":
+        alone = overrides.on_first(StateSource(source=""))
+        return cls(plans=overrides.plans, plans_source=alone, snapshot=snapshot)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What a run has to work with."""
+
+    settings: Settings
+    aws: Aws
+    cloud: Cloud
+    loaded: Loaded
+    owners: OwnersFile | None
+
+
+@contextmanager
+def open_run(settings: Settings, inputs: Inputs, on_call: Callable[[], None] | None = None) -> Iterator[Run]:
+    """Load the states, plans and owners. AWS can be read inside the block, and no longer after it."""
+    owners = snapshot = None
+    if settings.owners:
+        owners = read_owners(read_input(settings.owners), settings.owners)
+    if inputs.snapshot:
+        snapshot = load_snapshot(inputs.snapshot)
+    with Aws(settings, on_call) as aws:
+        facts = Facts(snapshot or aws)
+        loaded = _load(settings, inputs, aws)
+        yield Run(
+            settings=settings, aws=aws, cloud=Cloud(facts, settings.regions), loaded=loaded, owners=owners
+        )
+        facts.close()
+
+
+def load_snapshot(path: str) -> Snapshot:
+    return read_snapshot(read_input(path), path)
+
+
+def _load(settings: Settings, inputs: Inputs, aws: Aws) -> Loaded:
+    if not settings.states:
+        return load_plans(inputs.plans, inputs.plans_source)
+    if len(inputs.plans) > 1:
+        raise TfauditError(
+            "With a STATE, --plan belongs to the first one and is given once. "
+            "Leave STATE out to check several plans."
+        )
+    return load_states(settings.states, aws, next(iter(inputs.plans), None))
