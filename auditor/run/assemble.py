@@ -6,13 +6,13 @@ from pathlib import Path
 
 from auditor.checks.base import Check, Evidence
 from auditor.files.read import read_input
-from auditor.inventory.coverage import coverage_of
 from auditor.model.errors import InputError
 from auditor.model.finding import Finding
 from auditor.model.report import Problem, Report
 from auditor.policy.baseline import Baseline, read_baseline
 from auditor.policy.selection import selection_notes
 from auditor.predict.predictions import Predictions
+from auditor.run.accounting import account
 from auditor.run.fetch import Fetched
 from auditor.run.opening import Run
 from auditor.run.summaries import gaps_in, identified, other_states, plan_summary, state_summary
@@ -29,7 +29,7 @@ def assemble_report(
     seconds: float,
 ) -> Report:
     settings, stacks, facts = run.settings, run.loaded.stacks, run.cloud.live
-    coverage = coverage_of(evidence.inventory, settings)
+    coverage = account(evidence.inventory, evidence.predictions, settings)
     return Report(
         run_time=started,
         seconds=seconds,
@@ -48,6 +48,7 @@ def assemble_report(
         checked=coverage.checked,
         unchecked=tuple(coverage.unchecked),
         passed_over=dict(sorted(coverage.passed_over.items())),
+        strict=settings.strict,
         snapshot_time=facts.now if facts.offline else None,
     )
 

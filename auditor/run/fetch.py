@@ -10,18 +10,17 @@ from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.owners_file import owners_beside
 from auditor.model.report import Problem
-from auditor.predict.predictions import Predictions
+from auditor.predict.predict import Prepared
 from auditor.run.checks import contained
 from auditor.run.opening import Run
-from auditor.run.prepare import foresee
+from auditor.run.prepare import prepare
 from auditor.run.summaries import in_mid_apply
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fetched:
     inventory: Inventory
-    prepared: Predictions | None
-    """None if working out the changes crashed."""
+    prepared: Prepared
     mid_apply: set[str]
     """The names of the states that an apply was writing meanwhile."""
     problems: list[Problem]
@@ -43,9 +42,9 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
             inventory = fetch_inventory(stacks, run.cloud, selection, set(Need))
     if run.owners:
         inventory.recorded_owners = owners_beside(run.owners, stacks, inventory.claims)
-    prepared, of_changes = None, set[Problem]()
+    prepared, of_changes = Prepared(), set[Problem]()
     with contained("The simulator", crashes), _noting_new_problems(facts, of_changes):
-        prepared = foresee(inventory)
+        prepared = prepare(inventory)
     if Need.FORECASTS not in needs:
         excused |= of_changes
     return Fetched(

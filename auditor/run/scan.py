@@ -13,6 +13,7 @@ from auditor.files.write import OutputError
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Settings
 from auditor.policy import judge
+from auditor.predict.predict import predict
 from auditor.predict.predictions import Predictions
 from auditor.run.assemble import assemble_report, load_baseline
 from auditor.run.checks import contained, run_checks
@@ -43,7 +44,7 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
     # AWS is closed from here on.
     predictions = Predictions()
     with contained("The simulator", problems):
-        predictions = fetched.prepared or predictions
+        predictions = predict(fetched.prepared, fetched.inventory)
     evidence = Evidence(fetched.inventory, predictions)
     findings = run_checks(checks, evidence, problems)
 
