@@ -16,7 +16,7 @@ from auditor.version import __version__
 
 EXIT_ERROR = 1
 # An audit keeps nearly all that it allocates, so at Python's own pace the collector only wastes time.
-_COLLECTOR_THRESHOLDS = (200_000, 100)
+COLLECTOR_THRESHOLDS = (200_000, 100)
 
 # Each command's module is imported only to run it, so its line of help is kept here.
 _COMMANDS = {
@@ -59,7 +59,7 @@ def tfaudit() -> None:
 
 def main() -> NoReturn:
     """The entry point: sets the process up, runs the command and exits."""
-    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+    gc.set_threshold(*COLLECTOR_THRESHOLDS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     open_streams()
     try:
