@@ -12,7 +12,7 @@ from auditor.hcl.model import Path, Provenance
 from auditor.hcl.operations import entries
 from auditor.hcl.runner import Memo, Runner
 from auditor.hcl.syntax import Attribute, Body, Expression, ObjectOf, TupleOf, constant
-from auditor.hcl.values import UNKNOWN_VALUE, TypedSet, Value
+from auditor.hcl.values import UNKNOWN_VALUE, TypedSet, Value, marks_of
 from auditor.model.finding import Location
 from auditor.model.unknown import UNKNOWN
 
@@ -74,7 +74,17 @@ class BodyArguments:
         return self._runner.once(self._memo, name, self._location(name), lambda: self._compute(name))
 
     def origin(self, path: Path = ()) -> Provenance:
-        return to_origin(*self._trace(path))
+        return to_origin(*self._trace(path), self._place(path))
+
+    def evaluated_marks(self) -> Marks:
+        """The marks of the arguments that have been read so far."""
+        return marks_of(self._memo.values())
+
+    def _place(self, path: Path) -> Location | None:
+        """The line of a data file that gave the argument its value, or else gave rise to the instance."""
+        place = self.value(str(path[0])).first_place() if path else None
+        each = self._scope.names.get("each")
+        return place or (each.first_place() if each else None)
 
     def _location(self, name: str) -> Location:
         first = self.written[name][0]

@@ -1,6 +1,8 @@
 """A folder's configuration, as far as it can be known without evaluating it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -10,21 +12,30 @@ from auditor.hcl.dependencies import DependencyGraph
 from auditor.hcl.evaluation import Evaluation
 from auditor.hcl.files import shown
 from auditor.hcl.lifecycle import describe, lifecycle_of
-from auditor.hcl.model import ConfiguredBlock, Resolver
+from auditor.hcl.model import ConfiguredBlock, Resolver, Unresolved
+from auditor.hcl.provider import provider_version
 from auditor.hcl.syntax import Body
 from auditor.hcl.tree import ModuleNode, TreeLoader
-from auditor.hcl.variables import Given, given_values
+from auditor.hcl.values import Value, unknown_because
+from auditor.hcl.variables import Variables, automatic_files, given_values
+from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
+from auditor.model.finding import Location
+from auditor.model.versions import VersionRange
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
+_NO_WORKSPACE = Unresolved("workspace", "the state's workspace is not known", "Name it with --workspace.")
 
 
 class Configuration:
-    def __init__(self, folder: Path, tree: TreeLoader, given: Given, workspace: str | None) -> None:
+    """A root module with all that it calls. With no `workspace`, its name is unknown."""
+
+    def __init__(self, folder: Path, workdir: Workdir, variables: Variables, workspace: str | None) -> None:
+        tree = TreeLoader(workdir)
         self._root = tree.root
         self._problems = tree.problems
-        self._given = given
-        self._workspace = workspace
+        self._variables = variables
+        self._given = given_values(tree.root.module, workdir, variables)
         self._graph = DependencyGraph()
         self._nodes = list(tree.root.walk())
         self._places = {
@@ -32,6 +43,10 @@ class Configuration:
         }
 
         self.folder = folder
+        """The root module's, as the user would name it."""
+        self.workdir = workdir
+        self.workspace = workspace
+        self.var_files: Sequence[Path] = (*automatic_files(workdir), *variables.files)
         self.problems: Sequence[InputError] = tree.problems.found
         """What could not be read. It grows if an evaluation hits a limit."""
         self.blocks: Mapping[str, ConfiguredBlock] = {
@@ -54,6 +69,25 @@ class Configuration:
             dict.fromkeys(constraint for node in self._nodes for constraint in node.module.aws_constraints())
         )
 
+    @cached_property
+    def provider(self) -> VersionRange:
+        """The versions of the AWS provider that it may run with."""
+        return provider_version(self.workdir, self.provider_constraints)
+
+    def with_texts(self, texts: Mapping[Path, str]) -> "Configuration":
+        """The same, loaded again as if these files held these texts. A file need not exist."""
+        replaced = {**self.workdir.replaced, **{path.resolve(): text for path, text in texts.items()}}
+        workdir = replace(self.workdir, replaced=replaced)
+        return Configuration(self.folder, workdir, self._variables, self.workspace)
+
+    def own_call(self, address: str) -> Location | None:
+        """For a block of an installed module, the user's own call that leads to it. None for any other."""
+        node = self._places[address][0] if address in self._places else self._root
+        if not node.installed:
+            return None
+        outermost = [above for above in node.lineage() if above.installed][-1]
+        return outermost.call.location if outermost.call else self.workdir.called_at
+
     def fully_read(self, address: str) -> bool:
         """Whether an address that is missing from `blocks` has surely been removed."""
         return self._root.reads_all_of(address)
@@ -63,8 +97,16 @@ class Configuration:
         return self._graph.of_resource(*self._places[address]) if address in self._places else frozenset()
 
     def evaluate(self, resolver: Resolver) -> Evaluation:
+        workspace = Value(self.workspace) if self.workspace else unknown_because(_NO_WORKSPACE)
         return Evaluation(
-            self._root, self._places, self.blocks, self._given, self._workspace, resolver, self._problems
+            self._root,
+            self._places,
+            self.blocks,
+            self._given,
+            workspace,
+            self.workdir,
+            resolver,
+            self._problems,
         )
 
     def _addressed(self, kind: str, argument: str, *, keys: bool) -> Iterator[tuple[ModuleNode, Body, str]]:
@@ -92,7 +134,5 @@ def load_configuration(
     """A string among `variables` is text as `-var` takes it. With no `workspace`, its name is unknown."""
     if not folder.is_dir():
         raise InputError(shown(folder), "is not a folder", "Name the folder that Terraform runs in.")
-    root = folder.resolve()
-    tree = TreeLoader(root, root / environ.get("TF_DATA_DIR", ".terraform"))
-    given = given_values(tree.root.module, environ, var_files, variables, plan_variables or _NOTHING)
-    return Configuration(folder, tree, given, workspace)
+    given = Variables(environ=environ, files=var_files, values=variables, planned=plan_variables or _NOTHING)
+    return Configuration(folder, Workdir.of(folder, environ), given, workspace)

@@ -63,7 +63,7 @@ def convert(value: Value, wanted: Type) -> Value:
         return value
     if wanted.kind in PRIMITIVES:
         converted = PRIMITIVES[wanted.kind](value.data)
-        return value if converted is value.data else Value(converted, value.marks)
+        return value if converted is value.data else Value(converted, value.marks, value.place)
     if wanted.kind == "object":
         return Value({name: _member(value, name, kind) for name, kind in wanted.members.items()}, value.marks)
     value = value.forced()

@@ -8,23 +8,44 @@ from functools import cached_property, partial
 from auditor.hcl.addresses import key_suffix, unquoted
 from auditor.hcl.arguments import BodyArguments
 from auditor.hcl.conversion import ANY, convert, read_type
-from auditor.hcl.expressions import Scope, evaluate
-from auditor.hcl.marks import NO_MARKS, SENSITIVE, AttributeOf, Default, Marks, Sensitive, defaults
-from auditor.hcl.model import Arguments, ConfiguredBlock, Expansion, Key, Reference, Resolver
+from auditor.hcl.data_files import DataFiles
+from auditor.hcl.expressions import ContextFunction, Scope, evaluate
+from auditor.hcl.marks import (
+    NO_MARKS,
+    SENSITIVE,
+    AttributeOf,
+    Default,
+    Marks,
+    Sensitive,
+    defaults,
+    unresolved,
+)
+from auditor.hcl.model import (
+    Arguments,
+    ConfiguredBlock,
+    Expansion,
+    Key,
+    Passed,
+    Reference,
+    Resolver,
+    Unresolved,
+)
 from auditor.hcl.problems import Problems
 from auditor.hcl.repetition import Repetition, repeat
 from auditor.hcl.runner import Memo, Runner
 from auditor.hcl.scalars import EvaluationError
 from auditor.hcl.syntax import Body, Expression
 from auditor.hcl.tree import ModuleNode
-from auditor.hcl.values import UNKNOWN_VALUE, Deferred, Value, from_plain, unknown_from
+from auditor.hcl.values import UNKNOWN_VALUE, Deferred, Value, from_plain, unknown_because, unknown_from
 from auditor.hcl.variables import Given
+from auditor.hcl.workdir import Workdir
 from auditor.model.unknown import UNKNOWN
 
 _META_ARGUMENTS = frozenset(
     ("connection", "count", "depends_on", "for_each", "lifecycle", "provider", "provisioner", "timeouts")
 )
 _PROVIDER_META_ARGUMENTS = frozenset(("alias", "for_each", "version"))
+_IN_DOUBT = Unresolved("file", "an override file could not be parsed", "Run `terraform validate` and fix it.")
 
 
 class Evaluation:
@@ -36,13 +57,16 @@ class Evaluation:
         places: Mapping[str, tuple[ModuleNode, str]],
         blocks: Mapping[str, ConfiguredBlock],
         given: Given,
-        workspace: str | None,
+        workspace: Value,
+        workdir: Workdir,
         resolver: Resolver,
         problems: Problems,
     ) -> None:
         self._places = places
         self._expansions: dict[str, Expansion] = {}
-        self._root = _ModuleInstance(_Run(blocks, given, workspace, resolver, Runner(problems)), root)
+        functions = DataFiles(workdir).functions()
+        run = _Run(blocks, given, workspace, workdir, functions, resolver, Runner(problems))
+        self._root = _ModuleInstance(run, root)
 
     def expand(self, address: str) -> Expansion:
         """All instances of a block, over all instances of its module."""
@@ -52,7 +76,7 @@ class Evaluation:
             return Expansion((), self._root.node.reads_all_of(address), frozenset())
         node, name = self._places[address]
         if any(above.module.in_doubt for above in node.lineage()):
-            return Expansion((), False, frozenset())
+            return Expansion((), False, frozenset(), frozenset({_IN_DOUBT}))
         modules = [self._root]
         repetitions = []
         for call in node.path:
@@ -63,6 +87,9 @@ class Evaluation:
             instances=[instance for module in modules for instance in module.instances(name).values()],
             complete=all(repetition.names is not None for repetition in repetitions),
             defaults=defaults(NO_MARKS.union(*[repetition.marks for repetition in repetitions])),
+            unresolved=unresolved(
+                NO_MARKS.union(*[each.marks for each in repetitions if each.names is None])
+            ),
         )
         if expansion.complete:
             self._expansions[address] = expansion
@@ -73,7 +100,9 @@ class Evaluation:
 class _Run:
     blocks: Mapping[str, ConfiguredBlock]
     given: Given
-    workspace: str | None
+    workspace: Value
+    workdir: Workdir
+    functions: Mapping[str, ContextFunction]
     resolver: Resolver
     runner: Runner
 
@@ -91,7 +120,7 @@ class _ModuleInstance:
         self.node = node
         self.prefix = prefix
         self.parent = parent
-        self.scope = Scope(run.runner.meter, self._lookup)
+        self.scope = Scope(run.runner.meter, self._lookup, functions=run.functions)
         self._call_names = call_names or {}
         self._memo: Memo = {}
         self._repetitions: dict[Body, Repetition] = {}
@@ -138,7 +167,7 @@ class _ModuleInstance:
             return known
         module = self.node.module
         if module.in_doubt:
-            return UNKNOWN_VALUE
+            return unknown_because(_IN_DOUBT)
         once = partial(self.run.runner.once, self._memo, (root, name))
         if root == "local" and (local := module.locals.get(name)):
             return once(local.location, lambda: evaluate(local.expression, self.scope))
@@ -148,6 +177,10 @@ class _ModuleInstance:
             return once(output.location, partial(self._output, output))
         if root == "module" and name in self.node.children:
             return once(module.calls[name].location, partial(self._module, name))
+        if root == "module" and name in self.node.unread:
+            problem = self.node.unread[name]
+            reason = f"module.{name} was not read ({problem.source}: {problem.cause})"
+            return unknown_because(Unresolved("module", reason, problem.next_step))
         if resource := module.resources.get(f"{root}.{name}"):
             return once(resource.location, partial(self._resource, f"{root}.{name}"))
         if root == "data":
@@ -155,8 +188,10 @@ class _ModuleInstance:
         return self._setting(f"{root}.{name}")
 
     def _setting(self, name: str) -> Value:
-        if name in ("terraform.workspace", "terraform.env", "tofu.workspace") and self.run.workspace:
-            return Value(self.run.workspace)
+        if name in ("terraform.workspace", "terraform.env", "tofu.workspace"):
+            return self.run.workspace
+        if name == "path.cwd":
+            return Value(self.run.workdir.folder.as_posix())
         if name == "path.module":
             *_, root = self.node.lineage()
             return Value(os.path.relpath(self.node.module.folder, root.module.folder).replace(os.sep, "/"))
@@ -170,7 +205,8 @@ class _ModuleInstance:
             marks: Marks = value.marks if value else NO_MARKS
             if default and not self.parent:
                 marks |= {Default(name)}
-            value = (constant(default) if default else UNKNOWN_VALUE).marked(marks)
+            value = (constant(default) if default else self._missing(name)).marked(marks)
+        value = value.marked(self._passed(name))
         if declaration.flag("sensitive"):
             value = value.marked(SENSITIVE)
         written = declaration.expression("type")
@@ -181,6 +217,20 @@ class _ModuleInstance:
         except EvaluationError:
             return unknown_from(value)
 
+    def _missing(self, name: str) -> Value:
+        if self.parent:
+            return UNKNOWN_VALUE
+        remedy = "Give it with --var-file or --var."
+        return unknown_because(Unresolved("variable", f"var.{name} has no value", remedy))
+
+    def _passed(self, name: str) -> Marks:
+        """Marks a variable of an installed module with the place at which the user can set it."""
+        call = self.node.call
+        if not (call and self.parent and self.node.installed) or self.parent.node.installed:
+            return NO_MARKS
+        argument = call.argument(name)
+        return frozenset({Passed(call.location, name, argument.location if argument else None)})
+
     def _given(self, name: str) -> Value | None:
         if self.parent and self.node.call:
             argument = self.node.call.expression(name)
@@ -188,9 +238,9 @@ class _ModuleInstance:
         if name not in self.run.given:
             return None
         given = self.run.given[name]
-        return (
-            evaluate(given, Scope(self.scope.meter)) if isinstance(given, Expression) else from_plain(given)
-        )
+        if isinstance(given, Expression):
+            return evaluate(given, Scope(self.scope.meter))
+        return given if isinstance(given, Value) else from_plain(given)
 
     def _output(self, output: Body) -> Value:
         expression = output.expression("value")
@@ -236,6 +286,11 @@ class _ResourceInstance(BodyArguments):
         run = self._module.run
         block = run.blocks[self._module.node.prefix + self._name]
         inherited = [mark for mark in self.value(name).all_marks() if isinstance(mark, Default | Sensitive)]
-        return from_plain(
+        value = from_plain(
             run.resolver(self, block, name), frozenset({AttributeOf(block.address, name), *inherited})
         )
+        if value.known:
+            return value
+        reason = f"{block.address}.{name} is known only from a plan or after an apply"
+        own = Unresolved("apply", reason, "Give a plan with --plan.")
+        return value.marked(unresolved(self.evaluated_marks()) | {own})

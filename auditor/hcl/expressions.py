@@ -1,6 +1,6 @@
 """Evaluates expressions."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -37,6 +37,10 @@ class Namespace(Protocol):
         """What a module means by `var.x`, `local.x`, `aws_s3_bucket.x` and the like."""
 
 
+ContextFunction = Callable[[Sequence[Value], "Scope"], Value]
+"""A function whose result depends on where it is called, as `file` does."""
+
+
 @dataclass(slots=True)
 class _Attempt:
     """One operand of `try` or `can`."""
@@ -52,12 +56,13 @@ class Scope:
     names: Mapping[str, Value] = field(default_factory=dict)
     """`each`, `count`, and the variables of `for` and `dynamic`."""
     attempt: _Attempt | None = None
+    functions: Mapping[str, ContextFunction] = field(default_factory=dict)
 
     def binding(self, names: Mapping[str, Value]) -> "Scope":
-        return Scope(self.meter, self.namespace, {**self.names, **names}, self.attempt)
+        return Scope(self.meter, self.namespace, {**self.names, **names}, self.attempt, self.functions)
 
     def attempting(self, attempt: _Attempt | None) -> "Scope":
-        return Scope(self.meter, self.namespace, self.names, attempt)
+        return Scope(self.meter, self.namespace, self.names, attempt, self.functions)
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:
@@ -255,8 +260,14 @@ def _call(expression: FunctionCall, scope: Scope) -> Value:
             raise EvaluationError(last.marks)
         scope.meter.spend(len(last.data))
         arguments.extend(element for _, element in operations.entries(last))
-        return functions.call(expression.name, arguments, scope.meter).marked(deciding(last.marks))
-    return functions.call(expression.name, arguments, scope.meter)
+        return _apply(expression.name, arguments, scope).marked(deciding(last.marks))
+    return _apply(expression.name, arguments, scope)
+
+
+def _apply(name: str, arguments: Sequence[Value], scope: Scope) -> Value:
+    if name in scope.functions:
+        return scope.functions[name](arguments, scope)
+    return functions.call(name, arguments, scope.meter)
 
 
 def _try(expression: FunctionCall, scope: Scope) -> Value:

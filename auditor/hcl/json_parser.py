@@ -21,7 +21,7 @@ def parse_json_file(text: str, file: str, *, with_templates: bool) -> Body:
     try:
         # Pairs, since a key may repeat.
         document = json.loads(text, object_pairs_hook=tuple, parse_float=Decimal)
-        root = _expression(document, 1, _key_lines(text), parse_template if with_templates else Literal)
+        root = _expression(document, 1, key_lines(text), parse_template if with_templates else Literal)
     except json.JSONDecodeError as error:
         raise InputError(f"{file}:{error.lineno}", "this is not valid JSON", _NEXT_STEP) from None
     except (RecursionError, ValueError, ArithmeticError, EvaluationError):
@@ -31,7 +31,7 @@ def parse_json_file(text: str, file: str, *, with_templates: bool) -> Body:
     return Body("", (), Location(file, 1), lambda: object_content(root, file))
 
 
-def _key_lines(text: str) -> Iterator[int]:
+def key_lines(text: str) -> Iterator[int]:
     """The line of each key, in the document's order. The `json` module keeps no positions."""
     line, offset = 1, 0
     for match in _STRING.finditer(text):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from auditor.hcl.model import Provenance, Reference
+from auditor.hcl.model import Passed, Provenance, Reference, Unresolved
 from auditor.model.finding import Location
 
 
@@ -36,7 +36,7 @@ class Listed:
     """The value is unknown, but it is a list."""
 
 
-Mark = Default | Impure | Listed | Sensitive | AttributeOf | Reference
+Mark = Default | Impure | Listed | Sensitive | AttributeOf | Reference | Unresolved | Passed
 Marks = frozenset[Mark]
 
 NO_MARKS: Marks = frozenset()
@@ -74,11 +74,18 @@ def defaults(marks: Marks) -> frozenset[str]:
     return frozenset(mark.variable for mark in marks if isinstance(mark, Default))
 
 
-def to_origin(location: Location, marks: Marks) -> Provenance:
+def unresolved(marks: Marks) -> frozenset[Unresolved]:
+    return frozenset(mark for mark in marks if isinstance(mark, Unresolved))
+
+
+def to_origin(location: Location, marks: Marks, data: Location | None = None) -> Provenance:
     return Provenance(
         location,
         defaults=defaults(marks),
         impure=frozenset(mark.function for mark in marks if isinstance(mark, Impure)),
         references=frozenset(mark for mark in settled(marks) if isinstance(mark, Reference)),
         sensitive=marks >= SENSITIVE,
+        unresolved=unresolved(marks),
+        passed=frozenset(mark for mark in marks if isinstance(mark, Passed)),
+        data=data,
     )

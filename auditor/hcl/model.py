@@ -1,13 +1,15 @@
 """What the rest of tfaudit sees of a configuration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from auditor.model.finding import Location
 
 Key = int | str | None
 Path = tuple[int | str, ...]
+
+_CAUSES_TOLD = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,38 @@ class Reference:
     """An element of the attribute is picked by number: `.0`, `[count.index]`, `element()`."""
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Unresolved:
+    """Why a value is unknown, and what would settle it."""
+
+    kind: Literal["variable", "workspace", "file", "output", "function", "module", "limit", "apply"]
+    """`apply` is unknown to Terraform's plan too, or at least needs one."""
+    reason: str
+    """A clause: "var.hosts has no value"."""
+    remedy: str
+    """A sentence."""
+
+
+def explain(unresolved: Collection[Unresolved]) -> tuple[str, str]:
+    """One reason and one remedy for all the causes of an unknown. What the user can settle comes first."""
+    causes = sorted(cause for cause in unresolved if cause.kind != "apply") or sorted(unresolved)
+    if not causes:
+        return "it rests on an expression that tfaudit cannot evaluate", "Give a plan with --plan."
+    told = causes[:_CAUSES_TOLD]
+    reason = " and ".join(dict.fromkeys(cause.reason for cause in told))
+    return reason, " ".join(dict.fromkeys(cause.remedy for cause in told))
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """An argument of the user's own call to a module that is installed, or that could be given there."""
+
+    call: Location
+    variable: str
+    written: Location | None
+    """None if the call leaves it to the module's default."""
+
+
 @dataclass(frozen=True, slots=True)
 class Provenance:
     """Where a value was written and what it rests on."""
@@ -32,6 +66,11 @@ class Provenance:
     """Functions whose new result on every run reaches the value: `timestamp`, `uuid`."""
     references: frozenset[Reference] = frozenset()
     sensitive: bool = False
+    unresolved: frozenset[Unresolved] = frozenset()
+    """Why the value, or a part of it, is unknown. It means nothing for a value that is known."""
+    passed: frozenset[Passed] = frozenset()
+    data: Location | None = None
+    """The line of a data file that the value was read from."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,6 +122,8 @@ class Expansion:
     """False if a `count` or `for_each`, its own or a module's, is unknown."""
     defaults: frozenset[str]
     """Root variables left at their default that decide which instances there are."""
+    unresolved: frozenset[Unresolved] = frozenset()
+    """Why it is not complete."""
 
 
 class Resolver(Protocol):

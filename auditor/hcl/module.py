@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from auditor.hcl.files import configuration_files, is_override, read_body, shown
+from auditor.hcl.files import is_override, shown
 from auditor.hcl.syntax import (
     Attribute,
     Body,
@@ -13,12 +13,13 @@ from auditor.hcl.syntax import (
     constant,
     object_content,
 )
+from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 
 
 class Module:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workdir: Workdir) -> None:
         self.folder = folder
         self.problems: list[InputError] = []
         self.resources: dict[str, Body] = {}
@@ -34,20 +35,20 @@ class Module:
         self.in_doubt = False
         """An override file did not parse, so nothing here need be as it seems."""
 
-        paths = configuration_files(folder)
+        paths = workdir.configuration_files(folder)
         if not paths:
             raise InputError(
                 shown(folder), "holds no .tf or .tofu files", "Name the folder that Terraform runs in."
             )
         for path in paths:
             try:
-                self._add_file(read_body(path), is_override(path))
+                self._add_file(workdir.body(path), is_override(path.name))
             except InputError as problem:
                 self.problems.append(problem)
-                self.in_doubt |= is_override(path)
+                self.in_doubt |= is_override(path.name)
 
     def unnamed(self, kind: str) -> list[Body]:
-        """The `moved`, `removed` or `import` blocks."""
+        """The `terraform`, `moved`, `removed` or `import` blocks."""
         return [block for file in self._files for block in file.nested(kind)]
 
     def aws_constraints(self) -> Iterator[str]:

@@ -5,14 +5,21 @@ from collections.abc import Callable, Hashable
 
 from auditor.hcl.limits import MAX_EXPRESSION_STEPS, MAX_FRAMES, LimitError, Meter
 from auditor.hcl.marks import steady
+from auditor.hcl.model import Unresolved
 from auditor.hcl.problems import Problems
 from auditor.hcl.scalars import EvaluationError
-from auditor.hcl.values import UNKNOWN_VALUE, Value
+from auditor.hcl.values import UNKNOWN_VALUE, Value, unknown_because
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 from auditor.model.unknown import UNKNOWN
 
 Memo = dict[Hashable, Value]
+
+_PAST_A_LIMIT = unknown_because(
+    Unresolved(
+        "limit", "an expression goes past tfaudit's limits", "Simplify it, or give a plan with --plan."
+    )
+)
 
 
 class Runner:
@@ -32,7 +39,7 @@ class Runner:
         if self.meter.exhausted:
             return self._give_up(None, location, "is where the evaluation as a whole ran out of steps")
         if site in self._given_up:
-            return UNKNOWN_VALUE  # Another instance has already hit a limit here.
+            return _PAST_A_LIMIT  # Another instance has already hit a limit here.
         outer_allowance, self.meter.allowance = self.meter.allowance, MAX_EXPRESSION_STEPS
         frames = sys.getrecursionlimit()
         try:
@@ -56,4 +63,4 @@ class Runner:
             next_step = "Its value counts as unknown. Simplify it to have it checked."
             self._problems.add(InputError(str(location), f"this expression {cause}", next_step))
             self._given_up.add(site)
-        return UNKNOWN_VALUE
+        return _PAST_A_LIMIT

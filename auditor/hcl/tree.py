@@ -1,18 +1,24 @@
 """The root module and all that it calls."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.hcl.addresses import dotted
-from auditor.hcl.files import read_text, shown
+from auditor.hcl.files import shown
+from auditor.hcl.installed import installed_modules
 from auditor.hcl.limits import MAX_BLOCKS, MAX_MODULE_CALLS, MAX_MODULE_DEPTH
 from auditor.hcl.module import Module
 from auditor.hcl.problems import Problems
 from auditor.hcl.syntax import Body, ObjectOf
+from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
+
+_INSTALL = "Run `terraform init` or `terraform get`."
+
+
+class NotInstalled(InputError):
+    """A module that has to be downloaded first, as in any fresh clone."""
 
 
 @dataclass(eq=False)
@@ -22,8 +28,12 @@ class ModuleNode:
     module: Module
     path: tuple[str, ...] = ()
     parent: "ModuleNode | None" = None
+    installed: bool = False
+    """It was downloaded, so its files are not the user's to edit."""
     children: dict[str, "ModuleNode"] = field(default_factory=dict)
     """Only those that could be read."""
+    unread: dict[str, InputError] = field(default_factory=dict)
+    """Why each of the others could not."""
 
     @property
     def prefix(self) -> str:
@@ -75,17 +85,18 @@ class ModuleNode:
 
 
 class TreeLoader:
-    def __init__(self, folder: Path, data_folder: Path) -> None:
+    def __init__(self, workdir: Workdir) -> None:
         self.problems = Problems()
+        self._workdir = workdir
         self._modules: dict[Path, Module] = {}
         self._calls = self._blocks = 0
-        self.root = ModuleNode(self._module(folder))
-        self._installed = _installed_modules(folder, data_folder / "modules" / "modules.json")
+        self.root = ModuleNode(self._module(workdir.folder), installed=workdir.called_at is not None)
+        self._installed = installed_modules(workdir)
         self._add_children(self.root)
 
     def _module(self, folder: Path) -> Module:
         if folder not in self._modules:
-            self._modules[folder] = Module(folder)
+            self._modules[folder] = Module(folder, self._workdir)
             for problem in self._modules[folder].problems:
                 self.problems.add(problem)
         return self._modules[folder]
@@ -94,11 +105,14 @@ class TreeLoader:
         self._blocks += len(node.module.resources)
         for name, call in node.module.calls.items():
             try:
-                node.children[name] = ModuleNode(self._called(node, call), (*node.path, name), node)
+                module = self._called(node, call)
             except InputError as problem:
                 self.problems.add(problem)
-            else:
-                self._add_children(node.children[name])
+                node.unread[name] = problem
+                continue
+            installed = node.installed or not _is_local(call)
+            node.children[name] = ModuleNode(module, (*node.path, name), node, installed)
+            self._add_children(node.children[name])
 
     def _called(self, node: ModuleNode, call: Body) -> Module:
         self._calls += 1
@@ -110,19 +124,11 @@ class TreeLoader:
                 "Look for modules that call each other more often than they should.",
             )
         place = str(call.location)
-        source = (call.text("source") or "").replace("\\", "/")
-        if is_local := source.startswith(("./", "../")) or source in (".", ".."):
-            folder = node.module.folder / source
-        elif (key := (*node.path, call.labels[0])) in self._installed:
-            folder = self._installed[key]
-        else:
-            raise InputError(
-                place, "this module is not installed", "Run `terraform init` or `terraform get`."
-            )
+        folder = self._folder(node, call)
         try:
             module = self._module(folder.resolve())
         except (InputError, OSError, ValueError, RuntimeError):
-            next_step = "Check its `source`." if is_local else "Run `terraform init` or `terraform get`."
+            next_step = "Check its `source`." if _is_local(call) else _INSTALL
             raise InputError(
                 place, "this module's folder is missing or holds no .tf files", next_step
             ) from None
@@ -130,18 +136,22 @@ class TreeLoader:
             raise InputError(place, "this module includes itself", "Check its `source`.")
         return module
 
+    def _folder(self, node: ModuleNode, call: Body) -> Path:
+        if _is_local(call):
+            return self._workdir.module_folder(node.module.folder, _source(call))
+        installed = self._installed.get((*node.path, call.labels[0]))
+        if installed is None:
+            raise NotInstalled(str(call.location), "this module is not installed", _INSTALL)
+        staleness = installed.staleness(call)
+        if staleness:
+            raise InputError(str(call.location), staleness, _INSTALL)
+        return installed.folder
 
-def _installed_modules(folder: Path, manifest: Path) -> Mapping[tuple[str, ...], Path]:
-    """Without a usable manifest nothing is installed, and each call says so."""
-    try:
-        return {
-            _call_path(entry["Key"]): folder / entry["Dir"].replace("\\", "/") / entry.get("Root", "")
-            for entry in json.loads(read_text(manifest))["Modules"]
-        }
-    except (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
+
+def _is_local(call: Body) -> bool:
+    source = _source(call)
+    return source.startswith(("./", "../")) or source in (".", "..")
 
 
-def _call_path(key: str) -> tuple[str, ...]:
-    """Today's key is `outer.inner`. Terraform 0.11 wrote `1.outer;SOURCE|inner;SOURCE`."""
-    return tuple(re.findall(r"(?:^\d+\.|\|)([^;|]+);", key) or key.split("."))
+def _source(call: Body) -> str:
+    return (call.text("source") or "").replace("\\", "/")

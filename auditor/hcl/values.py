@@ -8,7 +8,9 @@ from typing import Any
 
 from auditor.hcl.limits import CHARACTERS_PER_ELEMENT, MAX_NESTING, LimitError, check_size
 from auditor.hcl.marks import NO_MARKS, Mark, Marks, steady
+from auditor.hcl.model import Unresolved
 from auditor.hcl.scalars import to_number, to_string
+from auditor.model.finding import Location
 from auditor.model.unknown import UNKNOWN
 
 
@@ -38,10 +40,12 @@ class Deferred:
 class Value:
     """A scalar, UNKNOWN, a `Deferred`, or a list or dict of values. Its marks hold for all that is in it."""
 
-    __slots__ = ("_inner", "data", "depth", "known", "marks", "size")
+    __slots__ = ("_inner", "data", "depth", "known", "marks", "place", "size")
 
-    def __init__(self, data: Any, marks: Marks = NO_MARKS) -> None:
+    def __init__(self, data: Any, marks: Marks = NO_MARKS, place: Location | None = None) -> None:
         self.data = data
+        self.place = place
+        """The line of a data file that it was read from. Unlike a mark, it does not spread."""
         self.marks = marks
         self.size = 1
         self.depth = 0
@@ -79,12 +83,19 @@ class Value:
             return self
         copy = Value.__new__(Value)
         copy.data, copy.size, copy.depth, copy.known = self.data, self.size, self.depth, self.known
-        copy.marks, copy._inner = self.marks | marks, self._inner
+        copy.marks, copy._inner, copy.place = self.marks | marks, self._inner, self.place
         return copy
 
     def all_marks(self) -> Marks:
         """Its own marks and those of everything in it."""
         return self.marks | self._inner
+
+    def first_place(self) -> Location | None:
+        """Its own place in a data file, or else the first of those in it."""
+        if self.place:
+            return self.place
+        places = filter(None, (child.first_place() for child in self.children()))
+        return min(places, key=lambda place: place.line, default=None)
 
     def forced(self) -> "Value":
         """The same, but a `Deferred` becomes an object, or unknown if its attributes cannot be listed."""
@@ -131,6 +142,10 @@ def marks_of(values: Iterable[Value]) -> Marks:
 def unknown_from(*values: Value) -> Value:
     """An unknown that may or may not be made of these."""
     return Value(UNKNOWN, steady(marks_of(values)))
+
+
+def unknown_because(why: Unresolved) -> Value:
+    return Value(UNKNOWN, frozenset({why}))
 
 
 def from_plain(data: object, marks: Marks = NO_MARKS) -> Value:

@@ -1,62 +1,109 @@
 """The values given for the root module's variables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.hcl.addresses import unquoted
 from auditor.hcl.conversion import PRIMITIVES
-from auditor.hcl.files import file_names, read_body, shown
+from auditor.hcl.files import shown
+from auditor.hcl.functions.encoding import jsonencode
+from auditor.hcl.marks import deciding
+from auditor.hcl.model import Unresolved
 from auditor.hcl.module import Module
 from auditor.hcl.parser import parse_expression
 from auditor.hcl.syntax import Attribute, Body, Expression, Literal, Name, Unreadable
+from auditor.hcl.values import Value, unknown_because, unknown_from
+from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 
 Given = Mapping[str, object]
-"""By name: an `Expression` still to be evaluated, or else plain data."""
+"""By name: an `Expression` still to be evaluated, a `Value`, or else plain data."""
 
 _ENVIRONMENT_PREFIX = "TF_VAR_"
 
 
-def given_values(
-    root: Module,
-    environ: Mapping[str, str],
-    var_files: Sequence[Path],
-    variables: Mapping[str, object],
-    plan_variables: Mapping[str, object],
-) -> Given:
-    """Later sources win, as in Terraform."""
+@dataclass(frozen=True, kw_only=True)
+class Variables:
+    """Where the root module's variables get their values. Each source beats those above it."""
+
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    """Terragrunt's."""
+    other_inputs: Value | None = None
+    """An unknown that stands for every input not in `inputs`, if they could not be listed."""
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)
+    undecided: Mapping[str, Unresolved] = field(default_factory=dict)
+    """Variables that a var file which was not given may set. It would beat the automatic ones."""
+    files: Sequence[Path] = ()
+    values: Mapping[str, object] = field(default_factory=dict, repr=False)
+    """A string is text as `-var` takes it."""
+    planned: Mapping[str, object] = field(default_factory=dict, repr=False)
+
+
+def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
+    """The value of each root variable that has one besides its default."""
     given: dict[str, object] = {}
     for name, declaration in root.variables.items():
-        if (text := environ.get(_ENVIRONMENT_PREFIX + name)) is not None:
+        value = variables.inputs.get(name, variables.other_inputs)
+        if value is not None:
+            given[name] = _from_input(value, declaration)
+        text = variables.environ.get(_ENVIRONMENT_PREFIX + name)
+        if text is not None:
             given[name] = _from_text(text, declaration)
-    for path in (*_automatic_files(root.folder), *var_files):
-        given.update((name, attribute.expression) for name, attribute in _read_file(path).items())
-    for name in variables.keys() & root.variables.keys():
-        value = variables[name]
-        given[name] = _from_text(value, root.variables[name]) if isinstance(value, str) else value
-        if isinstance(given[name], Unreadable) and name not in plan_variables:
+    for path in automatic_files(workdir):
+        given |= _expressions(path, workdir)
+    given |= {name: unknown_because(why) for name, why in variables.undecided.items()}
+    for path in variables.files:
+        given |= _expressions(path, workdir)
+    for name in variables.values.keys() & root.variables.keys():
+        written = variables.values[name]
+        given[name] = _from_text(written, root.variables[name]) if isinstance(written, str) else written
+        if isinstance(given[name], Unreadable) and name not in variables.planned:
             raise InputError(
                 f"variable {name}", "its value is not HCL", "Quote it as you would for Terraform's -var."
             )
-    return given | dict(plan_variables)
+    return given | dict(variables.planned)
 
 
-def _automatic_files(folder: Path) -> list[Path]:
-    names = file_names(folder)
-    standard = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
-    automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    return [folder / name for name in standard + automatic]
+def automatic_files(workdir: Workdir) -> list[Path]:
+    """The var files that Terraform reads unasked, in its order."""
+    files = workdir.files(workdir.folder)
+    standard = [name for name in files if name in ("terraform.tfvars", "terraform.tfvars.json")]
+    automatic = [name for name in files if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return [files[name] for name in standard + automatic]
 
 
-def _read_file(path: Path) -> dict[str, Attribute]:
-    body = read_body(path, with_templates=False)
+def read_var_file(path: Path, workdir: Workdir) -> dict[str, Attribute]:
+    body = workdir.body(path, with_templates=False)
     if any(block.labels for block in body.blocks):
         raise InputError(shown(path), "holds blocks, not values of variables", "Name a .tfvars file.")
     return body.arguments()
 
 
-def _from_text(text: str, declaration: Body) -> Expression:
-    """Text is taken as it is unless the variable has a type that is not a scalar."""
+def _expressions(path: Path, workdir: Workdir) -> dict[str, Expression]:
+    return {name: attribute.expression for name, attribute in read_var_file(path, workdir).items()}
+
+
+def _takes_text(declaration: Body) -> bool:
+    """Whether text is taken as it is, which it is unless the variable has a type that is not a scalar."""
     written = declaration.expression("type")
     kind = unquoted(written) if written else Name("string")
-    return Literal(text) if isinstance(kind, Name) and kind.name in PRIMITIVES else parse_expression(text)
+    return isinstance(kind, Name) and kind.name in PRIMITIVES
+
+
+def _from_text(text: str, declaration: Body) -> Expression:
+    return Literal(text) if _takes_text(declaration) else parse_expression(text)
+
+
+def _from_input(value: Value, declaration: Body) -> Value | Expression:
+    """Terragrunt passes an input as TF_VAR_name: a string as it is, and anything else as JSON."""
+    if isinstance(value.data, str) and not _takes_text(declaration):
+        parsed = parse_expression(value.data)
+        if value.marks or isinstance(parsed, Unreadable):
+            return unknown_from(value)
+        return parsed
+    if value.data is None or isinstance(value.data, str) or not _takes_text(declaration):
+        return value
+    if not value.known:
+        return unknown_from(value)
+    return Value(jsonencode(value.plain()), deciding(value.all_marks()))

@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
-from auditor.terraform.provider_version import VersionRange, from_constraints, provider_version
+from auditor.hcl.provider import provider_version
+from auditor.hcl.workdir import Workdir
+from auditor.model.versions import VersionRange, from_constraints
 from tests.configuration.support import write
 
 LOCK = """
@@ -69,7 +71,9 @@ def test_the_lock_file_comes_first(tmp_path, encoding):
     write(
         tmp_path, {".terraform.lock.hcl": lock, ".terraform/plugins/os/terraform-provider-aws_v2.1.0_x4": ""}
     )
-    assert provider_version(tmp_path, ["~> 3.0"]) == VersionRange((4, 67, 0), (4, 67, 1), "the lock file")
+    assert provider_version(Workdir.of(tmp_path, {}), ["~> 3.0"]) == VersionRange(
+        (4, 67, 0), (4, 67, 1), "the lock file"
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,9 +91,9 @@ def test_the_lock_file_comes_first(tmp_path, encoding):
 )
 def test_plugins_come_before_constraints(tmp_path, plugins, words):
     write(tmp_path / ".terraform", dict.fromkeys(plugins, ""))
-    assert str(provider_version(tmp_path, ["~> 3.0"])) == words
+    assert str(provider_version(Workdir.of(tmp_path, {}), ["~> 3.0"])) == words
 
 
 def test_neither_the_version_nor_the_types_load_the_parser():
-    imports = "import sys, auditor.terraform.provider_version, auditor.hcl.model"
+    imports = "import sys, auditor.model.versions, auditor.hcl.model"
     subprocess.run([sys.executable, "-c", f"{imports}; assert 'tree_sitter' not in sys.modules"], check=True)

@@ -1,4 +1,4 @@
-"""Terraform's functions. None reads a file or the network, and one that is missing here gives an unknown."""
+"""Terraform's pure functions. One that is missing here gives an unknown."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -12,16 +12,18 @@ from auditor.hcl.functions import (
     numeric,
     patterns,
     text,
+    yaml,
 )
 from auditor.hcl.limits import Meter
 from auditor.hcl.marks import LISTED, deciding, steady
+from auditor.hcl.model import Unresolved
 from auditor.hcl.scalars import EvaluationError, UnsupportedError
 from auditor.hcl.values import Value, marks_of, unknown_from
 from auditor.model.unknown import UNKNOWN
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     name: function
-    for family in (clock, containers, encoding, formatting, numeric, patterns, text)
+    for family in (clock, containers, encoding, formatting, numeric, patterns, text, yaml)
     for name, function in family.FUNCTIONS.items()
 }
 _PICK_ONE = {"coalesce", "coalescelist", "element", "length", "lookup", "one"}
@@ -44,7 +46,8 @@ _GIVE_LISTS = {
 def call(name: str, arguments: Sequence[Value], meter: Meter) -> Value:
     function = FUNCTIONS.get(name)
     if function is None or not _takes(function, len(arguments)):
-        return unknown_from(*arguments)
+        why = Unresolved("function", f"tfaudit does not evaluate {name}()", "Give a plan with --plan.")
+        return unknown_from(*arguments).marked(frozenset({why}))
     meter.spend_on(sum(_touched(name, argument) for argument in arguments))
     try:
         result = function(*arguments)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from auditor.hcl.marks import settled, steady
+from auditor.hcl.marks import deciding, settled, steady
+from auditor.hcl.model import Unresolved
 from auditor.hcl.scalars import EvaluationError, UnsupportedError, to_string
 from auditor.hcl.values import Value, from_plain, marks_of
 from auditor.model.unknown import UNKNOWN
@@ -30,6 +31,25 @@ def lifted(
         conversions = [*parameters, *[rest or anything] * extra]
         converted = [convert(value.plain()) for convert, value in zip(conversions, resolved, strict=True)]
         return from_plain(function(*converted), marks)
+
+    return apply
+
+
+def decoding(decode: Callable[[str, str | None], Value]) -> Callable[[Value], Value]:
+    """Make a function of a document's text, and of the name of its file if it has one, into one of values."""
+
+    def apply(document: Value) -> Value:
+        if document.data is UNKNOWN:
+            return Value(UNKNOWN, deciding(document.marks))
+        file = document.place.file if document.place else None
+        try:
+            return decode(to_string(document.data), file).marked(settled(document.marks))
+        except EvaluationError as error:
+            error.marks |= settled(document.marks)
+            if file:
+                remedy = "Run `terraform validate`. If that accepts it, give a plan with --plan."
+                error.marks |= {Unresolved("file", f"the file {file} could not be decoded", remedy)}
+            raise
 
     return apply
 

@@ -1,0 +1,113 @@
+"""The folder that Terraform runs in, and which files it sees there."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from auditor.hcl.files import configuration_files, file_names, parse_text, read_text, shown
+from auditor.hcl.syntax import Body
+from auditor.model.finding import Location
+
+
+@dataclass(frozen=True, slots=True)
+class GeneratedFile:
+    """A file that a wrapper writes before it runs Terraform."""
+
+    text: str = field(repr=False)
+    location: Location
+    """Where its first line is written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workdir:
+    """A root module's folder. Terragrunt's is a copy of it with more files, which is never made here."""
+
+    folder: Path
+    repository: Path
+    """No data file outside this folder is read."""
+    data_folder: Path
+    """`.terraform`."""
+    installed_from: Path
+    """What the paths in the manifest of installed modules are relative to."""
+    unit: Path | None = None
+    """The Terragrunt unit, whose files lie over those of `folder`."""
+    called_at: Location | None = None
+    """If `folder` is a download in Terragrunt's cache, where the unit asks for it."""
+    generated: Mapping[str, GeneratedFile] = field(default_factory=dict)
+    replaced: Mapping[Path, str] = field(default_factory=dict)
+    """Text to read in place of a file's, by resolved path. The file need not exist."""
+
+    @classmethod
+    def of(cls, folder: Path, environ: Mapping[str, str], searched: Path | None = None) -> "Workdir":
+        """A folder in which Terraform itself runs. `searched` is the folder that it was found under."""
+        folder = folder.resolve()
+        return cls(
+            folder=folder,
+            repository=repository_of(folder, searched),
+            data_folder=folder / (environ.get("TF_DATA_DIR") or ".terraform"),
+            installed_from=folder,
+        )
+
+    def files(self, folder: Path) -> dict[str, Path]:
+        """The files of a module's folder, by name."""
+        found = {name: folder / name for name in file_names(folder)}
+        found |= {path.name: path for path in self.replaced if path.parent == folder}
+        if self.unit and folder == self.folder:
+            found |= {name: self.unit / name for name in (*file_names(self.unit), *self.generated)}
+        return dict(sorted(found.items()))
+
+    def configuration_files(self, folder: Path) -> list[Path]:
+        """A module's .tf files, in the order in which they apply."""
+        files = self.files(folder)
+        return [files[name] for name in configuration_files(files)]
+
+    def body(self, path: Path, *, with_templates: bool = True) -> Body:
+        """Parse a file. Strings in a JSON file of variables are not templates."""
+        name = shown(path)
+        if path.parent == self.unit and path.name in self.generated:
+            # Blank lines ahead of the text make its lines those of the file that it is written in.
+            generated = self.generated[path.name]
+            name, text = generated.location.file, "\n" * (generated.location.line - 1) + generated.text
+        else:
+            text = self.text(path)
+        return parse_text(text, name, is_json=path.suffix == ".json", with_templates=with_templates)
+
+    def text(self, path: Path) -> str:
+        replacement = self.replaced.get(path.resolve()) if self.replaced else None
+        return read_text(path) if replacement is None else replacement
+
+    def module_folder(self, caller: Path, source: str) -> Path:
+        """Where a call's local `source` leads. A Terragrunt unit's own subfolders are copied too."""
+        if (
+            self.unit
+            and caller == self.folder
+            and not source.startswith("..")
+            and (self.unit / source).is_dir()
+        ):
+            return self.unit / source
+        return caller / source
+
+    def places(self, written: str) -> list[Path]:
+        """Where a path that the configuration gives may lead. The first that exists is meant."""
+        path = Path(os.path.normpath(self.folder / written))
+        if self.unit and path.is_relative_to(self.folder):
+            return [self.unit / path.relative_to(self.folder), path]
+        return [self.folder / written]
+
+
+def repository_of(folder: Path, searched: Path | None = None) -> Path:
+    """The top of the checkout that holds a folder.
+
+    Without `.git` it is the current folder, or else the one that was searched. It is never a home
+    folder, or one above that, unless the user named it.
+    """
+    folder, home = folder.resolve(), Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
+    above = (folder, *folder.parents)
+    checkouts = [place for place in above if os.path.lexists(place / ".git")]
+    for place in (*checkouts[:1], Path.cwd()):
+        if place in above and not home.is_relative_to(place):
+            return place
+    if searched and searched.resolve() in above:
+        return searched.resolve()
+    return folder
