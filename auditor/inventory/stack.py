@@ -10,9 +10,9 @@ from auditor.model.attributes import text
 from auditor.model.finding import Location
 from auditor.model.keys import arn_account
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange, from_constraints
 from auditor.services.provider_bounds import provider_bounds
 from auditor.terraform.plan import Plan
-from auditor.terraform.provider_version import VersionRange, from_constraints, provider_version
 from auditor.terraform.state import Instance, State
 
 if TYPE_CHECKING:  # these load the HCL parser
@@ -38,7 +38,7 @@ class Stack:
     @cached_property
     def provider(self) -> VersionRange:
         if self.configuration:
-            declared = provider_version(self.configuration.folder, self.configuration.provider_constraints)
+            declared = self.configuration.provider
         else:
             declared = from_constraints(self.plan.configuration.provider_constraints if self.plan else ())
         return declared.narrowed(provider_bounds(self.plan.planned if self.plan else self.state))
