@@ -59,8 +59,6 @@ def run(command, args, case, stage, tier):
         if tier != "alone":
             for state in sorted(source.glob("*.tfstate"), reverse=True):
                 args = [*args, Path(shutil.copy(state, scratch)).name]
-        elif (source / "neighbour.tfstate").exists():  # no plan tells what another state claims
-            args = [*args, Path(shutil.copy(source / "neighbour.tfstate", scratch)).name]
         if tier in ("config", "plan"):
             args += ["--tf-dir", initialised(case, spec["rig"], Path(scratch, "config"))]
         if tier in WITH_PLAN:
@@ -100,6 +98,13 @@ def subject(outcome, text):
     return re.sub(r"\[.*?\]|\.\d+$", "", text) if outcome in ("fail", "churn") else text
 
 
+def _shows_in_a_plan(kind, case, spec):
+    """A plan tells neither what was wrong before it, nor what another state claims."""
+    if kind == "drift" or (kind == "outage" and spec["evidence"] == "state"):
+        return False
+    return kind == "fail" or not (case / "neighbour").exists()
+
+
 def judge_scan(command, case, tier):
     """Return whether something was there to find, what was missed, and the false alarms."""
     spec = json.loads((case / "case.json").read_text())
@@ -117,8 +122,8 @@ def judge_scan(command, case, tier):
     if not all(true[kind] for kind in spec["shows"]):
         raise ValueError(f"{case.name} is recorded without what it is meant to show")
     wanted = spec["shows"] if TIERS.index(tier) >= TIERS.index(spec["evidence"]) else []
-    if tier == "alone":  # a plan stands on a state that is refreshed already
-        wanted = [kind for kind in wanted if kind != "drift"]
+    if tier == "alone":
+        wanted = [kind for kind in wanted if _shows_in_a_plan(kind, case, spec)]
     try:
         report = run(command, ["scan"], case, "recorded", tier)
     except Broken as problem:

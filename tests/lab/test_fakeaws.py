@@ -78,7 +78,10 @@ def test_health_checks_are_paged():
     with FakeAws() as aws:
         route53 = client(aws, "route53")
         for reference in "abc":
-            route53.create_health_check(CallerReference=reference, HealthCheckConfig={"Type": "TCP"})
+            route53.create_health_check(
+                CallerReference=reference,
+                HealthCheckConfig={"Type": "TCP", "FullyQualifiedDomainName": "example.com", "Port": 80},
+            )
         assert [len(page["HealthChecks"]) for page in pages(route53, "list_health_checks", 2)] == [2, 1]
 
 
@@ -100,3 +103,56 @@ def test_a_fault_spoils_only_its_own_call(fault, raised, timeout):
 def test_a_fault_may_be_another_answer():
     with FakeAws(faults=lambda *_: {"Account": OTHER_ACCOUNT}) as aws:
         assert client(aws, "sts").get_caller_identity()["Account"] == OTHER_ACCOUNT
+
+
+EMPTY_LISTINGS = {
+    "cloudfront": "list_cloud_front_origin_access_identities list_origin_access_controls list_key_groups "
+    "list_public_keys list_functions list_vpc_origins list_distribution_tenants list_connection_groups",
+    "route53": "list_reusable_delegation_sets list_traffic_policies list_traffic_policy_instances",
+    "route53domains": "list_domains",
+    "elb": "describe_load_balancers",
+    "elbv2": "describe_load_balancers",
+    "resourcegroupstaggingapi": "get_resources",
+}
+
+
+def test_what_a_world_does_not_have_is_an_empty_list():
+    with FakeAws(read_only=True) as aws:
+        for service, operations in EMPTY_LISTINGS.items():
+            api = client(aws, service)
+            for operation in operations.split():
+                answer = getattr(api, operation)()
+                lists = [part for part in answer.values() if isinstance(part, list)]
+                counts = [part["Quantity"] for part in answer.values() if "Quantity" in str(part)]
+                assert lists + counts in ([[]], [0]), operation
+        assert (
+            client(aws, "cloudfront").list_cache_policies(Type="custom")["CachePolicyList"]["Quantity"] == 0
+        )
+
+
+def test_a_function_is_served_by_stage():
+    config = {"Comment": "", "Runtime": "cloudfront-js-2.0"}
+    with FakeAws() as aws:
+        cloudfront = client(aws, "cloudfront")
+        etag = cloudfront.create_function(Name="f", FunctionConfig=config, FunctionCode=b"one")["ETag"]
+        with pytest.raises(ClientError, match="NoSuchFunctionExists"):
+            cloudfront.describe_function(Name="f", Stage="LIVE")
+        cloudfront.publish_function(Name="f", IfMatch=etag)
+        cloudfront.update_function(Name="f", IfMatch=etag, FunctionConfig=config, FunctionCode=b"two")
+        assert cloudfront.get_function(Name="f", Stage="LIVE")["FunctionCode"].read() == b"one"
+        assert cloudfront.get_function(Name="f")["FunctionCode"].read() == b"two"
+
+
+def test_load_balancers_are_regional():
+    with FakeAws() as aws:
+        made = client(aws, "elbv2", "eu-west-1").create_load_balancer(Name="shop")["LoadBalancers"]
+        assert client(aws, "elbv2", "eu-west-1").describe_load_balancers()["LoadBalancers"] == made
+        assert client(aws, "elbv2").describe_load_balancers()["LoadBalancers"] == []
+
+
+def test_the_tag_index_can_lag():
+    tags, stale = [{"Key": "Team", "Value": "web"}], [{"Key": "Team", "Value": "old"}]
+    buckets = {name: {"Name": name, "BucketRegion": "us-east-1", "tags": tags} for name in "ab"}
+    with FakeAws({MAIN_ACCOUNT: {"buckets": buckets, "stale_tags": {"arn:aws:s3:::b": stale}}}) as aws:
+        found = client(aws, "resourcegroupstaggingapi").get_resources(ResourceTypeFilters=["s3"])
+        assert [each["Tags"] for each in found["ResourceTagMappingList"]] == [tags, stale]
