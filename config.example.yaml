@@ -10,6 +10,8 @@ states:
     team: platform # shown in reports
     tf_dir: stacks/dns # the .tf files, which make predictions surer
     var_files: [stacks/dns/prod.tfvars]
+    workspace: prod # if the state's location does not tell
+    backend_config: [stacks/dns/prod.tfbackend] # files or KEY=VALUE, as for terraform init
     vars:
       domain: example.com
     access: # credentials for reading this source alone
@@ -58,7 +60,18 @@ ignore: # a rule matches when all of its matchers do
 ignore_tags: # tags that other tools set
   keys: [LastScanned]
   prefixes: ["finops:"]
+protect: # a plan that deletes or changes a match fails the run; the matchers are those of `ignore`
+  - reason: All mail depends on it
+    object: example.com MX
+  - reason: Frozen for the migration
+    id: "*"
+    check: "*"
+    state: "*/dns.tfstate"
+    address: module.legacy
+    attribute: records
+    expires: 2030-06-30
 
+strict: false # true gives exit code 1 when anything of the four services was not judged
 fail_on: medium # the least severity that gives exit code 2
 min_confidence: certain # hint, conditional or certain
 baseline: reports/latest.json # an earlier JSON report; only new findings then fail the run
@@ -68,6 +81,11 @@ outputs: # table, csv, json, markdown, sarif, html or prometheus
     path: reports/latest.json
   - format: csv
     path: reports/findings.csv
+columns: [] # those of the CSV, in order; empty is all of them
 webhook: # called for new and resolved findings, and for an incomplete run
   url_env: TFAUDIT_WEBHOOK_URL # the variable that holds the URL
   format: slack # or json
+  report_url: https://reports.example.com/tfaudit/ # linked from each alert
+  teams: # a team's findings go to the URL in its own variable
+    platform: TFAUDIT_WEBHOOK_PLATFORM
+  remind_days: 7 # announce an open critical finding again

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -42,7 +43,10 @@ class Result:
 
 
 def environment(aws=None, **more):
-    return {"PATH": os.environ["PATH"], "HOME": os.devnull, **(aws.env() if aws else NO_AWS), **more}
+    """A run's variables. PYTHONPATH makes an interpreter take this checkout, whichever one is installed."""
+    paths = os.pathsep.join(filter(None, (more.pop("PYTHONPATH", None), str(ROOT))))
+    own = {"PATH": os.environ["PATH"], "HOME": os.devnull, "PYTHONPATH": paths}
+    return {**own, **(aws.env() if aws else NO_AWS), **more}
 
 
 def tfaudit(*args, aws=None, cwd=None, stdin=b"", env=None):
@@ -55,7 +59,7 @@ def tfaudit_process(*args, aws=None, cwd=None, stdin=b"", env=None):
     done = subprocess.run(
         [*TFAUDIT, *map(str, args)],
         cwd=cwd,
-        env=environment(aws, **{"PYTHONPATH": str(ROOT), **(env or {})}),
+        env=environment(aws, **(env or {})),
         input=stdin,
         capture_output=True,
         timeout=120,
@@ -71,5 +75,10 @@ def state_of(case, stage="recorded", name="terraform"):
     return json.loads((CASES / case / stage / f"{name}.tfstate").read_text())
 
 
-def serve(world, **options):
+def serve(world, *, every_region=False, **options):
+    """Serve a world read-only. Searching all of ACM's regions takes a second, so few are enabled."""
+    if not every_region:
+        used = {"us-east-1", "eu-west-1", *re.findall(r"\b[a-z]{2}-[a-z]+-\d\b", repr(world))}
+        for account in world.values():
+            account.setdefault("regions", sorted(used))
     return FakeAws(world, read_only=True, **options)

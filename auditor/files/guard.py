@@ -45,7 +45,7 @@ class OutputGuard:
         if _identity(path) in map(_identity, self._reserved):
             raise OutputError(path, "is given for two outputs", "Give each a path of its own.")
         self._reserved[path] = replaces
-        content = _content(path)
+        content = content_of(path)
         if mark and content.strip() and mark not in content[:_MARK_WITHIN]:
             raise OutputError(path, "holds something else, which would be lost", "Give a new file's name.")
         self._refuse_input(path)
@@ -81,7 +81,7 @@ def _identity(path: str) -> tuple[int, int] | str:
     return path
 
 
-def _content(path: str) -> bytes:
+def content_of(path: str) -> bytes:
     """What a file holds now, as UTF-8 if it is text. Empty if there is none."""
     content = b""
     with contextlib.suppress(OSError, InputError):

@@ -96,6 +96,12 @@ class Output(_Section, frozen=True, kw_only=True):
 class Webhook(_Section, frozen=True, kw_only=True):
     url_env: str = "TFAUDIT_WEBHOOK_URL"
     format: Literal["slack", "json"] = "slack"
+    report_url: str | None = None
+    """Where people can read the report, for a link in each alert."""
+    teams: dict[str, str] = {}
+    """For a team that has a webhook of its own, the variable that holds its URL."""
+    remind_days: int | None = None
+    """How often an open critical finding is announced again."""
 
 
 class Settings(_Section, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from auditor.aws.gateway import Aws
 from auditor.aws.snapshot import read_snapshot
 from auditor.files.read import read_input
 from auditor.inventory.owners_file import read_owners
+from auditor.inventory.sensitive import unseal
 from auditor.model.errors import TfauditError
 from auditor.model.owners import OwnersFile
 from auditor.model.settings import Settings, StateSource
@@ -54,6 +55,8 @@ def open_run(settings: Settings, inputs: Inputs, on_call: Callable[[], None] | N
     with Aws(settings, on_call) as aws:
         facts = Facts(snapshot or aws)
         loaded = _load(settings, inputs, aws)
+        if snapshot:
+            unseal(snapshot.facts, loaded.stacks)
         yield Run(
             settings=settings, aws=aws, cloud=Cloud(facts, settings.regions), loaded=loaded, owners=owners
         )

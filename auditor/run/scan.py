@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from auditor.aws.snapshot import snapshot_text
@@ -10,6 +10,7 @@ from auditor.checks.base import Check, Evidence
 from auditor.checks.registry import all_checks, chosen
 from auditor.files.guard import OutputGuard
 from auditor.files.write import OutputError
+from auditor.inventory.inventory import Inventory
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Settings
 from auditor.policy import judge
@@ -48,19 +49,24 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
     evidence = Evidence(fetched.inventory, predictions)
     findings = run_checks(checks, evidence, problems)
 
-    problems += _save_snapshot(run, request)
+    problems += _save_snapshot(run, fetched.inventory, request)
     report = assemble_report(
         run, fetched, evidence, checks, findings, problems, started, time.monotonic() - clock
     )
     recorded = {state.name for state in run.owners.states} if run.owners else set()
-    return deliver(judge(report, settings, baseline, recorded), settings, request.guard)
+    return deliver(
+        judge(fetched.inventory.secrets.hide(report), settings, baseline, recorded), settings, request.guard
+    )
 
 
-def _save_snapshot(run: Run, request: ScanRequest) -> list[Problem]:
+def _save_snapshot(run: Run, inventory: Inventory, request: ScanRequest) -> list[Problem]:
     """A snapshot that cannot be kept must not cost the report."""
+    if not request.save_snapshot:
+        return []
+    snapshot = run.cloud.live.snapshot()
+    sealed = replace(snapshot, facts=inventory.secrets.seal(snapshot.facts))
     try:
-        if request.save_snapshot:
-            request.guard.write(request.save_snapshot, snapshot_text(run.cloud.live.snapshot()))
+        request.guard.write(request.save_snapshot, snapshot_text(sealed))
     except OutputError as error:
         return [Problem(message=f"The snapshot {error.source} {error.cause}.", fix=error.next_step)]
     return []

@@ -40,3 +40,4 @@ VARIABLE_NAME = Form(
     "the name of an environment variable",
     "Keep the URL in a variable, and give only its name here, with no $.",
 )
+WEB_ADDRESS = Form(r"https?://[^\s<>|]+", "a web address", "Write it as https://HOST/PATH.")

@@ -98,6 +98,11 @@ def _section(node: Node, kind: types.StructType, label: str) -> Any:
             raise node.error(f"{label} needs `{field.name}`", "Add it.")
     for key in values.keys() & _PATHS.get(kind.cls, ()):
         values[key] = _anchored(values[key], Path(node.file).parent, is_pattern=key == "source")
+    if "backend_config" in values:
+        values["backend_config"] = tuple(
+            entry if "=" in entry else _anchored(entry, Path(node.file).parent, is_pattern=False)
+            for entry in values["backend_config"]
+        )
     section = kind.cls(**values)
     check_section(section, node)
     return section

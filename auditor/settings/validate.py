@@ -22,7 +22,7 @@ _FORMS: dict[type, dict[str, forms.Form]] = {
     Organization: {"role_name": forms.ROLE_NAME, "external_id": forms.EXTERNAL_ID, "exclude": forms.ACCOUNT},
     OutOfReach: {"account": forms.ACCOUNT},
     Settings: {"regions": forms.REGION},
-    Webhook: {"url_env": forms.VARIABLE_NAME},
+    Webhook: {"url_env": forms.VARIABLE_NAME, "teams": forms.VARIABLE_NAME, "report_url": forms.WEB_ADDRESS},
 }
 _PACED = (*get_args(Service), "cloudtrail")
 _MATCHERS = ("id", "check", "state", "address", "object", "attribute")
@@ -42,6 +42,8 @@ def check_section(section: object, node: Node) -> None:
             raise node.error("this rule would ignore everything", f"Add one of: {', '.join(_MATCHERS)}.")
         case ProtectRule() if not any(getattr(section, matcher) for matcher in _MATCHERS):
             raise node.error("this rule would protect everything", f"Add one of: {', '.join(_MATCHERS)}.")
+        case Webhook(remind_days=int(days)) if days < 1:
+            raise entries["remind_days"].error("`remind_days` is below 1", "Give whole days, or remove it.")
         case Settings(max_rate=rates) if rates:
             _check_rates(rates, entries["max_rate"])
 
@@ -53,7 +55,11 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 
 def _check_form(node: Node, key: str, form: forms.Form) -> None:
-    items = node.value if isinstance(node.value, list) else [node]
+    items = [node]
+    if isinstance(node.value, list):
+        items = node.value
+    elif isinstance(node.value, dict):
+        items = list(node.value.values())
     for item in items:
         if item.value and isinstance(item.value, str) and not form.fits(item.value.strip()):
             raise item.error(f"the value of `{key}` is not {form.what}", form.next_step)

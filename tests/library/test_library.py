@@ -4,13 +4,14 @@ import dataclasses
 import inspect
 import json
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 import auditor
-from tests.driver import ROOT, environment, serve, state_of, tfaudit, world_of
+from tests.driver import ROOT, environment, serve, state_of, tfaudit_process, world_of
 from tests.estate.support import MAIN, add_bucket, recorded
 
 MANUAL = (ROOT / "docs/library.md").read_text()
@@ -74,12 +75,12 @@ def test_the_example_check_installs_and_runs(tmp_path):
     scan = ("scan", recorded(HEALTHY) / "terraform.tfstate", "--check=slow-failover", "--format=json")
     with serve(world) as aws:
         failover["TTL"] = 60
-        assert tfaudit(*scan, aws=aws, env=env).code == 0
+        assert tfaudit_process(*scan, aws=aws, env=env).code == 0
         failover["TTL"] = 61
-        done = tfaudit(*scan, aws=aws, env=env)
+        done = tfaudit_process(*scan, aws=aws, env=env)
     [finding] = done.findings("slow-failover")
     assert (done.code, finding["address"]) == (2, "aws_route53_record.primary")
-    assert "Our limit is one minute" in tfaudit("explain", "slow-failover", env=env).out
+    assert "Our limit is one minute" in tfaudit_process("explain", "slow-failover", env=env).out
 
 
 def test_a_call_says_that_it_delivered_nothing(aws, tmp_path):
@@ -103,3 +104,46 @@ def test_a_check_that_raises_makes_the_audit_incomplete(aws):
 def test_a_call_that_cannot_start_raises():
     with pytest.raises(auditor.TfauditError, match="nothing to audit"):
         auditor.scan()
+
+
+def test_a_folder_alone_names_its_state(aws, tmp_path):
+    shutil.copytree(recorded(HEALTHY).parent / "config", tmp_path, dirs_exist_ok=True)
+    shutil.copy(recorded(HEALTHY) / "terraform.tfstate", tmp_path)
+    report = auditor.scan(tf_dir=tmp_path)
+    assert report.complete
+    assert [state.configuration for state in report.states] == [str(tmp_path)]
+
+
+def test_a_role_is_validated():
+    with pytest.raises(auditor.TfauditError, match="is not a role's ARN"):
+        auditor.scan("terraform.tfstate", assume_roles=["audit"])
+
+
+def own_check(**fields):
+    given = {"outcome": "drift", "confidence": "certain", "severity": "high", "summary": "s", "fix": "f"}
+    finding = auditor.Finding(**given | fields)
+    return auditor.Check(slug="own", summary="", explanation="", outcome="drift", run=lambda _: [finding])
+
+
+def test_what_a_check_yields_takes_its_declared_types(aws):
+    check = own_check(state_value=300, live_value=frozenset("ba"), steps="one", deadline="2030-01-02", race=0)
+    report = auditor.scan(recorded(HEALTHY) / "terraform.tfstate", checks=[check])
+    [found] = [finding for finding in report.findings if finding.check == "own"]
+    assert found.severity is auditor.Severity.HIGH
+    assert (found.state_value, found.live_value, found.steps) == ("300", "a, b", ("one",))
+    assert (found.deadline.year, report.complete) == (2030, True)
+    for format in ("table", "csv", "json", "markdown", "sarif", "html", "prometheus"):
+        assert "own" in auditor.render(report, format)
+
+
+def test_a_finding_that_cannot_be_converted_costs_only_its_check(aws):
+    report = auditor.scan(recorded(HEALTHY) / "terraform.tfstate", checks=[own_check(severity="grave")])
+    [error] = report.errors
+    assert (error.check, "`severity`" in error.message, "grave" in error.message) == ("own", True, False)
+    assert report.checked
+
+
+def test_a_users_own_checks_module_does_no_harm(aws, tmp_path):
+    (tmp_path / "checks.py").write_text("MINE = 1\n")
+    script = "import auditor, checks, sys; print(auditor.scan(sys.argv[1]).complete, checks.MINE)"
+    assert python("-c", script, recorded(HEALTHY) / "terraform.tfstate", aws=aws, cwd=tmp_path) == "True 1\n"

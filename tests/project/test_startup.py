@@ -4,13 +4,13 @@ import pytest
 
 from auditor import __version__
 from auditor.cli import tfaudit as commands
-from tests.driver import tfaudit
+from tests.driver import tfaudit, tfaudit_process
 
 HEAVY = {"boto3", "botocore", "jinja2", "yaml", "tree_sitter", "tree_sitter_hcl", "dns"}
 
 
 def imported_by(*args):
-    result = tfaudit(*args, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    result = tfaudit_process(*args, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert result.code == 0, result.err[-500:]
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in result.err.splitlines()}
 

@@ -1,0 +1,73 @@
+# Every setting of `tfaudit scan --config FILE`. All are optional, and flags override them.
+# Paths are relative to this file. docs/settings.md has the details.
+version: 1
+
+states:
+  - s3://example-terraform-state/prod/** # a file, folder, glob or URL: see docs/state-sources.md
+  - hcp://example-org/edge-*
+  - source: s3://example-dns-state/dns.tfstate
+    lock_table: terraform-locks # the DynamoDB table, to see that an apply is under way
+    team: platform # shown in reports
+    tf_dir: stacks/dns # the .tf files, which make predictions surer
+    var_files: [stacks/dns/prod.tfvars]
+    vars:
+      domain: example.com
+    access: # credentials for reading this source alone
+      role: arn:aws:iam::111111111111:role/state-reader
+
+# Who owns what, from `tfaudit inventory --format json`, for a run that may not read the other states.
+owners: inventory.json
+
+profile: audit # the caller's credentials; without it, boto3's usual chain
+accounts: # audited as well as the caller's own
+  - arn:aws:iam::222222222222:role/tfaudit
+  - role: arn:aws:iam::333333333333:role/tfaudit
+    external_id: example-external-id
+  - profile: legacy
+organization: # every account of the Organization, through a role of this name
+  role_name: tfaudit
+  external_id: example-external-id
+  access: # who may list the accounts, if not the caller
+    profile: management
+  exclude: [044444444444]
+out_of_reach: # accounts with no credentials, which then do not make a run incomplete
+  - account: 555555555555
+    zones: [Z0123456789ABCDEFGHIJ] # zone ids and bucket names do not name their account
+    buckets: [example-partner-replica]
+
+regions: [us-east-1, eu-west-1] # where to list certificates; without it, every enabled region
+max_rate: # calls a second in each account, to leave room for deployments
+  route53: 4
+
+select: # an empty list selects everything
+  services: [route53, acm, cloudfront, s3]
+  checks: [] # names from `tfaudit checks`
+  addresses: ["module.*"] # * matches any text
+  min_severity: low # low, medium, high or critical
+
+ignore: # a rule matches when all of its matchers do
+  - reason: The failover controller sets the weights
+    check: "*"
+    state: "*/dns.tfstate"
+    address: aws_route53_record.api
+    object: api.example.com *
+    attribute: weight*
+    expires: 2030-06-30
+  - reason: Accepted until the old site is retired
+    id: 0123456789abcdef # one finding
+ignore_tags: # tags that other tools set
+  keys: [LastScanned]
+  prefixes: ["finops:"]
+
+fail_on: medium # the least severity that gives exit code 2
+min_confidence: certain # hint, conditional or certain
+baseline: reports/latest.json # an earlier JSON report; only new findings then fail the run
+
+outputs: # table, csv, json, markdown, sarif, html or prometheus
+  - format: json
+    path: reports/latest.json
+  - format: csv
+    path: reports/findings.csv
+webhook: # called for new and resolved findings, and for an incomplete run
+  url_env: TFAUDIT_WEBHOOK_URL # the variable that holds the URL
+  format: slack # or json
