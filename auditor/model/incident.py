@@ -79,7 +79,7 @@ class CauseStep:
 
     action: str
     value: str
-    act: ApiCall
+    call: ApiCall
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -58,7 +58,7 @@ def _record(story: RecordStatus) -> dict[str, Any]:
         "deleted": story.deleted,
         "deleted_unknown": story.deleted_unknown,
         "timeline": [
-            {"action": step.action, "value": step.value, **msgspec.to_builtins(step.act)}
+            {"action": step.action, "value": step.value, **msgspec.to_builtins(step.call)}
             for step in story.timeline
         ],
         "cause": cause.summary if cause else None,

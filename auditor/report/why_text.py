@@ -46,9 +46,9 @@ def _span(span: timedelta) -> str:
 def _loss(story: RecordStatus, incident: Incident, terminal: Terminal) -> Lines:
     if story.status is RecordCondition.CHANGED:
         verdict, facts = f"CHANGED: {story.key} has other values than it should.", [("Is", story.value)]
-    elif act := story.deleted:
-        how = "by Terraform" if act.terraform else f"with {act.client}"
-        verdict = f"MISSING: {story.key} was deleted {how} at {_second(act.time)} UTC."
+    elif call := story.deleted:
+        how = "by Terraform" if call.terraform else f"with {call.client}"
+        verdict = f"MISSING: {story.key} was deleted {how} at {_second(call.time)} UTC."
         facts = [("Was", story.value)]
     else:
         verdict, facts = f"MISSING: {story.key} is not in Route 53.", [("Was", story.value)]
@@ -130,7 +130,7 @@ def _record_line(story: RecordStatus) -> str:
     if story.status is RecordCondition.REPLACED:
         when = f" at {_second(story.deleted.time)} UTC by {story.deleted.by}" if story.deleted else ""
         return f"{label}: was {story.value}, deleted{when}. {story.restore_unavailable}"
-    last = next((step.act for step in reversed(story.timeline) if step.action != "refused"), None)
+    last = next((step.call for step in reversed(story.timeline) if step.action != "refused"), None)
     written = f" Last written at {_second(last.time)} UTC by {last.by}." if last else ""
     return f"{label}: {story.value}.{owners}{written}"
 
@@ -194,8 +194,8 @@ def _distinct(broken: list[RecordStatus]) -> list[RecordStatus]:
     """Records that went the same way in the same minute, such as an A and its AAAA, are told once."""
     told: dict[object, RecordStatus] = {}
     for story in broken:
-        act = story.deleted
-        how = (act.by, f"{act.time:%F %R}", story.cause and story.cause.mechanism) if act else story.key
+        call = story.deleted
+        how = (call.by, f"{call.time:%F %R}", story.cause and story.cause.mechanism) if call else story.key
         told.setdefault(how, story)
     return list(told.values())
 
@@ -204,35 +204,35 @@ def _heading(title: str, story: RecordStatus, broken: list[RecordStatus], termin
     return terminal.wrap(f"{title} ({story.key})" if len(broken) > 1 else title, style="bold")
 
 
-def _caller(act: ApiCall) -> list[tuple[str, str]]:
+def _caller(call: ApiCall) -> list[tuple[str, str]]:
     facts = [
-        ("Principal", act.by),
-        ("Session", act.session),
-        ("Source identity", act.source_identity),
-        ("From", f"{act.source_address or 'an unknown address'}, with {act.client}"),
-        ("Event", act.event_id),
+        ("Principal", call.by),
+        ("Session", call.session),
+        ("Source identity", call.source_identity),
+        ("From", f"{call.source_address or 'an unknown address'}, with {call.client}"),
+        ("Event", call.event_id),
     ]
     return [(label, value) for label, value in facts if value]
 
 
 def _who(story: RecordStatus, broken: list[RecordStatus], terminal: Terminal) -> Lines:
-    done = [step.act for step in story.timeline if step.action != "refused"]
-    act = story.deleted or (done[-1] if done and story.status is RecordCondition.CHANGED else None)
+    done = [step.call for step in story.timeline if step.action != "refused"]
+    call = story.deleted or (done[-1] if done and story.status is RecordCondition.CHANGED else None)
     yield from _heading("Who", story, broken, terminal)
-    if act:
-        yield from terminal.facts(_caller(act))
+    if call:
+        yield from terminal.facts(_caller(call))
     else:
         unknown = story.deleted_unknown if story.status is RecordCondition.MISSING else None
         yield from terminal.wrap(unknown or "No change to it was found in CloudTrail.", "  ")
     for step in story.timeline:
         action = step.action.upper() if step.action == "deleted" else step.action
-        yield from terminal.wrap(_step(step, act), f"  {_second(step.act.time)}  {action:<15}")
+        yield from terminal.wrap(_step(step, call), f"  {_second(step.call.time)}  {action:<15}")
 
 
 def _step(step: CauseStep, told: ApiCall | None) -> str:
     value = "same value" if step.action == "written again" else step.value
     caller = [
-        each for each in (step.act.by, step.act.client) if not told or each not in (told.by, told.client)
+        each for each in (step.call.by, step.call.client) if not told or each not in (told.by, told.client)
     ]
     return f"{value} ({', '.join(caller)})" if caller else value
 

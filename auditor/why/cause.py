@@ -38,7 +38,7 @@ def _recognise(case: RecordEvidence) -> Cause:
         return _zone_deleted(case)
     if deletion is None:
         return _unwitnessed(case)
-    if not deletion.act.terraform:
+    if not deletion.call.terraform:
         return _outside_terraform(case, deletion)
     if deletion.comment not in (DESTROY_COMMENT, WRITE_COMMENT):
         return _exclusive_list(case)
@@ -81,7 +81,7 @@ def _by_the_timeline(case: RecordEvidence) -> Cause:
 def _went_with_its_zone(case: RecordEvidence) -> bool:
     zone_event = case.trail.zone_deletion(case.key.zone_id)
     if zone_event and case.deletion:
-        return zone_event.act.time - case.deletion.act.time <= _TIME_TO_EMPTY_A_ZONE
+        return zone_event.call.time - case.deletion.call.time <= _TIME_TO_EMPTY_A_ZONE
     return case.context.place(case.key.zone_id).deleted
 
 
@@ -89,9 +89,9 @@ def _zone_deleted(case: RecordEvidence) -> Cause:
     zone_id = case.key.zone_id
     known = [f"Zone {zone_id} no longer exists."]
     if event := case.trail.zone_deletion(zone_id):
-        known = [f"{event.act.by} deleted zone {zone_id} at {event.act.time:%F %T} UTC."]
+        known = [f"{event.call.by} deleted zone {zone_id} at {event.call.time:%F %T} UTC."]
     known += map(departed, case.context.ownership.departures(ZoneKey(zone_id), None))
-    by_terraform = bool(event and event.act.terraform)
+    by_terraform = bool(event and event.call.terraform)
     emptied = event and by_terraform and case.in_the_same_run(event)
     return Cause(
         mechanism=Mechanism.ZONE_DELETED,
@@ -123,19 +123,19 @@ def _unwitnessed(case: RecordEvidence) -> Cause:
 
 
 def _outside_terraform(case: RecordEvidence, deletion: Event) -> Cause:
-    act = deletion.act
-    by_hand = act.via in (CONSOLE, CLI)
+    call = deletion.call
+    by_hand = call.via in (CONSOLE, CLI)
     comment = f' Its comment: "{deletion.comment[:200]}".' if deletion.comment else ""
     return Cause(
         mechanism=Mechanism.HAND_EDIT if by_hand else Mechanism.OTHER_PROGRAM,
-        summary=f"It was deleted outside Terraform, with {act.client}.",
-        known=(f"The call came from {act.client}, not from Terraform.{comment}",),
+        summary=f"It was deleted outside Terraform, with {call.client}.",
+        known=(f"The call came from {call.client}, not from Terraform.{comment}",),
         likely="Someone deleted it by hand." if by_hand else "A script or a controller deleted it.",
         vanishes_again=False if by_hand else None,
         outlook="It stays unless it is deleted by hand again."
         if by_hand
         else "It may go again when that program next runs.",
-        prevention=f"Ask why {act.by} did this, and limit which names it may change with the IAM condition "
+        prevention=f"Ask why {call.by} did this, and limit which names it may change with the IAM condition "
         "route53:ChangeResourceRecordSetsNormalizedRecordNames.",
     )
 

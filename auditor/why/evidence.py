@@ -10,7 +10,7 @@ from auditor.model.attributes import flag
 from auditor.model.finding import Owner
 from auditor.model.keys import RecordKey
 from auditor.why.cloudtrail.events import Event
-from auditor.why.cloudtrail.history import SAME_APPLY, Trail, same_run
+from auditor.why.cloudtrail.history import NEARBY, Trail, close_together
 from auditor.why.context import WhyContext
 from auditor.why.ownership import Departure
 from auditor.why.record_sets import same_answer
@@ -40,16 +40,16 @@ class RecordEvidence:
 
     @cached_property
     def departures(self) -> list[Departure]:
-        if self.deletion and not self.deletion.act.terraform:
+        if self.deletion and not self.deletion.call.terraform:
             return []  # a refresh drops what was deleted by hand
-        deleted = self.deletion.act.time if self.deletion else None
+        deleted = self.deletion.call.time if self.deletion else None
         return list(self.context.ownership.departures(self.key, deleted))
 
     @cached_property
     def overwrite(self) -> Event | None:
         """Terraform's last UPSERT that was a create: an update would have changed something."""
         for earlier, later in reversed(list(pairwise(self.trail.last_writes(self.key)))):
-            upsert = later.act.terraform and later.outcome[self.key].action == "UPSERT"
+            upsert = later.call.terraform and later.outcome[self.key].action == "UPSERT"
             idle = earlier.record(self.key).get("TTL") == later.record(self.key).get("TTL") and same_answer(
                 earlier.record(self.key), later.record(self.key)
             )
@@ -70,13 +70,13 @@ class RecordEvidence:
         return next(risky, None)
 
     def in_the_same_run(self, event: Event) -> bool:
-        return self.deletion is not None and same_run(event, self.deletion)
+        return self.deletion is not None and close_together(event, self.deletion)
 
     def evidence(self) -> list[str]:
         claims = {claim.owner: claim for claim in self.context.ownership.claims.owning(self.key)}
         known = [self._still_claims(owner, claims.get(owner)) for owner in self.owners]
         if self.overwrite:
-            known.append(f"Terraform wrote over the existing record at {self.overwrite.act.time:%F %T}.")
+            known.append(f"Terraform wrote over the existing record at {self.overwrite.call.time:%F %T}.")
         return [*known, *(map(departed, self.departures) if self.departures else self._saved_afterwards())]
 
     def next_apply(self) -> tuple[bool | None, str]:
@@ -107,12 +107,10 @@ class RecordEvidence:
         return f"{owner} still claims it" + (f", with {settings} on." if settings else ".")
 
     def _saved_afterwards(self) -> list[str]:
-        if not self.deletion or not self.deletion.act.terraform:
+        if not self.deletion or not self.deletion.call.terraform:
             return []
-        deleted = self.deletion.act.time
-        saves = sorted(
-            self.context.ownership.saved_between(deleted, deleted + SAME_APPLY), key=lambda s: s[1]
-        )
+        deleted = self.deletion.call.time
+        saves = sorted(self.context.ownership.saved_between(deleted, deleted + NEARBY), key=lambda s: s[1])
         return [
             f"{stack.name} was saved {(time - deleted).total_seconds():.0f} s after the deletion."
             for stack, time in saves[:_STATES_NAMED]
@@ -120,7 +118,7 @@ class RecordEvidence:
 
 
 def _side_by_side(earlier: Event, later: Event) -> bool:
-    return same_run(earlier, later) and later.act.time - earlier.act.time <= _SIDE_BY_SIDE
+    return close_together(earlier, later) and later.call.time - earlier.call.time <= _SIDE_BY_SIDE
 
 
 def _overwrites(claim: Claim) -> bool:

@@ -11,12 +11,12 @@ from auditor.model.words import moment
 from auditor.services.route53.record import ApiRecord
 from auditor.why import fetch, route53_answers
 from auditor.why.cloudtrail.events import Event
-from auditor.why.cloudtrail.history import Trail, same_run
+from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail, close_together
 from auditor.why.cloudtrail.search import Search, SearchGoal
 from auditor.why.context import WhyContext
 from auditor.why.impact import ADDRESS_TYPES
 from auditor.why.names import near_misses
-from auditor.why.record_status import TRAIL_MEMORY, searched, story_of, successor_of
+from auditor.why.record_status import searched, story_of, successor_of
 from auditor.why.restoration import sources
 
 # A name that answers, and lacks nothing that is claimed, is not broken by a deletion of long ago.
@@ -171,8 +171,10 @@ class Investigation:
 
 def _moments(deletions: list[Event]) -> list[datetime | None]:
     """One for each apply, or None, which stands for the version before the current one."""
-    firsts = [each for n, each in enumerate(deletions) if not any(same_run(each, e) for e in deletions[:n])]
-    return [event.act.time for event in firsts] or [None]
+    firsts = [
+        each for n, each in enumerate(deletions) if not any(close_together(each, e) for e in deletions[:n])
+    ]
+    return [event.call.time for event in firsts] or [None]
 
 
 def _health(records: list[RecordStatus], answered: tuple[Answer, ...], incomplete: bool) -> Health:

@@ -11,14 +11,13 @@ from auditor.model.words import moment
 from auditor.services.route53.record import ApiRecord
 from auditor.why.cause import cause_of
 from auditor.why.cloudtrail.events import WRITE_COMMENT
-from auditor.why.cloudtrail.history import Trail
+from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail
 from auditor.why.context import WhyContext
 from auditor.why.evidence import RecordEvidence
 from auditor.why.impact import effects_of
 from auditor.why.record_sets import describe, same_data, stored_record, validation_record
 from auditor.why.restoration import restoration_of, rival, sources
 
-TRAIL_MEMORY = timedelta(days=90)
 _LAG = "Events take some minutes to arrive: if it has only just gone, ask again shortly."
 _STEPS_TOLD = 8
 _DATA = ("records", "alias")
@@ -73,7 +72,7 @@ def _lost(story: RecordStatus, context: WhyContext) -> RecordStatus:
     story = replace(
         story,
         value=describe(last) if last else None,
-        deleted=deletion.act if deletion else None,
+        deleted=deletion.call if deletion else None,
         deleted_unknown=None if deletion else _why_no_deletion(key, context),
     )
     if last and (successor := successor_of(key, last, context)):
@@ -150,13 +149,13 @@ def _timeline(key: RecordKey, trail: Trail) -> Iterator[CauseStep]:
         record = event.record(key)
         if event.error:
             yield CauseStep(
-                action="refused", value=f"{event.outcome[key].action}: {event.error}", act=event.act
+                action="refused", value=f"{event.outcome[key].action}: {event.error}", call=event.call
             )
         elif event.deletes(key):
-            yield CauseStep(action="deleted", value=describe(record), act=event.act)
+            yield CauseStep(action="deleted", value=describe(record), call=event.call)
             before = None
         else:
             again = before is not None and describe(before) == describe(record)
             action = "written again" if again else "changed" if before else "written"
-            yield CauseStep(action=action, value=describe(record), act=event.act)
+            yield CauseStep(action=action, value=describe(record), call=event.call)
             before = record

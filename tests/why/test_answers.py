@@ -74,9 +74,9 @@ def test_only_the_closest_wildcard_answers(estate, why):
 
 def test_a_lost_wildcard_or_target_is_found_from_the_name_that_needs_it(estate, why):
     estate.lose(record("*.apps.example.com"), ago=100)
-    estate.lose(record("lb.example.com"))
-    estate.create(record("www.example.com", "CNAME", "edge.example.com"))
+    estate.create(record("lb.example.com"), record("www.example.com", "CNAME", "edge.example.com"))
     estate.create(alias("edge.example.com", "lb.example.com", estate.main))
+    estate.delete(record("lb.example.com"))
     assert why("shop.apps.example.com").statuses == [("*.apps.example.com A", "missing")]
     told = why("www.example.com", type="A")
     assert (told.record["object"], told.record["role"]) == (

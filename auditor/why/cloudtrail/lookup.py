@@ -1,16 +1,18 @@
 """One CloudTrail lookup, read a page at a time through the facts that a snapshot keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from auditor.aws.facts import Facts
+from auditor.aws.facts import Fact, Facts
 from auditor.aws.gateway import Aws
 from auditor.model.errors import InputError
 from auditor.why.cloudtrail.events import Event, event_from
+
+TRAIL_FACT = "trail"
 
 
 class Page(Struct, kw_only=True):
@@ -30,23 +32,27 @@ class Lookup:
         attribute: tuple[str, str],
         since: datetime,
         until: datetime | None = None,
+        region: str | None = None,
     ) -> None:
+        """Without a `region`, it asks the one that has the events of Route 53 and CloudFront."""
         self.account = account
+        self.region = region or live.global_region(account)
         self.reached = until or live.now
         """Every matching event after this has been read."""
         self.more = True
         self.failed = False
-        self.found = self.others = self.garbled = 0
+        self.found = self.others = self.garbled = self.pages_read = 0
         self._live, self._attribute, self._since, self._until = live, attribute, since, until
         self._pages: Iterator[dict[str, Any]] | None = None
-        self._number = 0
 
     def next_page(self) -> list[Event]:
+        """The writes of the next page, newest first. A failure sets `failed`, and is a problem of the run."""
         window = self._until.isoformat() if self._until else ""
-        fact = self._live.learn(
-            ("trail", self.account, *self._attribute, window, str(self._number)), self._read
-        )
-        self._number += 1
+        name: Fact = (TRAIL_FACT, self.account, *self._attribute, window, str(self.pages_read))
+        if self.region != self._live.global_region(self.account):
+            name += (self.region,)
+        fact = self._live.learn(name, self._read)
+        self.pages_read += 1
         if not isinstance(fact, dict):
             self.more, self.failed = False, True
             return []
@@ -59,7 +65,7 @@ class Lookup:
         self.found += len(page.events)
         self.others += page.others
         self.garbled += page.garbled
-        return [event for event in page.events if event.act.time >= self._since]
+        return [event for event in page.events if event.call.time >= self._since]
 
     def _read(self, aws: Aws) -> Any:
         if self._pages is None:
@@ -68,20 +74,20 @@ class Lookup:
                 self.account,
                 "cloudtrail",
                 "LookupEvents",
-                self._live.global_region(self.account),
+                self.region,
                 LookupAttributes=[{"AttributeKey": key, "AttributeValue": value}],
                 StartTime=self._since,
                 MaxResults=50,
                 **({"EndTime": self._until} if self._until else {}),
             )
-        return msgspec.to_builtins(self._page_of(next(self._pages)))
+        return msgspec.to_builtins(self._page_of(next(self._pages), aws))
 
-    def _page_of(self, reply: dict[str, Any]) -> Page:
+    def _page_of(self, reply: dict[str, Any], aws: Aws) -> Page:
         events: list[Event] = []
         garbled = 0
         for summary in reply["Events"]:
             try:
-                events += filter(None, [event_from(summary, self.account)])
+                events += filter(None, [event_from(summary, self.account, aws.parameters)])
             except ValueError:
                 garbled += 1
         more = bool(reply.get("NextToken"))
@@ -93,3 +99,10 @@ class Lookup:
             reached=oldest if more else self._since,
             more=more,
         )
+
+
+def next_pages(lookups: Sequence[Lookup], live: Facts) -> list[list[Event]]:
+    """A page of each lookup. Each account and region has its own rate limit, so they go side by side."""
+    pages: dict[Lookup, list[Event]] = {lookup: [] for lookup in lookups}
+    live.each(lambda lookup: pages[lookup].extend(lookup.next_page()), lookups)
+    return list(pages.values())

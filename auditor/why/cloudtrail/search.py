@@ -9,8 +9,8 @@ from auditor.model.keys import RecordKey
 from auditor.services.route53.record import ApiRecord
 from auditor.services.route53.zone import Zone
 from auditor.why.cloudtrail.events import CHANGE_RECORDS, DELETE_ZONE, Event
-from auditor.why.cloudtrail.history import SAME_APPLY, Trail
-from auditor.why.cloudtrail.lookup import Lookup
+from auditor.why.cloudtrail.history import NEARBY, Trail
+from auditor.why.cloudtrail.lookup import Lookup, next_pages
 
 # CloudTrail gives two pages a second, so each of these is half a second of a responder's time.
 _PAGES_OF_HISTORY = 2
@@ -55,26 +55,25 @@ class Search:
         self.trail.reached = max((lookup.reached for lookup in wide or by_zone), default=goal.since)
 
     def _lookup(self, account: str, key: str, value: str, around: datetime | None = None) -> Lookup:
-        since = around - SAME_APPLY if around else self._goal.since
-        until = min(around + SAME_APPLY, max(around, self._live.now)) if around else None
+        since = around - NEARBY if around else self._goal.since
+        until = min(around + NEARBY, max(around, self._live.now)) if around else None
         self._lookups.append(Lookup(self._live, account, (key, value), since, until))
         return self._lookups[-1]
 
     def _turn(self, lookups: Iterable[Lookup]) -> bool:
-        """A page of each that has more. Accounts have a rate limit each, so they go side by side."""
+        """Read a page of each that has more, and say whether any had."""
         failed = {lookup.account for lookup in self._lookups if lookup.failed}
-        pages: dict[Lookup, list[Event]] = {}
+        unfinished = []
         for lookup in lookups:
             if lookup.account in failed:
                 lookup.more = False
             elif lookup.more:
-                pages[lookup] = []
-        self._live.each(lambda lookup: pages[lookup].extend(lookup.next_page()), list(pages))
-        for events in pages.values():
+                unfinished.append(lookup)
+        for events in next_pages(unfinished, self._live):
             self.trail.add(events)
             if self._on_page:
                 self._on_page()
-        return bool(pages)
+        return bool(unfinished)
 
     def _follow(self, lookups: list[Lookup], abandon: Callable[[Lookup], bool] = lambda _: False) -> None:
         while True:
@@ -93,7 +92,7 @@ class Search:
     def _horizon(self) -> datetime | None:
         """Nothing before this can be the answer: a record's deletion is its last change."""
         changes = [self.trail.changes(key) for key in self._lost()]
-        return min(events[-1].act.time for events in changes) if changes and all(changes) else None
+        return min(events[-1].call.time for events in changes) if changes and all(changes) else None
 
     def _deletions(self) -> list[Event]:
         return [event for key in sorted(self._lost(), key=repr) if (event := self.trail.deletion(key))]
@@ -105,7 +104,7 @@ class Search:
         """CloudTrail does not promise to index an event by its zone, and a deleted zone's id is not known."""
         deletions, lost, horizon = self._deletions(), self._lost(), self._horizon() or self._goal.since
         answered = len(deletions) == len(lost) and (bool(lost) or not self._goal.vacant)
-        accounts = {event.account for event in self.trail.zone_deletions() if event.act.time >= horizon}
+        accounts = {event.account for event in self.trail.zone_deletions() if event.call.time >= horizon}
         for lookup in by_zone:
             abandoned = lookup.more and lookup.reached > horizon
             if not answered or abandoned or not (lost or lookup.found):
@@ -134,11 +133,13 @@ class Search:
         reached = {lookup.account: lookup.reached for lookup in wide}
         moments: list[Event] = []
         for event in self._deletions():
-            covered = event.account in reached and reached[event.account] < event.act.time - SAME_APPLY
-            near = (abs(other.act.time - event.act.time) < SAME_APPLY / 2 for other in moments)
+            covered = event.account in reached and reached[event.account] < event.call.time - NEARBY
+            near = (abs(other.call.time - event.call.time) < NEARBY / 2 for other in moments)
             if not covered and not any(near):
                 moments.append(event)
-        lookups = [self._lookup(each.account, "EventName", CHANGE_RECORDS, each.act.time) for each in moments]
+        lookups = [
+            self._lookup(each.account, "EventName", CHANGE_RECORDS, each.call.time) for each in moments
+        ]
         for _ in range(_PAGES_OF_NEIGHBOURS):
             self._turn(lookups)
         self.trail.neighbours_cut_short = any(lookup.more for lookup in lookups)
