@@ -23,7 +23,7 @@ class Trail:
     """There were too many changes around a deletion to read them all."""
     _events: dict[str, Event] = field(default_factory=dict)
     _by_key: dict[RecordKey, list[Event]] = field(default_factory=lambda: defaultdict(list))
-    _by_target: dict[tuple[str, str], list[Event]] = field(default_factory=lambda: defaultdict(list))
+    _by_target: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
     _runs: dict[str, Run] = field(default_factory=dict)
 
     def add(self, events: Iterable[Event]) -> None:
@@ -35,7 +35,7 @@ class Trail:
             for key in event.outcome:
                 self._by_key[key].append(event)
             if event.target and not event.error:
-                self._by_target[event.target.kind, event.target.id].append(event)
+                self._by_target[event.target.id].append(event)
 
     @property
     def keys(self) -> list[RecordKey]:
@@ -53,9 +53,9 @@ class Trail:
     def changes(self, key: RecordKey) -> list[Event]:
         return [event for event in self.about(key) if not event.error]
 
-    def writes_to(self, kind: str, identifier: str) -> list[Event]:
+    def writes_to(self, identifier: str) -> list[Event]:
         """The same as `changes`, for an object that is no record."""
-        return _oldest_first(self._by_target.get((kind, identifier), ()))
+        return _oldest_first(self._by_target.get(identifier, ()))
 
     def deletion(self, key: RecordKey) -> Event | None:
         """The one that stands: an earlier deletion that a write undid explains nothing."""

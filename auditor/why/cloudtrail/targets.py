@@ -52,6 +52,8 @@ class Target(Struct, frozen=True, kw_only=True, omit_defaults=True):
     action: str
     name: str | None = None
     """The domain of a new zone or certificate, or CloudFront's name for a distribution."""
+    parts: tuple[str, ...] = ()
+    """The keys of the tags, or the VPC, that the write is about."""
     settings: dict[str, Any] | None = None
     """All of its settings after the write, in the API's spelling, if the event has them."""
     fingerprint: str | None = None
@@ -72,6 +74,7 @@ def target_of(
         id=identifier,
         action=action,
         name=_name(kind, request, response),
+        parts=_parts(action, request),
         settings=_settings(request, _SETTINGS[operation], shapes(service, operation))
         if operation in _SETTINGS
         else None,
@@ -133,6 +136,18 @@ def _name(kind: str, request: dict[str, Any], response: dict[str, Any]) -> str |
     elif "hostedzone" in response or "callerreference" in request:
         name = request.get("name")
     return name
+
+
+def _parts(action: str, request: dict[str, Any]) -> tuple[str, ...]:
+    if action != TAG:
+        return tuple(filter(None, [request.get("vpc", {}).get("vpcid")]))
+    keys = []
+    for member in ("tags", "addtags", "tagkeys", "removetagkeys"):
+        tags = request.get(member) or []
+        if isinstance(tags, dict):  # CloudFront wraps its lists
+            tags = tags.get("items") or []
+        keys += [tag["key"] if isinstance(tag, dict) else tag for tag in tags]
+    return tuple(keys)
 
 
 def _settings(request: dict[str, Any], path: tuple[str, ...], shapes: Shapes) -> dict[str, Any] | None:
