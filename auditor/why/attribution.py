@@ -45,7 +45,7 @@ _TAGGING = {
     "acm": ("AddTagsToCertificate", "RemoveTagsFromCertificate"),
     "cloudfront": ("TagResource", "UntagResource"),
 }
-# By a key's noun, the operations that delete the object and those that change it, where the noun does not say.
+# What deletes an object and what changes it, by its key's noun. The rest go by DeleteNoun and UpdateNoun.
 _OPERATIONS = {
     "record": ((CHANGE_RECORDS,), (CHANGE_RECORDS,)),
     "zone": (("DeleteHostedZone",), ("UpdateHostedZoneComment",)),
