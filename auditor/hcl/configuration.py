@@ -8,12 +8,15 @@ from types import MappingProxyType
 from typing import Any
 
 from auditor.hcl.addresses import spelled
+from auditor.hcl.data_files import DataFiles
 from auditor.hcl.dependencies import DependencyGraph
-from auditor.hcl.evaluation import Evaluation
+from auditor.hcl.evaluation import Evaluation, EvaluationContext
 from auditor.hcl.files import shown
 from auditor.hcl.lifecycle import describe, lifecycle_of
 from auditor.hcl.model import ConfiguredBlock, Resolver, Unresolved
 from auditor.hcl.provider import provider_version
+from auditor.hcl.remote_outputs import RemoteOutputs
+from auditor.hcl.runner import Runner
 from auditor.hcl.syntax import Body
 from auditor.hcl.tree import ModuleNode, TreeLoader
 from auditor.hcl.values import Value, unknown_because
@@ -30,7 +33,14 @@ _NO_WORKSPACE = Unresolved("workspace", "the state's workspace is not known", "N
 class Configuration:
     """A root module with all that it calls. With no `workspace`, its name is unknown."""
 
-    def __init__(self, folder: Path, workdir: Workdir, variables: Variables, workspace: str | None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        workdir: Workdir,
+        variables: Variables,
+        workspace: str | None,
+        remote_outputs: RemoteOutputs = _NOTHING,
+    ) -> None:
         tree = TreeLoader(workdir)
         self._root = tree.root
         self._problems = tree.problems
@@ -46,9 +56,12 @@ class Configuration:
         """The root module's, as the user would name it."""
         self.workdir = workdir
         self.workspace = workspace
+        self.remote_outputs = remote_outputs
         self.var_files: Sequence[Path] = (*automatic_files(workdir), *variables.files)
         self.problems: Sequence[InputError] = tree.problems.found
         """What could not be read. It grows if an evaluation hits a limit."""
+        self.omissions: Sequence[InputError] = tree.problems.omissions
+        """What is not there to be read, as a module in a fresh clone. It is not judged, and is no error."""
         self.blocks: Mapping[str, ConfiguredBlock] = {
             address: describe(node.prefix, name, node.module.resources[name])
             for address, (node, name) in self._places.items()
@@ -78,7 +91,7 @@ class Configuration:
         """The same, loaded again as if these files held these texts. A file need not exist."""
         replaced = {**self.workdir.replaced, **{path.resolve(): text for path, text in texts.items()}}
         workdir = replace(self.workdir, replaced=replaced)
-        return Configuration(self.folder, workdir, self._variables, self.workspace)
+        return Configuration(self.folder, workdir, self._variables, self.workspace, self.remote_outputs)
 
     def own_call(self, address: str) -> Location | None:
         """For a block of an installed module, the user's own call that leads to it. None for any other."""
@@ -97,17 +110,17 @@ class Configuration:
         return self._graph.of_resource(*self._places[address]) if address in self._places else frozenset()
 
     def evaluate(self, resolver: Resolver) -> Evaluation:
-        workspace = Value(self.workspace) if self.workspace else unknown_because(_NO_WORKSPACE)
-        return Evaluation(
-            self._root,
-            self._places,
-            self.blocks,
-            self._given,
-            workspace,
-            self.workdir,
-            resolver,
-            self._problems,
+        context = EvaluationContext(
+            blocks=self.blocks,
+            given=self._given,
+            workspace=Value(self.workspace) if self.workspace else unknown_because(_NO_WORKSPACE),
+            workdir=self.workdir,
+            remote_outputs=self.remote_outputs,
+            functions=DataFiles(self.workdir).functions(),
+            resolver=resolver,
+            runner=Runner(self._problems),
         )
+        return Evaluation(self._root, self._places, context)
 
     def _addressed(self, kind: str, argument: str, *, keys: bool) -> Iterator[tuple[ModuleNode, Body, str]]:
         for node in self._nodes:

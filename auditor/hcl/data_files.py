@@ -29,7 +29,7 @@ from auditor.model.unknown import UNKNOWN
 
 # A checkout's own credentials: .git/config, .env, a state, and what CI's login steps leave behind.
 _PRIVATE_NAME = re.compile(r"\..*|.*\.tfstate(\..*)?|gha-creds-.*", re.DOTALL | re.IGNORECASE)
-_DOWNLOADS = re.compile(r"(?:\A|(?<=/))(?:\.terraform/modules|\.terragrunt-cache)/")
+_DOWNLOADS = re.compile(r"(?:\A|(?<=/))(?:\.terraform/modules|\.terragrunt-(?:cache|stack))/")
 _GLOB_PART = re.compile(r"\*\*/|\*\*|\[\^?[^\]]+\]|\\?.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
 _GIVE_A_PLAN = "Give a plan with --plan."
@@ -185,8 +185,7 @@ def _without_names(own: Marks, of_arguments: Marks) -> Marks:
 
 
 def _unread(error: InputError) -> UnsupportedError:
-    why = Unresolved("file", f"the file {error.source} {error.cause}", error.next_step)
-    return UnsupportedError(frozenset({why}))
+    return UnsupportedError(frozenset({Unresolved.of(error)}))
 
 
 def _pathexpand(path: str) -> Value:

@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from auditor.hcl.addresses import key_suffix, unquoted
 from auditor.hcl.arguments import BodyArguments
 from auditor.hcl.conversion import ANY, convert, read_type
-from auditor.hcl.data_files import DataFiles
 from auditor.hcl.expressions import ContextFunction, Scope, evaluate
 from auditor.hcl.marks import (
     NO_MARKS,
@@ -30,7 +29,7 @@ from auditor.hcl.model import (
     Resolver,
     Unresolved,
 )
-from auditor.hcl.problems import Problems
+from auditor.hcl.remote_outputs import RemoteOutputs, answer, is_answer, unwrapped
 from auditor.hcl.repetition import Repetition, repeat
 from auditor.hcl.runner import Memo, Runner
 from auditor.hcl.scalars import EvaluationError
@@ -48,25 +47,29 @@ _PROVIDER_META_ARGUMENTS = frozenset(("alias", "for_each", "version"))
 _IN_DOUBT = Unresolved("file", "an override file could not be parsed", "Run `terraform validate` and fix it.")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EvaluationContext:
+    """What all the modules of one evaluation share."""
+
+    blocks: Mapping[str, ConfiguredBlock]
+    given: Given
+    workspace: Value
+    workdir: Workdir
+    remote_outputs: RemoteOutputs
+    functions: Mapping[str, ContextFunction]
+    resolver: Resolver
+    runner: Runner
+
+
 class Evaluation:
     """One evaluation of a configuration against one resolver."""
 
     def __init__(
-        self,
-        root: ModuleNode,
-        places: Mapping[str, tuple[ModuleNode, str]],
-        blocks: Mapping[str, ConfiguredBlock],
-        given: Given,
-        workspace: Value,
-        workdir: Workdir,
-        resolver: Resolver,
-        problems: Problems,
+        self, root: ModuleNode, places: Mapping[str, tuple[ModuleNode, str]], context: EvaluationContext
     ) -> None:
         self._places = places
         self._expansions: dict[str, Expansion] = {}
-        functions = DataFiles(workdir).functions()
-        run = _Run(blocks, given, workspace, workdir, functions, resolver, Runner(problems))
-        self._root = _ModuleInstance(run, root)
+        self._root = _ModuleInstance(context, root)
 
     def expand(self, address: str) -> Expansion:
         """All instances of a block, over all instances of its module."""
@@ -96,21 +99,10 @@ class Evaluation:
         return expansion
 
 
-@dataclass(frozen=True, slots=True)
-class _Run:
-    blocks: Mapping[str, ConfiguredBlock]
-    given: Given
-    workspace: Value
-    workdir: Workdir
-    functions: Mapping[str, ContextFunction]
-    resolver: Resolver
-    runner: Runner
-
-
 class _ModuleInstance:
     def __init__(
         self,
-        run: _Run,
+        run: EvaluationContext,
         node: ModuleNode,
         prefix: str = "",
         parent: "_ModuleInstance | None" = None,
@@ -286,9 +278,11 @@ class _ResourceInstance(BodyArguments):
         run = self._module.run
         block = run.blocks[self._module.node.prefix + self._name]
         inherited = [mark for mark in self.value(name).all_marks() if isinstance(mark, Default | Sensitive)]
-        value = from_plain(
-            run.resolver(self, block, name), frozenset({AttributeOf(block.address, name), *inherited})
-        )
+        marks = frozenset({AttributeOf(block.address, name), *inherited})
+        current = run.remote_outputs.get(self.address) if is_answer(block.type, name) else None
+        if current is not None:
+            return answer(name, current, self.value("defaults")).marked(marks)
+        value = from_plain(unwrapped(block.type, name, run.resolver(self, block, name)), marks)
         if value.known:
             return value
         reason = f"{block.address}.{name} is known only from a plan or after an apply"

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from auditor.model.errors import InputError
 from auditor.model.finding import Location
 
 Key = int | str | None
@@ -33,6 +34,11 @@ class Unresolved:
     """A clause: "var.hosts has no value"."""
     remedy: str
     """A sentence."""
+
+    @classmethod
+    def of(cls, error: InputError) -> "Unresolved":
+        """For a file that could not be read."""
+        return cls("file", f"{error.source} was not read ({error.cause})", error.next_step)
 
 
 def explain(unresolved: Collection[Unresolved]) -> tuple[str, str]:

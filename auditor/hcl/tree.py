@@ -9,16 +9,12 @@ from auditor.hcl.files import shown
 from auditor.hcl.installed import installed_modules
 from auditor.hcl.limits import MAX_BLOCKS, MAX_MODULE_CALLS, MAX_MODULE_DEPTH
 from auditor.hcl.module import Module
-from auditor.hcl.problems import Problems
+from auditor.hcl.problems import Omission, Problems
 from auditor.hcl.syntax import Body, ObjectOf
 from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 
 _INSTALL = "Run `terraform init` or `terraform get`."
-
-
-class NotInstalled(InputError):
-    """A module that has to be downloaded first, as in any fresh clone."""
 
 
 @dataclass(eq=False)
@@ -141,7 +137,8 @@ class TreeLoader:
             return self._workdir.module_folder(node.module.folder, _source(call))
         installed = self._installed.get((*node.path, call.labels[0]))
         if installed is None:
-            raise NotInstalled(str(call.location), "this module is not installed", _INSTALL)
+            kind = Omission if self._workdir.is_fresh else InputError
+            raise kind(str(call.location), "this module is not installed", _INSTALL)
         staleness = installed.staleness(call)
         if staleness:
             raise InputError(str(call.location), staleness, _INSTALL)

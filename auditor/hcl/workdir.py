@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.hcl.files import configuration_files, file_names, parse_text, read_text, shown
+from auditor.hcl.model import Unresolved, explain
+from auditor.hcl.problems import Omission
 from auditor.hcl.syntax import Body
 from auditor.model.finding import Location
 
@@ -14,9 +16,11 @@ from auditor.model.finding import Location
 class GeneratedFile:
     """A file that a wrapper writes before it runs Terraform."""
 
-    text: str = field(repr=False)
+    text: str | None = field(repr=False)
+    """None if it could not be worked out."""
     location: Location
     """Where its first line is written."""
+    unresolved: frozenset[Unresolved] = frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,8 @@ class Workdir:
     """The Terragrunt unit, whose files lie over those of `folder`."""
     called_at: Location | None = None
     """If `folder` is a download in Terragrunt's cache, where the unit asks for it."""
+    is_fresh: bool = False
+    """Nothing has been initialised here, so no module can be expected to be installed."""
     generated: Mapping[str, GeneratedFile] = field(default_factory=dict)
     replaced: Mapping[Path, str] = field(default_factory=dict)
     """Text to read in place of a file's, by resolved path. The file need not exist."""
@@ -64,18 +70,27 @@ class Workdir:
 
     def body(self, path: Path, *, with_templates: bool = True) -> Body:
         """Parse a file. Strings in a JSON file of variables are not templates."""
-        name = shown(path)
-        if path.parent == self.unit and path.name in self.generated:
+        name, text = shown(path), self.text(path)
+        generated = self._generated(path)
+        if generated:
             # Blank lines ahead of the text make its lines those of the file that it is written in.
-            generated = self.generated[path.name]
-            name, text = generated.location.file, "\n" * (generated.location.line - 1) + generated.text
-        else:
-            text = self.text(path)
+            name, text = generated.location.file, "\n" * (generated.location.line - 1) + text
         return parse_text(text, name, is_json=path.suffix == ".json", with_templates=with_templates)
 
     def text(self, path: Path) -> str:
-        replacement = self.replaced.get(path.resolve()) if self.replaced else None
-        return read_text(path) if replacement is None else replacement
+        generated = self._generated(path)
+        if generated is None:
+            replacement = self.replaced.get(path.resolve()) if self.replaced else None
+            return read_text(path) if replacement is None else replacement
+        if generated.text is None:
+            reason, remedy = explain(generated.unresolved)
+            raise Omission(
+                str(generated.location), f"the generated {path.name} is not known: {reason}", remedy
+            )
+        return generated.text
+
+    def _generated(self, path: Path) -> GeneratedFile | None:
+        return self.generated.get(path.name) if path.parent == self.unit else None
 
     def module_folder(self, caller: Path, source: str) -> Path:
         """Where a call's local `source` leads. A Terragrunt unit's own subfolders are copied too."""

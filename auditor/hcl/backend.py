@@ -1,0 +1,85 @@
+"""The `backend` or `cloud` block of a root module."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from auditor.hcl.expressions import Scope, evaluate
+from auditor.hcl.limits import LimitError, Meter
+from auditor.hcl.marks import SENSITIVE, unresolved
+from auditor.hcl.model import Unresolved
+from auditor.hcl.syntax import Body
+from auditor.hcl.values import UNKNOWN_VALUE, Value
+from auditor.hcl.workdir import Workdir
+from auditor.model.errors import InputError
+from auditor.model.unknown import UNKNOWN
+
+# Only a file that has one of the words is parsed, since a search passes by every module of a repository.
+_WORDS = re.compile(r'\b(backend"?\s*[:"\w]|cloud"?\s*[:{])')
+
+
+@dataclass(frozen=True)
+class DeclaredBackend:
+    type: str | None
+    """None if it could not be worked out."""
+    settings: Mapping[str, Any] = field(repr=False)
+    """Plain values, of which any may be UNKNOWN. A nested block is a mapping."""
+    unresolved: frozenset[Unresolved] = frozenset()
+
+    @classmethod
+    def of(cls, kind: Value, settings: Value) -> "DeclaredBackend":
+        causes = unresolved(kind.marks | settings.all_marks())
+        if not isinstance(kind.data, str) or not isinstance(settings.data, dict | None):
+            return cls(None, {}, causes)
+        plain = {
+            # A state's address is printed, so no secret may be a part of it.
+            name: UNKNOWN if (value.all_marks() | settings.marks) >= SENSITIVE else value.plain()
+            for name, value in (settings.data or {}).items()
+        }
+        return cls(kind.data, plain, causes)
+
+    def over(self, lower: "DeclaredBackend | None") -> "DeclaredBackend":
+        """With the settings of a block of the same type filled in."""
+        if lower is None or lower.type != self.type:
+            return self
+        return replace(self, settings={**lower.settings, **self.settings})
+
+
+def declared_backend(workdir: Workdir) -> DeclaredBackend | None:
+    """The last one written, as an override file's replaces any other. Raises InputError."""
+    found = None
+    for path in workdir.configuration_files(workdir.folder):
+        generated = workdir.generated.get(path.name)
+        if generated and generated.text is None:
+            if "backend" in path.name or "state" in path.name:
+                found = DeclaredBackend(None, {}, generated.unresolved)
+            continue
+        if not _may_declare(path, workdir):
+            continue
+        for terraform in workdir.body(path).nested("terraform"):
+            for block in (*terraform.nested("backend", 1), *terraform.nested("cloud")):
+                kind = block.labels[0] if block.labels else "cloud"
+                found = DeclaredBackend.of(Value(kind), constants(block))
+                if generated:
+                    found = replace(found, unresolved=generated.unresolved)
+    return found
+
+
+def constants(body: Body) -> Value:
+    """A body's arguments and nested blocks, as far as they refer to nothing."""
+    members = {block.kind: constants(block) for block in body.blocks}
+    for name, attribute in body.attributes.items():
+        try:
+            members[name] = evaluate(attribute.expression, Scope(Meter()))
+        except (LimitError, RecursionError):
+            members[name] = UNKNOWN_VALUE
+    return Value(members)
+
+
+def _may_declare(path: Path, workdir: Workdir) -> bool:
+    try:
+        return _WORDS.search(workdir.text(path)) is not None
+    except InputError:
+        return False  # It is reported when the configuration is read.

@@ -1,0 +1,1 @@
+"""Reads a Terragrunt unit with the HCL evaluator. It runs nothing, downloads nothing and writes nothing."""

@@ -1,0 +1,56 @@
+"""Where a unit's `terraform.source` is on this machine."""
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+from auditor.files.read import read_input
+from auditor.model.errors import InputError
+from auditor.terragrunt.model import CACHE
+
+_VERSION_FILE = ".terragrunt-source-version"
+_SUBFOLDER = re.compile(r"(?<![:/])//+")
+_REMOTE = re.compile(r"\w+::|[\w+]+://|[\w.-]+@|[\w-]+(\.[\w-]+)+/")
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleSource:
+    local: Path | None
+    """The module's folder, if it is not downloaded."""
+    cached: Path | None
+    """The folder of the cache in which Terragrunt last ran Terraform for this source."""
+    is_stale: bool = False
+    """The cache holds only other versions."""
+
+
+def find_source(unit: Path, source: str) -> ModuleSource:
+    address, _, query = source.removeprefix("file://").partition("?")
+    subfolder = "/".join(_SUBFOLDER.split(address)[1:])
+    copies = [
+        mark for mark in (unit / CACHE).glob(f"*/*/{_VERSION_FILE}") if (mark.parent / subfolder).is_dir()
+    ]
+    local = None
+    if _REMOTE.match(address):
+        current = [mark for mark in copies if _read(mark) == _version_of(query)]
+    else:
+        local, current = (unit / address).resolve(), copies
+    newest = max(current, key=lambda mark: mark.stat().st_mtime, default=None)
+    cached = (newest.parent / subfolder).resolve() if newest else None
+    return ModuleSource(local, cached, is_stale=bool(copies) and not current)
+
+
+def _version_of(query: str) -> bytes:
+    """Terragrunt marks a download with a digest of its URL's query, which holds the ref or the version."""
+    canonical = urlencode(sorted(parse_qsl(query, keep_blank_values=True)))
+    digest = hashlib.sha1(canonical.encode(), usedforsecurity=False).digest()
+    return base64.urlsafe_b64encode(digest).rstrip(b"=")
+
+
+def _read(mark: Path) -> bytes:
+    try:
+        return read_input(str(mark)).strip() if mark.is_file() else b""
+    except InputError:
+        return b""

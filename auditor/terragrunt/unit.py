@@ -1,0 +1,192 @@
+"""A Terragrunt unit as Terraform would meet it: a folder of files, a backend and variables."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from auditor.hcl.backend import DeclaredBackend, declared_backend
+from auditor.hcl.data_files import DataFiles
+from auditor.hcl.files import configuration_files, file_names, shown
+from auditor.hcl.marks import unresolved
+from auditor.hcl.model import Unresolved, explain
+from auditor.hcl.problems import Omission, Problems
+from auditor.hcl.runner import Runner
+from auditor.hcl.scalars import EvaluationError
+from auditor.hcl.values import NULL, Value, unknown_from
+from auditor.hcl.variables import Variables
+from auditor.hcl.workdir import Workdir
+from auditor.model.errors import InputError
+from auditor.model.finding import Location
+from auditor.model.outputs import Outputs
+from auditor.model.unknown import UNKNOWN
+from auditor.terragrunt.file import Reader, TerragruntFile
+from auditor.terragrunt.generate import generated_files
+from auditor.terragrunt.model import VALUES_FILE, UnitContext
+from auditor.terragrunt.source import ModuleSource, find_source
+
+_VARIABLE_SETTINGS = ("arguments", "env_vars", "required_var_files", "optional_var_files")
+
+
+class Unit:
+    """Raises InputError if its file, or one that it includes, cannot be read."""
+
+    def __init__(self, path: Path, context: UnitContext) -> None:
+        self.folder = path.parent.resolve()
+        self.context = context
+        reader = Reader(unit=self.folder, context=context, runner=Runner(Problems()))
+        self._file = TerragruntFile(self.folder / path.name, reader)
+        self.included = frozenset(each.file.path for each in self._file.includes.values())
+
+    def with_outputs(self, outputs: Callable[[Path], Outputs | Unresolved]) -> "Unit":
+        """The same, now that other units' states can be read."""
+        return Unit(self._file.path, replace(self.context, outputs=outputs))
+
+    @property
+    def is_deployed(self) -> bool:
+        """False for a file that is only there to be included, and for a stack's template."""
+        if self._file.setting("skip").data is True:
+            return False
+        if self._file.takes_values and not (self.folder / VALUES_FILE).exists():
+            return False
+        return self._written_source[0].data is not None or bool(configuration_files(file_names(self.folder)))
+
+    @cached_property
+    def source(self) -> ModuleSource:
+        written = self._written_source[0].data
+        if written is UNKNOWN:
+            return ModuleSource(None, None)
+        return find_source(self.folder, str(written or "."))
+
+    @cached_property
+    def workdir(self) -> Workdir:
+        """Where the module is not on this machine, it holds the unit's own and generated files alone."""
+        source = self.source
+        folder = source.local or source.cached
+        if folder is None or not folder.is_dir():
+            folder = self.folder
+        ran_in = source.cached or self.folder
+        workdir = Workdir(
+            folder=folder,
+            repository=self.context.repository,
+            data_folder=ran_in / ".terraform",
+            installed_from=ran_in,
+            unit=self.folder,
+            called_at=self._written_source[1] if source.cached == folder else None,
+            is_fresh=not (ran_in / ".terraform").is_dir(),
+        )
+        blocks = self._file.labelled("generate")
+        return replace(
+            workdir, generated=generated_files(blocks, workdir.files(folder), shown(self._file.path))
+        )
+
+    def require_module(self) -> None:
+        """Raise an InputError that says why the unit's module cannot be read, if it cannot."""
+        (written, location), source = self._written_source, self.source
+        if written.data is UNKNOWN:
+            reason, remedy = explain(unresolved(written.marks))
+            raise Omission(str(location), f"this source is not known: {reason}", remedy)
+        if source.local and not source.local.is_dir():
+            raise InputError(str(location), "this module's folder is missing", "Check its `source`.")
+        if not (source.local or source.cached):
+            cause = (
+                "the cache holds another version of this module"
+                if source.is_stale
+                else "this module is not downloaded"
+            )
+            raise Omission(str(location), cause, "Run `terragrunt init` in the unit.")
+
+    @cached_property
+    def backend(self) -> DeclaredBackend | None:
+        """From `remote_state`, laid over the backend block among its files, generated or not."""
+        remote_state = _members(self._file.setting("remote_state"))
+        if remote_state is None:
+            declared = declared_backend(self.workdir)
+        else:
+            settings = remote_state.get("config", NULL).resolved()
+            declared = DeclaredBackend.of(remote_state.get("backend", settings), settings)
+            if remote_state.get("generate", NULL).data is None:
+                declared = declared.over(declared_backend(self.workdir))
+        if declared is None:
+            return None
+        role = self._file.setting("iam_role").data
+        if isinstance(role, str):
+            return replace(declared, settings={"role_arn": role, **declared.settings})
+        return declared
+
+    def variables(self) -> Variables:
+        """Its inputs, and what `extra_arguments` adds to a plan or an apply."""
+        inputs = self._file.inputs
+        environ: dict[str, str] = {}
+        files: list[Path] = []
+        values: dict[str, object] = {}
+        for block in self._extra_arguments():
+            written = Value({name: block.get(name, NULL) for name in _VARIABLE_SETTINGS}).resolved()
+            if not written.known:
+                return Variables(other_inputs=unknown_from(written))
+            settings = written.plain()
+            if isinstance(settings["env_vars"], dict):
+                environ |= {name: str(text) for name, text in settings["env_vars"].items()}
+            required = _texts(settings["required_var_files"])
+            for flag, text in _flags(_texts(settings["arguments"])):
+                if flag == "var-file":
+                    required.append(text)
+                elif flag == "var":
+                    name, _, values[name] = text.partition("=")
+            optional = [name for name in _texts(settings["optional_var_files"]) if self._exists(name)]
+            files += map(self._var_file, (*required, *optional))
+        return Variables(
+            inputs=inputs.named, other_inputs=inputs.others, environ=environ, files=files, values=values
+        )
+
+    @cached_property
+    def _written_source(self) -> tuple[Value, Location]:
+        for file in reversed(self._file.merged):
+            for block in file.body.nested("terraform"):
+                attribute = block.argument("source")
+                if attribute:
+                    return file.value(attribute), attribute.location
+        return NULL, self._file.body.location
+
+    def _extra_arguments(self) -> Iterator[dict[str, Value]]:
+        blocks = {
+            block.labels[0]: _members(file.object_of(block)) or {}
+            for file in self._file.merged
+            for terraform in file.body.nested("terraform")
+            for block in terraform.nested("extra_arguments", 1)
+        }
+        for block in blocks.values():
+            commands = block.get("commands", NULL).resolved()
+            if not commands.known or {"plan", "apply"} & set(_texts(commands.plain())):
+                yield block
+
+    def _exists(self, written: str) -> bool:
+        return any(map(os.path.isfile, self.workdir.places(written)))
+
+    def _var_file(self, written: str) -> Path:
+        try:
+            return DataFiles(self.workdir).find(written)
+        except EvaluationError as error:
+            reason, remedy = explain(unresolved(error.marks))
+            raise Omission(shown(self._file.path), f"a var file was not read: {reason}", remedy) from None
+
+
+def _members(value: Value) -> dict[str, Value] | None:
+    """An object's attributes, None for null, and a stand-in for each of those of an unknown."""
+    value = value.forced()
+    if value.data is None:
+        return None
+    return value.data if isinstance(value.data, dict) else {"config": unknown_from(value)}
+
+
+def _texts(data: object) -> list[str]:
+    return [each for each in data if isinstance(each, str)] if isinstance(data, list) else []
+
+
+def _flags(arguments: list[str]) -> Iterator[tuple[str, str]]:
+    """Each `-flag=value` or `-flag value`."""
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        if argument.startswith("-"):
+            flag, equals, text = argument.lstrip("-").partition("=")
+            yield flag, text if equals else following
