@@ -106,7 +106,7 @@ def _request(url: str, name: str, authorization: str | None) -> tuple[int, str |
         respect_retry_after_header=False,
     )
     try:
-        with _pool(_proxy_for(url)).request(
+        with pool_for(url).request(
             "GET",
             _without_credentials(url),
             headers=headers,
@@ -122,6 +122,11 @@ def _request(url: str, name: str, authorization: str | None) -> tuple[int, str |
             return reply.status, reply.get_redirect_location() or None, body.getvalue()
     except (urllib3.exceptions.HTTPError, ValueError) as error:
         raise _unreachable(name, getattr(error, "reason", None) or error) from None
+
+
+def pool_for(url: str) -> "urllib3.PoolManager":
+    """The connections to use for a URL, through its proxy if it has one."""
+    return _pool(_proxy_for(url))
 
 
 def _without_credentials(url: str) -> str:
