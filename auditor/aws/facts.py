@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -43,6 +44,7 @@ class Facts:
         self._unread: dict[Fact, Unread] = {}
         """What this run asked for in vain. Kept apart, since a snapshot does not say what was optional."""
         self._connecting = threading.Lock()
+        self._all_optional = False
         self._closed = False
 
     def close(self) -> None:
@@ -122,12 +124,21 @@ class Facts:
             value = known.get(fact, _NOT_IN_SNAPSHOT)
             if not isinstance(value, Unread) or value.problem is None:
                 continue
-            if optional:
+            if optional or self._all_optional:
                 self._unread.setdefault(fact, Unread(value.problem, optional=True))
             else:
                 self._unread[fact] = value
                 self._problems[value.problem] = None
         return [self.get(*fact) for fact in facts]
+
+    @contextmanager
+    def optionally(self) -> Iterator[None]:
+        """Make every read optional for a round of fetching. No other round may run beside it."""
+        self._all_optional = True
+        try:
+            yield
+        finally:
+            self._all_optional = False
 
     def each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         if self._aws:

@@ -32,6 +32,8 @@ class FetchRequest:
     certificate_tags: set[str] = field(default_factory=set)
     certificate_domains: set[str] = field(default_factory=set)
     """Search for every certificate for these domains or their wildcards."""
+    certificates_under: set[str] = field(default_factory=set)
+    """Search for every certificate with a name at or below one of these domains."""
     all_certificates: bool = False
     certificate_regions: set[str] | None = field(default_factory=set)
     """Where to search besides CloudFront's region; None for every region."""

@@ -8,7 +8,7 @@ from typing import Any
 from auditor.aws.facts import Facts
 from auditor.model.diff import Values
 from auditor.model.keys import arn_account
-from auditor.model.names import canonical_name, without_wildcard
+from auditor.model.names import canonical_name, suffixes, without_wildcard
 from auditor.model.presence import ELSEWHERE, Missing, Reading
 from auditor.services.acm import calls
 from auditor.services.acm.certificate import Certificate
@@ -31,7 +31,7 @@ class Acm:
             lambda: live.each(self._describe, sorted(filter(self._ours, wants.certificates))),
             lambda: live.each(self._fetch_tags, sorted(filter(self._ours, wants.certificate_tags))),
         )
-        if wants.certificate_domains or wants.all_certificates:
+        if wants.certificate_domains or wants.certificates_under or wants.all_certificates:
             live.each(partial(self._search, wants), live.accounts)
         self._index()
 
@@ -65,11 +65,7 @@ class Acm:
         def search(region: str) -> None:
             read = partial(calls.list_certificates, account=account, region=region)
             if isinstance(listed := self._live.learn(("certificates", account, region), read), list):
-                matching = (
-                    item
-                    for item in listed
-                    if wants.all_certificates or _may_name(item, wants.certificate_domains)
-                )
+                matching = (item for item in listed if wants.all_certificates or _may_name(item, wants))
                 self._live.each(self._describe, [item["CertificateArn"] for item in matching])
 
         self._live.each(search, self._regions or self._regions_to_search(wants, account))
@@ -89,8 +85,10 @@ class Acm:
                     self._by_domain[record.domain].append(certificate)
 
 
-def _may_name(summary: Mapping[str, Any], domains: set[str]) -> bool:
+def _may_name(summary: Mapping[str, Any], wants: FetchRequest) -> bool:
     names = summary.get("SubjectAlternativeNameSummaries")
     if names is None or summary.get("HasAdditionalSubjectAlternativeNames"):
         return True
-    return any(without_wildcard(canonical_name(name)) in domains for name in names)
+    domains = {without_wildcard(canonical_name(name)) for name in names}
+    above = {suffix for domain in domains for suffix in suffixes(domain)}
+    return bool(domains & wants.certificate_domains or above & wants.certificates_under)
