@@ -57,7 +57,7 @@ class Configuration:
         self.workdir = workdir
         self.workspace = workspace
         self.remote_outputs = remote_outputs
-        self.var_files: Sequence[Path] = (*automatic_files(workdir), *variables.files)
+        self.var_files = tuple(map(shown, (*automatic_files(workdir), *variables.files)))
         self.problems: Sequence[InputError] = tree.problems.found
         """What could not be read. It grows if an evaluation hits a limit."""
         self.omissions: Sequence[InputError] = tree.problems.omissions
