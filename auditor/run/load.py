@@ -11,7 +11,8 @@ import structlog
 from auditor.aws.gateway import Aws
 from auditor.inventory.stack import Stack
 from auditor.model.errors import InputError
-from auditor.model.report import Problem
+from auditor.model.lock import Lock
+from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import StateSource
 from auditor.sources import Origin, StateFile, fetch_states, read_input
 from auditor.terraform.copies import drop_copies
@@ -33,6 +34,8 @@ class Loaded:
     stacks: list[Stack] = field(default_factory=list)
     origins: dict[Stack, Origin] = field(default_factory=dict)
     locked: set[Stack] = field(default_factory=set)
+    locks: dict[Stack, Lock] = field(default_factory=dict)
+    skipped: list[Unchecked] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -74,6 +77,7 @@ def load_states(sources: Sequence[StateSource], aws: Aws, plan_path: str | None 
         loaded.origins[stack] = file.origin
         if file.locked:
             loaded.locked.add(stack)
+            loaded.locks[stack] = Lock()
     if plan and not any(stack.plan for stack in loaded.stacks):
         loaded.stacks.insert(0, Stack(state=plan.prior, plan=plan))
     return loaded
