@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from auditor.inventory.claims import Claim, known_as
 from auditor.model.diff import Values
 from auditor.model.finding import Confidence
-from auditor.model.keys import Key, RecordKey
+from auditor.model.keys import CertificateKey, DistributionKey, HealthCheckKey, Key, RecordKey
 from auditor.model.secret import HIDDEN
 from auditor.services.acm.certificate import Certificate
 from auditor.services.route53.record import describe_record
@@ -12,10 +13,19 @@ from auditor.services.s3.replication import destinations
 from auditor.services.simulated import is_placeholder
 
 _LISTED = 4
+_FOR_A_DOMAIN = (CertificateKey, DistributionKey, HealthCheckKey)
 
 
 def named(key: Key) -> str:
     return str(key) if isinstance(key, RecordKey) else f"the {key.noun} {key}"
+
+
+def titled(claim: Claim) -> str:
+    """The start of a sentence about a claim's object. An id or an ARN tells nobody which site it is."""
+    name = known_as(claim)
+    if name:
+        return f"The {claim.key.noun} {'for ' if isinstance(claim.key, _FOR_A_DOMAIN) else ''}{name}"
+    return capital(named(claim.key))
 
 
 def capital(text: str) -> str:

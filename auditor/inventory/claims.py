@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from auditor.inventory.stack import Stack
+from auditor.model.attributes import text, texts
 from auditor.model.diff import Values
 from auditor.model.finding import Owner
-from auditor.model.keys import Key
+from auditor.model.keys import Key, NamedKey
 from auditor.model.unknown import UNKNOWN
 from auditor.services.catalog import BUCKET, TYPES
 from auditor.services.cloud import Cloud
@@ -50,6 +51,18 @@ class Claims:
 
     def owning(self, key: Key) -> list[Claim]:
         return [claim for claim in self.by_key.get(key, ()) if claim.owns]
+
+
+def known_as(claim: Claim) -> str:
+    """The name that people know an object by, where its key is an id or an ARN; else nothing."""
+    if not isinstance(claim.key, NamedKey):
+        return ""
+    attributes = claim.instance.attributes
+    names = (
+        min(texts(attributes, "aliases"), default=""),
+        *(text(attributes, name) for name in ("domain_name", "name", "fqdn", "ip_address")),
+    )
+    return next((name.removesuffix(".") for name in names if name and name != claim.key.id), "")
 
 
 def audited(state: State) -> Iterator[Instance]:

@@ -10,7 +10,7 @@ from auditor.model.diff import Path, Values
 from auditor.model.keys import Key, RecordKey
 from auditor.model.names import suffixes
 from auditor.model.presence import Unread
-from auditor.model.sensitive import SEALED, Secrets, map_text, sealed, spellings
+from auditor.model.sensitive import ENUMERATED, SEALED, Secrets, map_text, sealed, spellings
 from auditor.services.catalog import TYPES
 from auditor.services.cloud import Cloud
 
@@ -22,8 +22,6 @@ Marked = tuple[str, Mapping[str, Any], Sequence[Path]]
 
 # Terraform prints these unmarked, whatever they were made from.
 _IDENTIFYING = ("id", "arn", "fqdn", "bucket")
-# These hold one of AWS's own words.
-_ENUMERATED = ("_policy", "_protocols", "_methods", "type", "status")
 _ALL_TAGS = "tags_all"
 
 
@@ -104,7 +102,7 @@ class _Found:
         has_blocks = isinstance(value, Mapping) or (
             isinstance(value, list) and any(isinstance(item, Mapping) for item in value)
         )
-        (self.nearby if has_blocks else self.exact).update(_texts(value, skipping=_ENUMERATED))
+        (self.nearby if has_blocks else self.exact).update(_texts(value, skipping=ENUMERATED))
 
     def _holds_one(self, value: object) -> bool:
         return any(text in self.exact or text in self.nearby for text in _texts(value))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from auditor.hcl.model import Expansion, explain
 from auditor.inventory.claims import Claim, holding_of
 from auditor.inventory.fetch import selector, selects
 from auditor.inventory.inventory import Inventory
@@ -14,6 +15,7 @@ from auditor.model.keys import ReplicationKey, arn_account, zone_id_of
 from auditor.model.presence import Unread
 from auditor.model.report import Problem
 from auditor.model.settings import Settings
+from auditor.model.unknown import is_known
 from auditor.services.catalog import TYPES
 from auditor.terraform.state import Instance
 
@@ -67,13 +69,27 @@ def enter_blocks(stack: Stack, inventory: Inventory, settings: Settings) -> Iter
         subject = Subject("block", stack, block.address)
         expansion = stack.configured.expand(block.address)
         if not expansion.complete:
-            reason = "its count or for_each, or its module's, could not be worked out"
-            inventory.ledger.doubt(subject, Doubt(reason, "Give its variables with --var-file, or a --plan."))
+            reason, settle = explain(expansion.unresolved)
+            inventory.ledger.doubt(subject, Doubt(f"its instances are not known, since {reason}", settle))
         elif block.type not in TYPES and expansion.instances and block.address not in stored:
             inventory.ledger.doubt(subject, no_model(block.type))
+        elif block.type in TYPES and (doubt := _unknown_argument(expansion)):
+            inventory.ledger.doubt(subject, doubt)
         else:
             inventory.ledger.judged(subject)
         yield subject
+
+
+def _unknown_argument(expansion: Expansion) -> Doubt | None:
+    """The first argument that Terraform would know before the apply, and we do not."""
+    for instance in expansion.instances:
+        for name, value in instance.values.items():
+            if name.startswith("tags") or is_known(value):
+                continue
+            if causes := [cause for cause in instance.origin((name,)).unresolved if cause.kind != "apply"]:
+                reason, settle = explain(causes)
+                return Doubt(f"what it says for {name} is not known, since {reason}", settle)
+    return None
 
 
 def _enter_claims(subject: Subject, claims: list[Claim], inventory: Inventory, settings: Settings) -> None:

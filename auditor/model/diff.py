@@ -56,6 +56,15 @@ def differs(left: object, right: object) -> bool:
     return next(diff(left, right), None) is not None
 
 
+def walk(values: Mapping[str, object], path: Path = ()) -> Iterator[tuple[Path, object]]:
+    """Every value and every block, with its path as `diff` would give it."""
+    step = Member if isinstance(values, Keyed) else str
+    for name, value in values.items():
+        yield (*path, step(name)), value
+        if isinstance(value, dict):
+            yield from walk(value, (*path, step(name)))
+
+
 def _order(blocks: Keyed, other: Keyed) -> tuple[str, ...]:
     return tuple(name for name in blocks if name in other)
 

@@ -132,6 +132,10 @@ class Finding:
     last_seen: datetime | None = None
     undelivered: bool = False
     """The webhook has yet to tell of it."""
+    announced: datetime | None = None
+    """When the webhook last told of it."""
+    recheck: str | None = None
+    """For a finding of the baseline: how it was resolved, or why it could not be rechecked."""
     ignored_because: str | None = None
     changed_by: str | None = None
     """The principal of the last write to the object, from CloudTrail."""
@@ -142,8 +146,13 @@ class Finding:
     """`tfaudit fix` can write the edit that ends it."""
 
     def fingerprint(self, *extra: str) -> str:
-        """An id that leaves out the state's place and serial and any deposed key, so it outlives them."""
+        """An id that leaves out the state's place and serial and any deposed key, so it outlives them.
+
+        What a plan causes has an id of its own, so that ignoring the nightly's warning opens no gate.
+        """
         parts = (self.check, self.address, self.object, self.zone_id, self.attribute, *extra)
+        if self.caused_by_plan:
+            parts = (*parts, "plan")
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 

@@ -9,6 +9,39 @@ from auditor.model.finding import Finding
 
 REPORT_SCHEMA = 1
 
+# People's sheets and scripts depend on this order: add columns at the end only.
+CSV_COLUMNS = (
+    "id",
+    "run_time",
+    "account",
+    "region",
+    "zone",
+    "state",
+    "address",
+    "object",
+    "check",
+    "outcome",
+    "confidence",
+    "severity",
+    "deadline",
+    "attribute",
+    "state_value",
+    "live_value",
+    "summary",
+    "fix",
+    "team",
+    "status",
+    "first_seen",
+    "label",
+    "cut",
+    "dependants",
+    "chain",
+    "changed_by",
+    "changed_at",
+    "changed_with",
+    "has_patch",
+)
+
 SubjectKind = Literal["resource", "change", "block"]
 
 
@@ -89,6 +122,8 @@ class Report:
     resolved: tuple[Finding, ...] = ()
     not_rechecked: tuple[Finding, ...] = ()
     """The baseline's findings that this run could not look at again."""
+    idle_rules: Mapping[str, datetime] = field(default_factory=dict)
+    """The ignore rules that match nothing, and since when."""
 
     @property
     def complete(self) -> bool:

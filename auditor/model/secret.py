@@ -7,6 +7,7 @@ from functools import cache
 
 _DIGEST = re.compile(r"hmac-sha256:([0-9a-f]{32}):[0-9a-f]{64}")
 HIDDEN = "(secret)"
+ANOTHER_SECRET = "(another secret)"
 
 
 @cache

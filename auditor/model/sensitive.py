@@ -20,12 +20,16 @@ from auditor.model.secret import HIDDEN, digest
 T = TypeVar("T")
 
 SEALED = re.compile(r"sealed-([0-9a-f]{32})-[0-9a-f]{64}")
+# The endings of attributes that hold one of AWS's own words, which is no secret even in a marked block.
+ENUMERATED = ("_policy", "_protocols", "_methods", "type", "status")
 _WORD = re.compile(r"[^\W_]+")
 # Anything shorter, such as "true" or "80", would be found in sentences that have nothing to do with it.
 _SHORTEST_WORD = 6
 _SHORTEST_TEXT = 4
 # Ours, not the user's: they stay as they are even if a secret happens to be spelled the same.
-_OWN_FIELDS = frozenset({"id", "check", "checks", "kind", "service", "lineage", "team", "location"})
+_OWN_FIELDS = frozenset(
+    {"id", "check", "checks", "kind", "service", "lineage", "team", "location", "attribute"}
+)
 
 
 class Secrets:

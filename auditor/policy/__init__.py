@@ -1,15 +1,15 @@
 """Decides which findings are shown, which are new, and which fail the run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from auditor.model.finding import Confidence, Finding, Status, gravest_first
 from auditor.model.report import Report
 from auditor.model.settings import Settings
 from auditor.policy.baseline import Baseline
-from auditor.policy.history import compare
+from auditor.policy.history import after_long_silence, compare
 from auditor.policy.ignores import Ignores
-from auditor.policy.recheck import Recheck
+from auditor.policy.recheck import Look, Recheck
 from auditor.policy.selection import is_selected
 
 EXIT_CLEAN = 0
@@ -18,14 +18,20 @@ EXIT_FINDINGS = 2
 
 
 def judge(
-    report: Report, settings: Settings, baseline: Baseline | None, recorded: Collection[str] = ()
+    report: Report,
+    settings: Settings,
+    baseline: Baseline | None,
+    recorded: Collection[str] = (),
+    looks: Mapping[str, Look] | None = None,
 ) -> Report:
     """Apply the selection, the ignore rules and the baseline, and mark what fails the run.
 
-    `recorded` names the states whose owners an inventory gave.
+    `recorded` names the states whose owners an inventory gave. `looks` says, by id, what was seen of
+    the objects of earlier findings.
     """
     ignores = Ignores(settings, report.run_time.date())
-    found = [ignores.mark(finding) for finding in sorted(report.findings, key=gravest_first)]
+    findings = (after_long_silence(finding, baseline, report.run_time) for finding in report.findings)
+    found = [ignores.mark(finding) for finding in sorted(findings, key=gravest_first)]
     selected = [finding for finding in found if is_selected(finding, settings.select)]
     judged = replace(
         report,
@@ -33,16 +39,18 @@ def judge(
         ignored=tuple(finding for finding in selected if finding.ignored_because is not None),
     )
     if baseline is not None:
-        recheck = Recheck(report, settings.select, baseline, recorded)
+        recheck = Recheck(report, settings.select, baseline, recorded, looks or {})
         judged = compare(judged, baseline, recheck, ignores)
-    # A run that looked at only a part of the estate cannot tell that a rule is of no use.
-    saw_everything = report.complete and not report.plans and settings.select == Settings().select
-    return replace(
+    judged = replace(
         judged,
         findings=tuple(_weigh(finding, report, settings) for finding in judged.findings),
         resolved=tuple(replace(each, undelivered=settings.webhook is not None) for each in judged.resolved),
-        notes=(*judged.notes, *ignores.expired_notes(), *(ignores.unused_notes() if saw_everything else ())),
+        notes=(*judged.notes, *ignores.expired_notes()),
     )
+    # A run that looked at only a part of the estate cannot tell that a rule is of no use.
+    if report.complete and not report.plans and settings.select == Settings().select:
+        return ignores.note_idle_rules(judged, baseline)
+    return replace(judged, idle_rules=dict(baseline.idle_rules) if baseline else {})
 
 
 def exit_code(report: Report) -> int:

@@ -25,7 +25,9 @@ class Baseline:
     unannounced: tuple[Finding, ...] = ()
     """Resolved findings that the webhook has yet to tell of."""
     lineages: Mapping[str, str] = field(default_factory=dict)
-    """By state name."""
+    serials: Mapping[str, int] = field(default_factory=dict)
+    """Both by state name."""
+    idle_rules: Mapping[str, datetime] = field(default_factory=dict)
 
 
 class _EarlierReport(msgspec.Struct):
@@ -35,6 +37,7 @@ class _EarlierReport(msgspec.Struct):
     ignored: tuple[Finding, ...] = ()
     resolved: tuple[Finding, ...] = ()
     not_rechecked: tuple[Finding, ...] = ()
+    idle_rules: dict[str, datetime] = {}
 
 
 _FORMAT = StoredFormat(
@@ -52,7 +55,8 @@ def read_baseline(raw: bytes | None, name: str) -> Baseline:
     if raw is None:
         return Baseline(name=name)
     earlier = _FORMAT.read(raw, name)
-    open_findings = (*earlier.findings, *earlier.not_rechecked)
+    # What a plan would have caused is no part of the estate's history.
+    open_findings = tuple(f for f in (*earlier.findings, *earlier.not_rechecked) if not f.caused_by_plan)
     return Baseline(
         name=name,
         run_time=earlier.run_time,
@@ -68,4 +72,6 @@ def read_baseline(raw: bytes | None, name: str) -> Baseline:
         first_seen={each.id: each.first_seen or earlier.run_time for each in open_findings + earlier.ignored},
         unannounced=tuple(finding for finding in earlier.resolved if finding.undelivered),
         lineages={state.name: state.lineage for state in earlier.states if state.lineage},
+        serials={state.name: state.serial for state in earlier.states if state.serial is not None},
+        idle_rules=earlier.idle_rules,
     )

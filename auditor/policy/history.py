@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from auditor.model.finding import Finding, Status, gravest_first
 from auditor.model.report import Report
@@ -11,19 +11,31 @@ from auditor.policy.ignores import Ignores
 from auditor.policy.recheck import Recheck
 
 REMINDER_DAYS = (30, 14, 7)
+# Longer than the slowest apply: the provider waits 75 minutes for a certificate to be validated.
+LONGEST_APPLY = timedelta(hours=2)
+
+
+def after_long_silence(finding: Finding, baseline: Baseline | None, now: datetime) -> Finding:
+    """No apply excuses a finding that was there hours ago, however busy its state's lock is."""
+    if finding.mid_apply and baseline and now - baseline.first_seen.get(finding.id, now) > LONGEST_APPLY:
+        return replace(finding, mid_apply=False)
+    return finding
 
 
 def compare(report: Report, baseline: Baseline, recheck: Recheck, ignores: Ignores) -> Report:
     # What is seen during an apply proves nothing, so the finding as it stood before is carried on too.
     settled = {finding.id for finding in (*report.findings, *report.ignored) if not finding.mid_apply}
     absent = [earlier for earlier in baseline.known.values() if earlier.id not in settled]
-    resolved = [earlier for earlier in baseline.unannounced if earlier.id not in settled]
+    resolved = [earlier for earlier in baseline.unannounced if earlier.id not in settled and not report.plans]
     carried = []
     for earlier in absent:
-        if recheck.shows_gone(earlier):
-            resolved.append(earlier)
+        if recheck.is_superseded(earlier):
+            continue
+        look = recheck.look(earlier)
+        if look.sound:
+            resolved.append(replace(earlier, recheck=look.text))
         elif ignores.mark(earlier).ignored_because is None:
-            carried.append(earlier)
+            carried.append(replace(earlier, recheck=look.text))
     first_run = f"There is no baseline at {baseline.name} yet, so every finding is new."
     return replace(
         report,
@@ -42,16 +54,22 @@ def _with_sightings(finding: Finding, baseline: Baseline, now: datetime) -> Find
 def _with_status(finding: Finding, baseline: Baseline, now: datetime) -> Finding:
     finding = _with_sightings(finding, baseline, now)
     earlier = baseline.known.get(finding.id)
-    if earlier is None or _is_graver(finding, earlier):
+    if finding.caused_by_plan or earlier is None or _is_news(finding, earlier):
         return replace(finding, status=Status.NEW)
-    return replace(finding, status=Status.ONGOING, undelivered=earlier.undelivered and not finding.mid_apply)
+    return replace(
+        finding,
+        status=Status.ONGOING,
+        undelivered=earlier.undelivered and not finding.mid_apply,
+        announced=earlier.announced,
+    )
 
 
-def _is_graver(finding: Finding, earlier: Finding) -> bool:
+def _is_news(finding: Finding, earlier: Finding) -> bool:
+    """Whether it has grown graver, or AWS has moved to yet another value."""
     return (
         finding.severity.rank > earlier.severity.rank
         or finding.confidence.rank > earlier.confidence.rank
-        or (finding.caused_by_plan and not earlier.caused_by_plan)
+        or (None not in (finding.live_value, earlier.live_value) and finding.live_value != earlier.live_value)
         or _reminders_due(finding) > _reminders_due(earlier)
     )
 

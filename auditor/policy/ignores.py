@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from auditor.model.finding import Finding
 from auditor.model.patterns import matches, matches_path
+from auditor.model.report import Report
 from auditor.model.settings import IgnoreRule, Settings
+from auditor.policy.baseline import Baseline
 
 _TAG_PATH = "tags."
+_LONG_IDLE = timedelta(days=30)
 _MATCHERS = {
     "id": matches,
     "check": matches,
@@ -39,10 +42,23 @@ class Ignores:
         for rule in self._expired:
             yield f"{_name(rule)} expired on {rule.expires} and no longer applies. Renew or remove it."
 
-    def unused_notes(self) -> Iterator[str]:
-        for rule, _ in self._active:
-            if rule not in self._used:
-                yield f"{_name(rule)} matched nothing. Correct or remove it."
+    def note_idle_rules(self, report: Report, baseline: Baseline | None) -> Report:
+        """Keep since when each rule has matched nothing, and say so once that is a month.
+
+        A rule for something that comes and goes matches nothing on a quiet night. With no history to
+        tell that from a slip of the pen, it is noted at once.
+        """
+        now = report.run_time
+        earlier = baseline.idle_rules if baseline else {}
+        names = (_name(rule) for rule, _ in self._active if rule not in self._used)
+        idle = {name: earlier.get(name, now) for name in names}
+        notes = []
+        for name, since in idle.items():
+            if baseline is None:
+                notes.append(f"{name} matched nothing. Correct or remove it.")
+            elif now - since >= _LONG_IDLE:
+                notes.append(f"{name} has matched nothing since {since.date()}. Correct or remove it.")
+        return replace(report, idle_rules=idle, notes=(*report.notes, *notes))
 
     def _tag_reason(self, attribute: str) -> str | None:
         if not attribute.startswith(_TAG_PATH):

@@ -1,45 +1,90 @@
 """Whether this run would have seen an earlier finding, had it still been there."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
-from auditor.model.finding import Finding, Owner
+from auditor.model.finding import Finding, Outcome, Owner
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Selection
 from auditor.policy.baseline import Baseline
 from auditor.policy.selection import is_selected
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Look:
+    """What became of an earlier finding that no check reported."""
+
+    sound: bool
+    text: str | None = None
+    """A clause: how it was resolved, or why that cannot be said."""
+
+
 class Recheck:
     """Takes the report as the checks left it, before any finding was filtered out."""
 
     def __init__(
-        self, report: Report, selection: Selection, baseline: Baseline, recorded: Collection[str]
+        self,
+        report: Report,
+        selection: Selection,
+        baseline: Baseline,
+        recorded: Collection[str],
+        looks: Mapping[str, Look],
     ) -> None:
         self._report = report
         self._selection = selection
+        self._looks = looks
         self._found = {finding.id for finding in report.findings}
         self._settled = {state.name: state for state in report.states if not state.mid_apply}
-        self._unchecked = {Owner(each.state, each.address) for each in report.unchecked}
+        self._unchecked = {Owner(each.state, each.address): each.kind for each in report.unchecked}
         self._recorded = set(recorded).difference(state.name for state in report.states)
         self._moved = _moved_states(report, baseline)
+        news = [f for f in report.findings if f.id not in baseline.first_seen and not f.mid_apply]
+        self._faults = {_fault(finding) for finding in news if finding.object}
 
-    def shows_gone(self, earlier: Finding) -> bool:
+    def is_superseded(self, earlier: Finding) -> bool:
+        """Whether it goes on under another id: at another address, or because its object is now gone."""
+        if earlier.id in self._found or not self._is_in_sight(earlier):
+            return False
         return (
-            earlier.id not in self._found
+            _fault(earlier) in self._faults or ("gone", earlier.zone_id, earlier.object, None) in self._faults
+        )
+
+    def look(self, earlier: Finding) -> Look:
+        if earlier.id in self._found:
+            return Look(sound=False)
+        if not self._is_in_sight(earlier):
+            return Look(sound=False, text=earlier.recheck)
+        return self._looks.get(earlier.id, Look(sound=True))
+
+    def _is_in_sight(self, earlier: Finding) -> bool:
+        return (
+            not self._report.plans
             and earlier.check in self._report.checks
             and is_selected(earlier, self._selection)
-            and (bool(self._report.plans) or not earlier.caused_by_plan)
-            and all(self._was_read(owner) or self._was_recorded(owner, earlier) for owner in _owners(earlier))
+            and all(
+                self._was_read(owner, earlier) or self._was_recorded(owner, earlier)
+                for owner in _owners(earlier)
+            )
             and not any(_touches(problem, earlier) for problem in self._report.errors)
         )
 
-    def _was_read(self, owner: Owner) -> bool:
+    def _was_read(self, owner: Owner, finding: Finding) -> bool:
         state = self._settled.get(self._moved.get(owner.state, owner.state))
-        return state is not None and Owner(state.name, owner.address) not in self._unchecked
+        if state is None:
+            return False
+        block = owner.address.rpartition("[")[0] if owner.address.endswith("]") else owner.address
+        doubts = {self._unchecked.get(Owner(state.name, address)) for address in (owner.address, block)}
+        # Drift rests on the resource alone. A prediction also rests on its block and its change.
+        return "resource" not in doubts if finding.outcome is Outcome.DRIFT else doubts == {None}
 
     def _was_recorded(self, owner: Owner, finding: Finding) -> bool:
         """An inventory can speak for the other owners, but not for the state that a finding is in."""
         return owner.state != finding.state and owner.state in self._recorded
+
+
+def _fault(finding: Finding) -> tuple[str | None, ...]:
+    """What is wrong with which object, whichever resource it is reported on."""
+    return finding.check, finding.zone_id, finding.object, finding.attribute
 
 
 def _moved_states(report: Report, baseline: Baseline) -> dict[str, str]:

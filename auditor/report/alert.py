@@ -1,106 +1,117 @@
-"""The body of a webhook: what is new, what is resolved, and what went unread."""
+"""What each webhook is to hear: what is new, what is resolved, what is still open, and what went unread."""
 
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
-from auditor.model.finding import Finding, gravest_first
+from auditor.model.finding import Finding, Severity, Status, gravest_first
 from auditor.model.report import REPORT_SCHEMA, Problem, Report
-from auditor.model.words import count, moment, sentence
-from auditor.report.finding_text import FindingText, owner, proviso, stories
+from auditor.model.settings import Webhook
+from auditor.model.words import count
 from auditor.report.json import to_json
-from auditor.report.terminal import neutralise, shorten
 from auditor.report.verdict import tally
 
-# Slack takes 50 blocks a message and 3,000 characters a block.
-_MAX_STORIES = 10
-_MAX_LINES = 10
-_MAX_BLOCK = 2_900
-_MAX_LINE = 280
+# A nightly job starts a little earlier or later each night, which must not put a reminder off by a day.
+_JITTER = timedelta(hours=2)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Alert:
     report: Report
-    new: tuple[Finding, ...]
-    resolved: tuple[Finding, ...]
+    new: tuple[Finding, ...] = ()
+    reminders: tuple[Finding, ...] = ()
+    resolved: tuple[Finding, ...] = ()
+    errors: tuple[Problem, ...] = ()
+    link: str | None = None
 
     @property
-    def errors(self) -> tuple[Problem, ...]:
-        return self.report.errors
+    def findings(self) -> tuple[Finding, ...]:
+        return (*self.new, *self.reminders, *self.resolved)
+
+    @property
+    def size(self) -> int:
+        return len(self.findings) + len(self.errors)
 
     @property
     def headline(self) -> str:
-        parts = [
-            f"new: {tally(self.new)}" if self.new else "",
-            f"resolved: {count(len(self.resolved), 'finding')}" if self.resolved else "",
-            f"incomplete: {count(len(self.errors), 'error')}" if self.errors else "",
-        ]
-        return f"tfaudit {'; '.join(filter(None, parts))}"
+        parts = []
+        if self.new:
+            parts.append(f"new: {tally(self.new)}")
+        if self.reminders:
+            parts.append(f"still open: {tally(self.reminders)}")
+        if self.resolved:
+            parts.append(f"resolved: {count(len(self.resolved), 'finding')}")
+        if self.errors:
+            parts.append(f"incomplete: {count(len(self.errors), 'error')}")
+        return f"tfaudit {'; '.join(parts)}"
+
+    def halves(self) -> tuple["Alert", "Alert"]:
+        """The gravest news is in the first."""
+        first, second, room = {}, {}, self.size // 2
+        for name in ("new", "errors", "reminders", "resolved"):
+            items = getattr(self, name)
+            first[name], second[name] = items[:room], items[room:]
+            room = max(room - len(items), 0)
+        return replace(self, **first), replace(self, **second)
 
 
-def alert_for(report: Report) -> Alert | None:
-    """None when there is nothing to say."""
-    new = [finding for finding in (*report.findings, *report.not_rechecked) if finding.undelivered]
-    resolved = tuple(finding for finding in report.resolved if finding.undelivered)
-    if not new and not resolved and report.complete:
-        return None
-    return Alert(report, tuple(sorted(new, key=gravest_first)), resolved)
+def alerts_for(report: Report, webhook: Webhook) -> dict[str, Alert]:
+    """By the variable that holds its URL, an alert for each webhook that has something to hear."""
+
+    def routed(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+        by_variable = defaultdict(list)
+        for finding in sorted(findings, key=gravest_first):
+            by_variable[webhook.teams.get(finding.team or "", webhook.url_env)].append(finding)
+        return by_variable
+
+    # A run with a plan speaks of that plan alone. The estate's news is the nightly's to tell, once.
+    still_open = (*report.findings, *report.not_rechecked)
+    concerned = [finding for finding in still_open if finding.caused_by_plan or not report.plans]
+    new = routed(finding for finding in concerned if finding.undelivered)
+    reminders = routed(finding for finding in concerned if _is_due(finding, report, webhook))
+    resolved = routed(finding for finding in report.resolved if finding.undelivered)
+    alerts = {
+        variable: Alert(
+            report=report,
+            new=tuple(new[variable]),
+            reminders=tuple(reminders[variable]),
+            resolved=tuple(resolved[variable]),
+            errors=report.errors if variable == webhook.url_env else (),
+            link=webhook.report_url,
+        )
+        for variable in (webhook.url_env, *webhook.teams.values())
+    }
+    return {variable: alert for variable, alert in alerts.items() if alert.size}
+
+
+def _is_due(finding: Finding, report: Report, webhook: Webhook) -> bool:
+    """Whether it is time to remind people of a critical finding."""
+    last_told = finding.announced or finding.first_seen
+    return (
+        webhook.remind_days is not None
+        and finding.severity is Severity.CRITICAL
+        and finding.status is Status.ONGOING
+        and not (finding.undelivered or finding.mid_apply)
+        and last_told is not None
+        and report.run_time - last_told >= timedelta(days=webhook.remind_days) - _JITTER
+    )
 
 
 def as_json(alert: Alert) -> str:
-    def delivered(finding: Finding) -> Finding:
-        return replace(finding, undelivered=False)
+    def delivered(findings: Iterable[Finding]) -> list[Finding]:
+        return [replace(finding, undelivered=False) for finding in findings]
 
     document = {
         "schema": REPORT_SCHEMA,
         "summary": alert.headline,
         "run_time": alert.report.run_time,
         "complete": alert.report.complete,
-        "new": [delivered(finding) for finding in alert.new],
-        "resolved": [delivered(finding) for finding in alert.resolved],
+        "new": delivered(alert.new),
+        "resolved": delivered(alert.resolved),
         "errors": alert.errors,
+        "reminders": alert.reminders,
+        "report_url": alert.link,
     }
     return json.dumps(document, default=to_json)
-
-
-def as_slack(alert: Alert) -> str:
-    headline = {"type": "section", "text": {"type": "mrkdwn", "text": f"*{alert.headline}*"}}
-    sections = [{"type": "section", "text": _plain_text(text)} for text in _sections(alert)]
-    footer = {"type": "context", "elements": [_plain_text(f"Audit of {moment(alert.report.run_time)}")]}
-    return json.dumps({"text": alert.headline, "blocks": [headline, *sections, footer]})
-
-
-def _plain_text(text: str) -> dict[str, object]:
-    """In plain text a name cannot mention a channel, become a link, or lose a wildcard's asterisk."""
-    return {"type": "plain_text", "text": shorten(text, _MAX_BLOCK), "emoji": False}
-
-
-def _sections(alert: Alert) -> Iterator[str]:
-    told = stories(alert.new)
-    yield from map(_story, told[:_MAX_STORIES])
-    if left_out := sum(len(story.findings) for story in told[_MAX_STORIES:]):
-        yield f"The report has {count(left_out, 'more new finding')}."
-    if alert.resolved:
-        yield _listing("Resolved", [finding.summary for finding in alert.resolved])
-    if alert.errors:
-        yield _listing("Incomplete", [f"{sentence(error.message)} {error.fix}" for error in alert.errors])
-
-
-def _story(story: FindingText) -> str:
-    lead = story.lead
-    lines = [
-        f"{lead.severity.upper()} {lead.outcome}: {lead.summary}",
-        proviso(lead),
-        ", ".join(filter(None, (owner(lead), lead.team and f"team {lead.team}"))),
-        f"Deadline: {lead.deadline}" if lead.deadline else None,
-        f"And {len(story.others):,} more like it." if story.others else None,
-        f"Fix: {lead.fix}",
-    ]
-    return "\n".join(neutralise(line) for line in lines if line)
-
-
-def _listing(heading: str, items: list[str]) -> str:
-    lines = [f"• {shorten(neutralise(item), _MAX_LINE)}" for item in items[:_MAX_LINES]]
-    more = [f"and {len(items) - _MAX_LINES:,} more"] if len(items) > _MAX_LINES else []
-    return "\n".join([heading, *lines, *more])

@@ -1,13 +1,16 @@
 """What an audit looked at and what it did not, in sentences for the foot of a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from auditor.model.report import Report
+from auditor.model.report import Report, Unchecked
 from auditor.model.words import count, moment, sentence, some_of
+from auditor.report.finding_text import history, subject
+from auditor.report.stories import Story
 from auditor.report.verdict import tally, the_plan
 
 _MAX_NAMED = 3
+_MAX_OLD = 5
 
 
 def coverage(report: Report) -> list[str]:
@@ -25,12 +28,48 @@ def not_from_plan(report: Report) -> str | None:
 
 
 def gaps(report: Report) -> list[str]:
-    """A sentence for each reason why resources could not be checked."""
+    """For each reason why something was not judged: what, why, and what would settle it.
+
+    Every planned change is named, since someone must read each. Of other things, the first few are.
+    """
+    by_reason: dict[tuple[str, str], list[Unchecked]] = defaultdict(list)
+    for each in sorted(report.unchecked, key=lambda each: each.kind != "change"):
+        by_reason[each.reason, each.settle].append(each)
+    is_one_stack = len(report.states) <= 1 and len(report.plans) <= 1
+    told = {error.fix for error in report.errors}
+    lines = []
+    for (reason, settle), group in by_reason.items():
+        names = [each.address if is_one_stack else f"{each.address} ({each.state})" for each in group]
+        limit = max(_MAX_NAMED, sum(each.kind == "change" for each in group))
+        advice = "" if settle in told else settle
+        lines.append(f"{some_of(names, limit)}: {sentence(reason)} {advice}".rstrip())
+    return lines
+
+
+def still_open(report: Report, old: Sequence[Story]) -> list[str]:
+    """A line for each of the gravest stories that an earlier report told in full."""
+    today = report.run_time.date()
+    lines = []
+    for story in old[:_MAX_OLD]:
+        lead = story.lead
+        more = f", and {len(story.others):,} more" if story.others else ""
+        headline = lead.summary.partition(". ")[0].removesuffix(".")
+        lines.append(f"{lead.severity}: {headline}{more} ({history(lead, today)}) [{lead.id}]")
+    if rest := [finding for story in old[_MAX_OLD:] for finding in story.findings]:
+        lines.append(f"and {tally(rest)}; the HTML, CSV and JSON reports have them all")
+    return lines
+
+
+def not_rechecked(report: Report) -> list[str]:
+    """The baseline's findings that no check reported and that stay open all the same, by reason."""
     by_reason = defaultdict(list)
-    for each in report.unchecked:
-        where = f" ({each.state})" if len(report.states) > 1 else ""
-        by_reason[each.reason].append(each.address + where)
-    return [f"{some_of(names, _MAX_NAMED)}: {sentence(reason)}" for reason, names in by_reason.items()]
+    for finding in report.out_of_sight:
+        if finding.recheck and not report.plans:
+            by_reason[finding.recheck].append(f"{subject(finding)} [{finding.id}]")
+    lines = [f"{some_of(names, _MAX_NAMED)}: {reason}." for reason, names in by_reason.items()]
+    if lines:
+        lines[-1] += " Give the configuration, or close a finding with an ignore rule for one run."
+    return lines
 
 
 def _checked(report: Report) -> str:
@@ -38,7 +77,9 @@ def _checked(report: Report) -> str:
     if report.states:
         text += f" in {count(len(report.states), 'state')}"
     if report.plans:
-        text += f" and {count(sum(plan.changes for plan in report.plans), 'planned change')}"
+        changes = sum(plan.changes for plan in report.plans)
+        judged = max(changes - sum(each.kind == "change" for each in report.unchecked), 0)
+        text += f" and {count(judged, 'planned change')}"
     if report.snapshot_time:
         text += f" against a snapshot of {moment(report.snapshot_time)}"
     elif report.accounts:
@@ -47,7 +88,7 @@ def _checked(report: Report) -> str:
         text += f" (account {report.accounts[0]})"
     elif report.accounts:
         text += f" ({count(len(report.accounts), 'account')})"
-    return f"{text}; {len(report.unchecked):,} could not be checked." if report.unchecked else f"{text}."
+    return f"{text}; {len(report.unchecked):,} not judged." if report.unchecked else f"{text}."
 
 
 def _passed_over(report: Report) -> Iterator[str]:
@@ -68,5 +109,5 @@ def _set_aside(report: Report) -> Iterator[str]:
         yield f"In the middle of an apply: {some_of(applying, _MAX_NAMED)}."
     if report.ignored:
         yield f"Ignored {tally(report.ignored)}, as configured."
-    if report.not_rechecked:
+    if report.not_rechecked and not report.plans:
         yield f"Could not recheck {tally(report.not_rechecked)} of the baseline: still counted as open."

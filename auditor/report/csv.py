@@ -1,56 +1,33 @@
 """One row for each finding, and one for each thing that could not be checked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from auditor.model.finding import Finding
-from auditor.model.report import Report
+from auditor.model.report import CSV_COLUMNS, Report
 from auditor.model.words import sentence, timestamp
-from auditor.report.finding_text import proviso, status
+from auditor.report.finding_text import proviso, resolution, status, tree
 from auditor.report.spreadsheet import safe_csv
-
-# People's sheets and scripts depend on this order: add columns at the end only.
-COLUMNS = (
-    "id",
-    "run_time",
-    "account",
-    "region",
-    "zone",
-    "state",
-    "address",
-    "object",
-    "check",
-    "outcome",
-    "confidence",
-    "severity",
-    "deadline",
-    "attribute",
-    "state_value",
-    "live_value",
-    "summary",
-    "fix",
-    "team",
-    "status",
-    "first_seen",
-)
 
 Row = dict[str, object]
 
 
-def render(report: Report) -> str:
+def render(report: Report, *, columns: Sequence[str] = ()) -> str:
     run_time = timestamp(report.run_time)
-    return safe_csv(COLUMNS, (row | {"run_time": run_time} for row in _rows(report)))
+    return safe_csv(columns or CSV_COLUMNS, (row | {"run_time": run_time} for row in _rows(report)))
 
 
 def _rows(report: Report) -> Iterator[Row]:
     yield from map(_finding, report.findings)
     for earlier in report.out_of_sight:
         yield _finding(earlier) | {"status": "not-rechecked"}
-    yield from map(_finding, report.resolved)
+    for earlier in report.resolved:
+        yield _finding(earlier) | {"summary": resolution(earlier)}
     teams: dict[str | None, str | None] = {state.name: state.team for state in report.states}
     for each in report.unchecked:
         yield _same_names(each) | {
             "outcome": "unchecked",
             "summary": each.reason,
+            "fix": each.settle,
             "team": teams.get(each.state),
         }
     for error in report.errors:
@@ -62,7 +39,7 @@ def _rows(report: Report) -> Iterator[Row]:
 
 
 def _same_names(source: object) -> Row:
-    return {column: getattr(source, column, None) for column in COLUMNS}
+    return {column: getattr(source, column, None) for column in CSV_COLUMNS}
 
 
 def _finding(finding: Finding) -> Row:
@@ -73,4 +50,8 @@ def _finding(finding: Finding) -> Row:
         "fix": f"{finding.fix}\n{finding.snippet.rstrip()}" if finding.snippet else finding.fix,
         "status": status(finding),
         "first_seen": timestamp(finding.first_seen) if finding.first_seen else None,
+        "dependants": "\n".join(finding.dependants),
+        "chain": "\n".join(tree(finding)),
+        "changed_at": timestamp(finding.changed_at) if finding.changed_at else None,
+        "has_patch": "yes" if finding.has_patch else None,
     }

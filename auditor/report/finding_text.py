@@ -1,100 +1,21 @@
 """What the formats for people say about a finding, apart from its layout."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from datetime import date
 
-from auditor.model.finding import Confidence, Finding, Outcome, Owner, Status
-from auditor.model.words import count, countdown, sentence
+from auditor.model.finding import Confidence, Finding, Link, Owner, Status
+from auditor.model.words import count, countdown, moment, sentence, some_of
 from auditor.report.terminal import shorten
 
 Fact = tuple[str, str]
 
 _MAX_VALUE = 400
 _MAX_LISTED = 8
-_MAX_REMEDIES = 4
-
-
-@dataclass(frozen=True, slots=True)
-class FindingText:
-    """Findings with one cause. The gravest is told in full, and the others get a line each."""
-
-    findings: tuple[Finding, ...]
-
-    @property
-    def lead(self) -> Finding:
-        return self.findings[0]
-
-    @property
-    def others(self) -> tuple[Finding, ...]:
-        return self.findings[1:]
-
-    @property
-    def others_heading(self) -> str:
-        return f"{len(self.others):,} more like it"
-
-    @property
-    def subject(self) -> str:
-        return _first_and_rest(subject(finding) for finding in self.findings)
-
-    @property
-    def resource(self) -> str:
-        return _first_and_rest(finding.address or "" for finding in self.findings)
-
-    @property
-    def status(self) -> str:
-        return ", ".join(dict.fromkeys(filter(None, map(status, self.findings))))
-
-    @property
-    def remedies(self) -> list[tuple[str, str]]:
-        """Each different fix with its snippets, or only the first where there are too many to read."""
-        snippets: dict[str, dict[str | None, None]] = {}
-        for finding in self.findings[:1] if self.remedies_left_out else self.findings:
-            snippets.setdefault(finding.fix, {})[finding.snippet] = None
-        return [(fix, "\n\n".join(filter(None, texts))) for fix, texts in snippets.items()]
-
-    @property
-    def remedies_left_out(self) -> str | None:
-        if len({(finding.fix, finding.snippet) for finding in self.findings}) <= _MAX_REMEDIES:
-            return None
-        return "That is the fix for the first. The CSV, JSON and HTML reports have one for each."
-
-    def mention(self, other: Finding) -> str:
-        """One line that tells `other` apart from the lead."""
-        lead = self.lead
-        parts = [
-            other.object if other.object != lead.object else None,
-            owner(other) if owner(other) != owner(lead) else None,
-            change(other),
-            other.severity if other.severity != lead.severity else None,
-            status(other) if status(other) != status(lead) else None,
-        ]
-        return f"{', '.join(filter(None, parts)) or other.summary} [{other.id}]"
-
-
-def stories(findings: Iterable[Finding]) -> list[FindingText]:
-    """In the order of each story's first finding."""
-    grouped: dict[Hashable, list[Finding]] = {}
-    for position, finding in enumerate(findings):
-        grouped.setdefault(_cause(finding) or position, []).append(finding)
-    return [FindingText(tuple(group)) for group in grouped.values()]
-
-
-def _cause(finding: Finding) -> Hashable:
-    if finding.cause is not None:
-        return (finding.check, finding.cause)
-    if change(finding) and finding.outcome is Outcome.DRIFT:
-        return (finding.check, finding.state, finding.address, finding.object)
-    return None
-
-
-def _first_and_rest(names: Iterable[str]) -> str:
-    first, *rest = dict.fromkeys(names)
-    return f"{first} (+{len(rest):,})" if rest else first
+_MAX_OWNERS_OF_A_LINK = 2
 
 
 def subject(finding: Finding) -> str:
-    return finding.object or finding.address or finding.state or finding.check
+    return finding.label or finding.object or finding.address or finding.state or finding.check
 
 
 def owner(finding: Finding) -> str:
@@ -131,6 +52,48 @@ def proviso(finding: Finding) -> str | None:
     return sentence(f"{opening} {finding.condition}")
 
 
+def resolution(finding: Finding) -> str:
+    """A sentence for a resolved finding, whose own summary would read as news."""
+    if finding.recheck:
+        return sentence(f"{subject(finding)}: {finding.recheck}")
+    return f"No longer so: {sentence(finding.summary)}"
+
+
+def last_write(finding: Finding) -> str | None:
+    """When the object was last written, by whom and with what."""
+    if not finding.changed_by and not finding.changed_at:
+        return None
+    when = moment(finding.changed_at) if finding.changed_at else ""
+    who = f"by {finding.changed_by}" if finding.changed_by else ""
+    client = f", with {finding.changed_with}" if finding.changed_with else ""
+    return f"{when} {who}".strip() + client
+
+
+def branches(finding: Finding) -> list[tuple[str, str]]:
+    """For each link of the chain, the marks that place it in the tree, and its text."""
+    lines = []
+    # Going upwards tells at which depths a sibling is still to come.
+    continuing: set[int] = set()
+    for link in reversed(finding.chain):
+        marks = "".join("|  " if depth in continuing else "   " for depth in range(1, link.depth))
+        if link.depth:
+            marks += "|- " if link.depth in continuing else "`- "
+        lines.append((marks, _link_text(link)))
+        continuing = {depth for depth in continuing if depth < link.depth} | {link.depth}
+    return lines[::-1]
+
+
+def tree(finding: Finding) -> list[str]:
+    return [marks + text for marks, text in branches(finding)]
+
+
+def _link_text(link: Link) -> str:
+    text = f"{link.object}: {link.note}" if link.note else link.object
+    if link.owners:
+        text += f" [{some_of([str(each) for each in link.owners], _MAX_OWNERS_OF_A_LINK)}]"
+    return text
+
+
 def steps_heading(finding: Finding) -> str:
     is_ahead = finding.confidence is Confidence.CERTAIN
     return "What will happen" if is_ahead else "What would happen"
@@ -142,14 +105,16 @@ def facts(finding: Finding, today: date, limit: int | None = _MAX_LISTED) -> lis
 
 
 def _facts(finding: Finding, today: date, limit: int | None) -> Iterator[tuple[str, str | None]]:
-    yield "Object", finding.object
+    yield "Object", f"{finding.object} ({finding.label})" if finding.label else finding.object
     yield _place(finding)
     yield from _listed("Owner", [owner(finding), *map(str, other_owners(finding))], limit)
-    yield from _listed("Affects", list(finding.dependants), limit)
+    if not finding.chain or len(finding.dependants) >= len(finding.chain):
+        yield from _listed("Affects", list(finding.dependants), limit)
     yield "Team", finding.team
     yield "Change", change(finding)
+    yield "Last write", last_write(finding)
     yield "Deadline", countdown(finding.deadline, today) if finding.deadline else None
-    yield "Status", _history(finding, today)
+    yield "Status", history(finding, today)
 
 
 def _place(finding: Finding) -> Fact:
@@ -158,9 +123,9 @@ def _place(finding: Finding) -> Fact:
         zone = f"{finding.zone} ({finding.zone_id})"
     if zone:
         return "Zone", f"{zone}, account {finding.account}" if finding.account else zone
-    return "Account" if finding.account else "Region", ", ".join(
-        filter(None, (finding.account, finding.region))
-    )
+    if finding.account:
+        return "Account", ", ".join(filter(None, (finding.account, finding.region)))
+    return "Region", finding.region or ""
 
 
 def _listed(label: str, values: list[str], limit: int | None) -> Iterator[Fact]:
@@ -171,7 +136,7 @@ def _listed(label: str, values: list[str], limit: int | None) -> Iterator[Fact]:
         yield "" if position else label, value
 
 
-def _history(finding: Finding, today: date) -> str | None:
+def history(finding: Finding, today: date) -> str | None:
     if finding.mid_apply:
         return "seen during an apply, so it may be gone when that ends; it does not fail the run"
     since = finding.first_seen.date() if finding.first_seen else today

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
 
@@ -14,6 +14,7 @@ from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.model.report import Report
 from auditor.report import diagram, finding_text
 from auditor.report.coverage import coverage
+from auditor.report.stories import Story, stories
 from auditor.report.terminal import neutralise_lines
 from auditor.report.verdict import verdicts
 from auditor.version import __version__
@@ -27,18 +28,18 @@ def render(report: Report) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_harmless
     )
     style, script = _asset("report.css"), _asset("report.js")
-    findings = sorted(report.findings, key=lambda finding: not finding.caused_by_plan)
-    facets = [_facets(finding, report) for finding in findings]
-    severities = Counter(finding.severity for finding in findings)
+    told = stories(sorted(report.findings, key=lambda finding: not finding.caused_by_plan))
+    facets = [_facets_of_all(story, report) for story in told]
+    severities = Counter(finding.severity for finding in report.findings)
     page = environment.from_string(_asset("report.html")).render(
         report=report,
         verdicts=verdicts(report),
         totals=[(severity, severities[severity]) for severity in reversed(Severity)],
-        findings=list(zip(findings, facets, strict=True)),
+        stories=list(zip(told, facets, strict=True)),
         filters=_filters(facets),
-        unfolded=len(findings) <= _MAX_UNFOLDED,
+        unfolded=len(told) <= _MAX_UNFOLDED,
         coverage=coverage(report),
-        story=finding_text,
+        text=finding_text,
         words=words,
         diagram=diagram,
         version=__version__,
@@ -62,6 +63,12 @@ def _harmless(value: object) -> object:
     return neutralise_lines(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _facets_of_all(story: Story, report: Report) -> dict[str, list[str]]:
+    """A story passes a filter if any of its findings would."""
+    each = [_facets(finding, report) for finding in story.findings]
+    return {name: list(dict.fromkeys(facets[name] for facets in each)) for name in each[0]}
+
+
 def _facets(finding: Finding, report: Report) -> dict[str, str]:
     """What a finding can be filtered by."""
     origin = "the plan" if finding.caused_by_plan else "not the plan"
@@ -77,10 +84,13 @@ def _facets(finding: Finding, report: Report) -> dict[str, str]:
     }
 
 
-def _filters(facets: Sequence[dict[str, str]]) -> dict[str, list[str]]:
+def _filters(facets: Sequence[dict[str, list[str]]]) -> dict[str, list[str]]:
     """The choices of each facet in which the findings differ."""
     order = {name: n for n, name in enumerate((*reversed(Severity), *Outcome, *reversed(Confidence)))}
-    values = {name: {each[name] for each in facets} for name in (facets[0] if facets else ())}
+    values: dict[str, set[str]] = defaultdict(set)
+    for each in facets:
+        for name, choices in each.items():
+            values[name].update(choices)
     return {
         name: sorted(filter(None, choices), key=lambda choice: (order.get(choice, len(order)), choice))
         for name, choices in values.items()

@@ -16,6 +16,7 @@ def render(report: Report) -> str:
         "tfaudit_version": __version__,
         "complete": report.complete,
         **{field.name: getattr(report, field.name) for field in fields(report)},
+        "idle_rules": dict(report.idle_rules),
         "passed_over": dict(sorted(report.passed_over.items())),
     }
     # ASCII only, so that it is safe on any terminal and survives any code page.

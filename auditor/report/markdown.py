@@ -5,15 +5,17 @@ from datetime import date
 
 from auditor.model.report import Report
 from auditor.model.words import count, sentence
-from auditor.report.coverage import coverage, gaps, not_from_plan
-from auditor.report.finding_text import Fact, FindingText, facts, proviso, steps_heading, stories
+from auditor.report.coverage import coverage, gaps, not_from_plan, not_rechecked, still_open
+from auditor.report.finding_text import Fact, facts, proviso, resolution, steps_heading, tree
 from auditor.report.markup import code, code_block, prose, table_row
-from auditor.report.terminal import shorten
+from auditor.report.stories import Story, stories
+from auditor.report.terminal import neutralise, shorten
 from auditor.report.verdict import in_scope, verdicts
 
 # GitHub refuses a comment of more than 65,536 characters; the rest is room for a wrapper's own lines.
 MAX_BYTES = 60_000
 _MAX_LIST_BYTES = 6_000
+_MAX_SNIPPET_BYTES = 12_000
 _MAX_LINE = 1_000
 _MAX_CELL = 80
 _MAX_STORIES = 50
@@ -21,8 +23,9 @@ _HEADERS = ("#", "Severity", "Outcome", "Confidence", "Object", "Resource")
 
 
 def render(report: Report) -> str:
-    head, foot = list(_head(report)), list(_foot(report))
-    told = stories(in_scope(report))
+    everything = stories(in_scope(report))
+    told = [story for story in everything if not story.is_old]
+    head, foot = list(_head(report)), list(_foot(report, [story for story in everything if story.is_old]))
     room = MAX_BYTES - _size(_joined([*head, *_summary(told[:_MAX_STORIES]), *_left_out(told), *foot]))
     today = report.run_time.date()
     sections = (_joined(_story(number, story, today)) for number, story in enumerate(told[:_MAX_STORIES], 1))
@@ -40,7 +43,7 @@ def _head(report: Report) -> Iterator[str]:
         yield f"**{other.label}:** {_line(other.text)}"
 
 
-def _summary(told: list[FindingText]) -> Iterator[str]:
+def _summary(told: list[Story]) -> Iterator[str]:
     rows = [
         table_row(
             str(number),
@@ -57,12 +60,14 @@ def _summary(told: list[FindingText]) -> Iterator[str]:
         yield "\n".join(header + _as_many_as_fit(rows, 2 * _MAX_LIST_BYTES))
 
 
-def _story(number: int, story: FindingText, today: date) -> Iterator[str]:
+def _story(number: int, story: Story, today: date) -> Iterator[str]:
     lead = story.lead
     yield f"### {number}. {_line(lead.summary)}"
     yield f"**{lead.severity}** {lead.outcome}, {lead.confidence} · {code(lead.check)} · {code(lead.id)}"
     yield _line(proviso(lead) or "")
     yield _facts(facts(lead, today))
+    if lead.chain:
+        yield code_block("\n".join(neutralise(shorten(line, _MAX_LINE)) for line in tree(lead)))
     if lead.steps:
         yield f"**{steps_heading(lead)}**"
         yield "\n".join(f"{n}. {_line(step)}" for n, step in enumerate(lead.steps, 1))
@@ -71,9 +76,9 @@ def _story(number: int, story: FindingText, today: date) -> Iterator[str]:
         yield f"**Fix:** {_line(fix)}"
         if snippet:
             # Half a snippet is worse than none.
-            is_short = _size(snippet) <= _MAX_LIST_BYTES
+            is_short = _size(snippet) <= _MAX_SNIPPET_BYTES
             yield code_block(snippet) if is_short else "The text to paste is in the other formats."
-    yield story.remedies_left_out or ""
+    yield _line(story.patch_note or "")
 
 
 def _facts(labelled: list[Fact]) -> str:
@@ -83,18 +88,20 @@ def _facts(labelled: list[Fact]) -> str:
     return "".join(items).lstrip()
 
 
-def _left_out(told: list[FindingText]) -> Iterator[str]:
+def _left_out(told: list[Story]) -> Iterator[str]:
     if told:
         findings = count(sum(len(story.findings) for story in told), "more finding")
         yield f"**{findings} did not fit here.** The CSV, JSON and HTML reports have them all."
 
 
-def _foot(report: Report) -> Iterator[str]:
+def _foot(report: Report, old: list[Story]) -> Iterator[str]:
     yield "---"
     yield prose(not_from_plan(report) or "")
-    yield from _bullets("Resolved", [finding.summary for finding in report.resolved])
+    yield from _bullets("Still open", still_open(report, old))
+    yield from _bullets("Resolved", list(map(resolution, report.resolved)))
+    yield from _bullets("Not rechecked", not_rechecked(report))
     yield from _bullets("Errors", [f"{sentence(error.message)} {error.fix}" for error in report.errors])
-    yield from _bullets("Could not be checked", gaps(report))
+    yield from _bullets("Not judged", gaps(report))
     yield from _bullets("Notes", list(report.notes))
     yield _line(" ".join(coverage(report)))
 

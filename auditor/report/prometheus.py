@@ -10,17 +10,30 @@ from auditor.model.report import Report
 from auditor.report.terminal import neutralise
 
 Sample = tuple[Mapping[str, str], float]
+Gauge = tuple[str, str, Iterable[Sample]]
+"""A name, what it means, and its samples."""
+
+_OF_THE_RUN = ("complete", "errors", "last_run_timestamp_seconds")
 
 
 def render(report: Report) -> str:
+    return _exposition(_gauges(report))
+
+
+def render_failure(report: Report) -> str:
+    """For a run that could not start. It counted no findings, and zeros would say that there are none."""
+    return _exposition(gauge for gauge in _gauges(report) if gauge[0] in _OF_THE_RUN)
+
+
+def _exposition(gauges: Iterable[Gauge]) -> str:
     lines = []
-    for name, meaning, samples in _gauges(report):
+    for name, meaning, samples in gauges:
         lines += [f"# HELP tfaudit_{name} {meaning}", f"# TYPE tfaudit_{name} gauge"]
         lines += [f"tfaudit_{name}{_labels(labels)} {value}" for labels, value in samples]
     return "\n".join(lines) + "\n"
 
 
-def _gauges(report: Report) -> Iterator[tuple[str, str, Iterable[Sample]]]:
+def _gauges(report: Report) -> Iterator[Gauge]:
     settled = [finding for finding in report.findings if not finding.mid_apply]
     # A finding that could not be rechecked still counts, or a denied call would clear its alert.
     still_open = [*settled, *report.not_rechecked]
@@ -31,7 +44,7 @@ def _gauges(report: Report) -> Iterator[tuple[str, str, Iterable[Sample]]]:
         ("run_duration_seconds", "How long the audit took.", round(report.seconds, 3)),
         ("states", "States that were read.", len(report.states)),
         ("resources_checked", "Resources compared with AWS.", report.checked),
-        ("resources_unchecked", "Resources that could not be compared.", len(report.unchecked)),
+        ("resources_unchecked", "Resources, changes and blocks that were not judged.", len(report.unchecked)),
         ("findings_failing", "Findings that fail the run.", sum(each.fails_run for each in settled)),
         ("findings_new", "Findings new since the baseline.", sum(f.status is Status.NEW for f in settled)),
         ("findings_resolved", "Findings resolved since the baseline.", len(report.resolved)),

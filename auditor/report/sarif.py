@@ -8,7 +8,8 @@ from auditor.model.finding import Finding, Severity, Status
 from auditor.model.report import Report
 from auditor.model.words import sentence, timestamp
 from auditor.report.coverage import gaps
-from auditor.report.finding_text import change, proviso
+from auditor.report.finding_text import change, last_write, proviso, tree
+from auditor.report.json import to_json
 from auditor.report.terminal import neutralise
 from auditor.version import __version__
 
@@ -25,6 +26,7 @@ _BASELINE_STATES = {Status.NEW: "new", Status.ONGOING: "unchanged"}
 _PROPERTIES = (
     *("outcome", "confidence", "severity", "state", "object", "account", "region", "zone_id", "team"),
     *("deadline", "snippet", "caused_by_plan", "fails_run", "mid_apply"),
+    *("cut", "dependants", "changed_by", "changed_at", "changed_with", "has_patch"),
 )
 
 
@@ -37,7 +39,9 @@ def render(report: Report) -> str:
         "invocations": [_invocation(report)],
         "results": [_result(finding, report) for finding in findings],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2, default=str) + "\n"
+    return (
+        json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2, default=to_json) + "\n"
+    )
 
 
 def _rule(check: str) -> Node:
@@ -53,7 +57,7 @@ def _rule(check: str) -> Node:
 def _invocation(report: Report) -> Node:
     notifications = [
         *(("error", _message(sentence(error.message), error.fix)) for error in report.errors),
-        *(("warning", _message(f"Could not check {gap}")) for gap in gaps(report)),
+        *(("warning", _message(f"Not judged: {gap}")) for gap in gaps(report)),
         *(("note", _message(note)) for note in report.notes),
     ]
     return {
@@ -66,13 +70,20 @@ def _invocation(report: Report) -> Node:
 def _result(finding: Finding, report: Report) -> Node:
     is_aside = finding.mid_apply or (bool(report.plans) and not finding.caused_by_plan)
     steps = (f"{number}. {step}" for number, step in enumerate(finding.steps, 1))
-    story = (sentence(finding.summary), proviso(finding), change(finding), *steps, f"Fix: {finding.fix}")
+    written = last_write(finding)
+    story = (
+        *(sentence(finding.summary), proviso(finding), change(finding), *tree(finding), *steps),
+        written and f"Last write: {written}",
+        f"Fix: {finding.fix}",
+    )
     result: Node = {
         "ruleId": finding.check,
         "level": "note" if is_aside else _LEVELS[finding.severity],
         "message": _message(*story),
         "locations": [_location(finding, report)],
-        "partialFingerprints": {"tfauditId/v1": finding.id},
+        # GitHub matches alerts by this key alone. Its own hash of the line would make one alert of all
+        # the instances of a block, and a new one whenever the line is edited.
+        "partialFingerprints": {"tfauditId/v1": finding.id, "primaryLocationLineHash": f"{finding.id}:1"},
         "properties": {name: value for name in _PROPERTIES if (value := getattr(finding, name)) is not None},
     }
     if finding.status is not None:

@@ -1,13 +1,15 @@
 """The default report: the verdict, a summary, each finding's story, and what was not looked at."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from auditor.model.finding import Severity
 from auditor.model.report import Problem, Report
 from auditor.model.words import sentence
-from auditor.report.coverage import coverage, gaps, not_from_plan
-from auditor.report.finding_text import FindingText, facts, proviso, steps_heading, stories, subject
+from auditor.report.coverage import coverage, gaps, not_from_plan, not_rechecked, still_open
+from auditor.report.finding_text import branches, facts, proviso, resolution, steps_heading
+from auditor.report.stories import Story, stories
 from auditor.report.terminal import Style, Terminal
 from auditor.report.verdict import Tone, in_scope, verdicts
 
@@ -20,6 +22,7 @@ _SEVERITIES: dict[Severity, Style | None] = {
     Severity.MEDIUM: "yellow",
     Severity.LOW: None,
 }
+_SEVERITY_CELL = re.compile(rf"^\d+ +({'|'.join(Severity)})")
 
 
 def render(report: Report, *, width: int | None = None, colour: bool = False) -> str:
@@ -28,7 +31,8 @@ def render(report: Report, *, width: int | None = None, colour: bool = False) ->
 
 
 def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
-    told = stories(in_scope(report))
+    everything = stories(in_scope(report))
+    told = [story for story in everything if not story.is_old]
     yield [line for each in verdicts(report) for line in terminal.wrap(str(each), style=_TONES[each.tone])]
     if told:
         yield _summary(told, terminal)
@@ -36,13 +40,15 @@ def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
             yield from _story(number, story, report.run_time.date(), terminal)
         yield [terminal.paint("-" * len(_rule("", terminal)), "dim")]
     yield terminal.wrap(not_from_plan(report) or "")
-    yield _bullets("Resolved", [f"{subject(each)}: {each.summary}" for each in report.resolved], terminal)
+    yield _bullets("Still open", still_open(report, [s for s in everything if s.is_old]), terminal)
+    yield _bullets("Resolved", [f"{resolution(each)} [{each.id}]" for each in report.resolved], terminal)
+    yield _bullets("Not rechecked", not_rechecked(report), terminal)
     yield error_lines(report.errors, terminal)
-    yield _bullets("Could not be checked", gaps(report), terminal)
+    yield _bullets("Not judged", gaps(report), terminal)
     yield [line for text in (*coverage(report), *report.notes) for line in terminal.wrap(text)]
 
 
-def _summary(told: list[FindingText], terminal: Terminal) -> Block:
+def _summary(told: list[Story], terminal: Terminal) -> Block:
     columns: dict[str, list[str]] = {
         "#": [str(number) for number in range(1, len(told) + 1)],
         "Severity": [story.lead.severity for story in told],
@@ -54,22 +60,20 @@ def _summary(told: list[FindingText], terminal: Terminal) -> Block:
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     header, rule, *rows = terminal.table(list(filled), zip(*filled.values(), strict=True))
-    severities = (story.lead.severity for story in told)
-    return [
-        terminal.paint(header, "bold"),
-        terminal.paint(rule, "dim"),
-        *(
-            row.replace(severity, terminal.paint(severity, _SEVERITIES[severity]), 1)
-            for row, severity in zip(rows, severities, strict=True)
-        ),
-    ]
+    painted = [_SEVERITY_CELL.sub(lambda cell: _painted(cell[0], terminal), row) for row in rows]
+    return [terminal.paint(header, "bold"), terminal.paint(rule, "dim"), *painted]
+
+
+def _painted(cells: str, terminal: Terminal) -> str:
+    number, _, severity = cells.rpartition(" ")
+    return f"{number} {terminal.paint(severity, _SEVERITIES[Severity(severity)])}"
 
 
 def _rule(title: str, terminal: Terminal) -> str:
     return title.ljust(min(terminal.columns, 110), "-")
 
 
-def _story(number: int, story: FindingText, today: date, terminal: Terminal) -> Iterator[Block]:
+def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterator[Block]:
     lead = story.lead
     title = f"{number}. {lead.severity.upper()} {lead.outcome}, {lead.confidence}: {lead.check} [{lead.id}]"
     yield [
@@ -78,6 +82,7 @@ def _story(number: int, story: FindingText, today: date, terminal: Terminal) -> 
         *terminal.wrap(proviso(lead) or ""),
     ]
     yield terminal.facts(facts(lead, today))
+    yield [line for marks, text in branches(lead) for line in terminal.wrap(text, f"  {marks}")]
     if lead.steps:
         steps = (terminal.wrap(step, f"  {n}. ") for n, step in enumerate(lead.steps, 1))
         yield [terminal.paint(steps_heading(lead), "bold"), *(line for step in steps for line in step)]
@@ -85,13 +90,13 @@ def _story(number: int, story: FindingText, today: date, terminal: Terminal) -> 
     yield _fix(story, terminal)
 
 
-def _fix(story: FindingText, terminal: Terminal) -> Block:
+def _fix(story: Story, terminal: Terminal) -> Block:
     lines = [terminal.paint("Fix", "bold")]
     for fix, snippet in story.remedies:
         lines += terminal.wrap(fix, "  ")
         if snippet:
             lines += ["", *terminal.verbatim(snippet, "    "), ""]
-    lines += terminal.wrap(story.remedies_left_out or "", "  ")
+    lines += terminal.wrap(story.patch_note or "", "  ")
     return lines if lines[-1] else lines[:-1]
 
 

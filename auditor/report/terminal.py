@@ -13,8 +13,10 @@ DEFAULT_WIDTH = 110
 NAME_HEAD = 0.2
 _MIN_WIDTH = 40
 _MAX_PROSE_WIDTH = 110
-_MIN_COLUMN = 16
+_MIN_COLUMN = 20
 _COLUMN_GAP = 2
+_MAX_CELL_LINES = 8
+_JOINT = re.compile(r"(?<=[ ./:])|(?=\[)")
 _ELLIPSIS = "..."
 _CODES: dict[Style, str] = {
     "bold": "1",
@@ -84,9 +86,9 @@ class Terminal:
         return [margin + self.paint(line, "cyan") if line else "" for line in lines]
 
     def table(self, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-        """Two lines of header, then one for each row.
+        """Two lines of header, then the rows.
 
-        To fit the width it shortens the widest columns, and then drops columns from the right.
+        To fit the width it wraps the widest columns, and then drops columns from the right.
         """
         from tabulate import tabulate
 
@@ -94,11 +96,23 @@ class Terminal:
         # tabulate keeps two spaces beside each header.
         wanted = [max([len(name) + 2, *(len(row[n]) for row in cells)]) for n, name in enumerate(headers)]
         widths = _fit(wanted, self.columns)
-        fitted = [
-            [shorten(cell, width, NAME_HEAD) for cell, width in zip(row, widths, strict=False)]
-            for row in cells
-        ]
-        return tabulate(fitted, headers[: len(widths)], disable_numparse=True).split("\n")
+        fitted = [[_folded(cell, width) for cell, width in zip(row, widths, strict=False)] for row in cells]
+        lines = tabulate(fitted, headers[: len(widths)], disable_numparse=True).split("\n")
+        return [line.rstrip() for line in lines]
+
+
+def _folded(cell: str, width: int) -> str:
+    """On as many lines as it takes, broken where a name has a joint. Only a huge cell is cut."""
+    if len(cell) <= width:
+        return cell
+    lines = [""]
+    for piece in _JOINT.split(shorten(cell, _MAX_CELL_LINES * width, NAME_HEAD)):
+        for start in range(0, len(piece), width):
+            part = piece[start : start + width]
+            if len(lines[-1] + part.rstrip()) > width:
+                lines.append("")
+            lines[-1] += part
+    return "\n".join(line.strip() for line in lines)
 
 
 def _fit(wanted: list[int], available: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from auditor.model.finding import Finding, Severity, Status
@@ -23,17 +23,22 @@ class Verdict:
 
 
 def verdicts(report: Report) -> list[Verdict]:
-    """The verdict, and a second one when findings come from an audit that is incomplete."""
+    """The verdict, and a second one when findings come from an audit that did not see everything."""
     findings = in_scope(report)
     failing = [finding for finding in findings if finding.fails_run]
-    caveat = [] if report.complete else [_incomplete(report)]
+    caveat = _caveat(report)
     if failing:
         return [_stop(report, findings, failing), *caveat]
-    if findings:
-        return [*caveat, _not_failing(report, findings)]
-    if report.not_rechecked and not report.plans:
-        return [*caveat, _not_failing(report, list(report.not_rechecked))]
-    return caveat or [_no_harm(report) if report.plans else _no_findings(report)]
+    if findings or (report.not_rechecked and not report.plans):
+        verdict = _not_failing(report, findings)
+        if caveat and report.complete:
+            return [replace(verdict, text=f"{_not_judged(report)}. {verdict.text}")]
+        return [*caveat, verdict]
+    if not report.complete:
+        return caveat
+    if caveat:
+        return [_partly(report)]
+    return [_no_harm(report) if report.plans else _no_findings(report)]
 
 
 def in_scope(report: Report) -> list[Finding]:
@@ -54,10 +59,36 @@ def the_plan(report: Report) -> str:
     return "this plan" if len(report.plans) == 1 else "these plans"
 
 
+def _caveat(report: Report) -> list[Verdict]:
+    """What qualifies any verdict: errors, or else things that were not judged."""
+    unjudged = _not_judged(report)
+    if not report.complete:
+        cause = count(len(report.errors), "error") + (f", and {unjudged}" if unjudged else "")
+        doubt = f"Do not take {the_plan(report)} to be safe." if report.plans else "Findings may be missing."
+        return [Verdict("doubtful", "INCOMPLETE", f"{cause}. {doubt}")]
+    return [Verdict("doubtful", "PARTLY CHECKED", f"{unjudged}.")] if unjudged else []
+
+
+def _not_judged(report: Report) -> str:
+    """`2 changes and 1 block were not judged`. A plan's verdict is on its changes, unless strict."""
+    kinds = Counter(each.kind for each in report.unchecked)
+    if report.plans and not report.strict and report.complete:
+        del kinds["resource"]
+    parts = [count(kinds[kind], kind) for kind in ("change", "resource", "block") if kinds[kind]]
+    if not parts:
+        return ""
+    return f"{' and '.join(parts)} {'was' if kinds.total() == 1 else 'were'} not judged"
+
+
 def _stop(report: Report, findings: list[Finding], failing: list[Finding]) -> Verdict:
     if report.plans:
         more = f" {count(len(failing) - 1, 'more finding')} below." if len(failing) > 1 else ""
         return Verdict("bad", "DO NOT APPLY", sentence(failing[0].summary) + more)
+    new = [finding for finding in findings if finding.status is Status.NEW]
+    if new and len(new) < len(findings):
+        return Verdict(
+            "bad", "ACTION NEEDED", f"{tally(new)} new, and {len(findings) - len(new):,} still open."
+        )
     if len(failing) == len(findings):
         return Verdict("bad", "ACTION NEEDED", f"{tally(findings)}.")
     verb = "fails" if len(failing) == 1 else "fail"
@@ -66,41 +97,45 @@ def _stop(report: Report, findings: list[Finding], failing: list[Finding]) -> Ve
 
 def _not_failing(report: Report, findings: list[Finding]) -> Verdict:
     if report.plans:
-        text = f"{tally(findings)} from {the_plan(report)}. Nothing fails the run."
+        text = f"{tally(findings)} from {the_plan(report)}. No finding fails the run."
         return Verdict("doubtful", "READ BEFORE APPLYING", text)
-    if all(finding.status is Status.ONGOING for finding in findings):
-        return Verdict("doubtful", "NOTHING NEW", f"{tally(findings)} still open.")
-    return Verdict("doubtful", "WORTH A LOOK", f"{tally(findings)}. Nothing fails the run.")
+    if any(finding.status is not Status.ONGOING for finding in findings):
+        return Verdict("doubtful", "WORTH A LOOK", f"{tally(findings)}. No finding fails the run.")
+    unseen = f" {len(report.out_of_sight):,} could not be rechecked." if report.out_of_sight else ""
+    return Verdict(
+        "doubtful", "NOTHING NEW", f"{tally([*findings, *report.out_of_sight])} still open.{unseen}"
+    )
 
 
-def _incomplete(report: Report) -> Verdict:
-    errors = count(len(report.errors), "error")
-    unread = sum(not each.out_of_reach for each in report.unchecked)
-    cause = f"{errors}, and {count(unread, 'resource')} not checked" if unread else errors
-    doubt = f"Do not take {the_plan(report)} to be safe." if report.plans else "Findings may be missing."
-    return Verdict("doubtful", "INCOMPLETE", f"{cause}. {doubt}")
+def _partly(report: Report) -> Verdict:
+    """Nothing was found, in a run that did not judge everything."""
+    if report.plans:
+        unjudged = sum(each.kind == "change" for each in report.unchecked)
+        judged = max(sum(plan.changes for plan in report.plans) - unjudged, 0)
+        rest = f"No harm found in {count(judged, 'change')}"
+    else:
+        judged = report.checked
+        rest = f"No findings in {count(judged, 'resource')}"
+    if not judged:
+        return Verdict("doubtful", "NOTHING CHECKED", f"{_not_judged(report)}.")
+    return Verdict("doubtful", "PARTLY CHECKED", f"{_not_judged(report)}. {rest}{_ignored(report)}.")
 
 
 def _no_harm(report: Report) -> Verdict:
     changes = sum(plan.changes for plan in report.plans)
     if not changes:
-        return Verdict(
-            "neutral", "NOTHING TO CHECK", f"no audited resource is changed by {the_plan(report)}."
-        )
-    return _clean(report, f"no harm found in {count(changes, 'change')} of {the_plan(report)}")
+        text = f"no audited resource is changed by {the_plan(report)}."
+        return Verdict("neutral", "NOTHING TO CHECK", text)
+    text = f"no harm found in {count(changes, 'change')} of {the_plan(report)}{_ignored(report)}."
+    return Verdict("good", "OK", text)
 
 
 def _no_findings(report: Report) -> Verdict:
-    if report.checked:
-        return _clean(report, f"no findings in {count(report.checked, 'resource')}")
-    if report.unchecked:
-        return Verdict("doubtful", "NOTHING CHECKED", "no resource could be compared with AWS.")
-    return Verdict("neutral", "NOTHING TO CHECK", "found no resource of an audited type.")
+    if not report.checked:
+        return Verdict("neutral", "NOTHING TO CHECK", "found no resource of an audited type.")
+    return Verdict("good", "OK", f"no findings in {count(report.checked, 'resource')}{_ignored(report)}.")
 
 
-def _clean(report: Report, text: str) -> Verdict:
-    ignored = f", apart from {len(report.ignored):,} ignored" if report.ignored else ""
-    unchecked = (
-        f" {count(len(report.unchecked), 'resource')} could not be checked." if report.unchecked else ""
-    )
-    return Verdict("neutral" if unchecked else "good", "OK", f"{text}{ignored}.{unchecked}")
+def _ignored(report: Report) -> str:
+    ignored = [finding for finding in report.ignored if finding.caused_by_plan or not report.plans]
+    return f", apart from {len(ignored):,} ignored" if ignored else ""

@@ -14,8 +14,8 @@ from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings
 from auditor.predict.predictions import Predictions
 from auditor.services.catalog import BUCKET, RECORD, TYPES
-from auditor.services.effects import EFFECTS, effects_of
-from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.services.effects import effects_of
+from auditor.services.route53.resources import zone_id_in
 from auditor.terraform.change import Action, Change
 
 Entries = Mapping[Subject, Doubt | None]
@@ -24,9 +24,6 @@ _UNDECIDED = Doubt(
     "something that its apply meets could not be read", "Clear this run's errors, and run it again."
 )
 _NOT_SELECTED = Doubt("the selection leaves it out", "Run without --service, --check and --address.")
-_NOT_YET_KNOWN = Doubt(
-    "its name or zone is known only after the apply", "Apply what it depends on first, with -target."
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,10 +62,11 @@ def close_ledger(inventory: Inventory, predictions: Predictions, settings: Setti
                 inventory.ledger.judged(subject)  # an import or a `removed` block sends nothing to AWS
     _enter_what_was_played(inventory, predictions)
     entries = inventory.ledger.close(subjects)
-    # A change is judged against its object, so it is in doubt when that is.
-    for subject, doubt in entries.items():
-        if subject.kind == "change" and doubt in (None, _UNDECIDED):
-            entries[subject] = entries.get(replace(subject, kind="resource")) or doubt
+    # A change is judged against its object, so it shares whatever kept that from being read.
+    for subject in entries:
+        of_object = entries.get(replace(subject, kind="resource")) if subject.kind == "change" else None
+        if of_object and of_object.object:
+            entries[subject] = of_object
     return entries
 
 
@@ -78,6 +76,8 @@ def is_ours(change: Change) -> bool:
 
 
 def _enter_what_was_played(inventory: Inventory, predictions: Predictions) -> None:
+    for each in predictions.undecided:
+        inventory.ledger.not_judged(each.stack, each.address, each.reason, each.remedy)
     for forecast in predictions.next_applies:
         for apply in forecast.scenario.applies:
             for change in filter(effects_of, apply.changes):
@@ -92,24 +92,22 @@ def _doubt_about(change: Change, inventory: Inventory, settings: Settings) -> Do
     """Why playing a planned change does not judge it."""
     if settings.select.checks or not selects(settings.select, change.type, change.address):
         return _NOT_SELECTED
-    if in_four_services(change.type) and change.type not in EFFECTS and (change.writes or change.destroys):
+    if (change.writes or change.destroys) and effects_of(change) is None:
         return no_model(f"what an apply does to {change.type}" if change.type in TYPES else change.type)
     if change.type == RECORD.name and change.action is Action.CREATE:
         zone_id = zone_id_in(change.after)
         if inventory.cloud.route53.zone(zone_id) == ELSEWHERE:
             excused = any(zone_id in declared.zones for declared in settings.out_of_reach)
             return replace(Doubt.of(ELSEWHERE), out_of_reach=excused)
-        if key_of_record(change.after, inventory.cloud) is None:
-            return _NOT_YET_KNOWN
     return None
 
 
 def _unchecked(entries: Entries) -> list[Unchecked]:
-    """One row for each address. Where both an instance and its change are in doubt, it is the change's."""
+    """One row for each address. Where both an instance and its planned change are in doubt, the change's."""
     rows: dict[tuple[Stack, str, str | None], Unchecked] = {}
     for subject, doubt in entries.items():
         place = (subject.stack, subject.address, subject.deposed)
-        if doubt and (place not in rows or subject.kind == "change"):
+        if doubt and (place not in rows or (subject.kind == "change" and subject.stack.plan)):
             rows[place] = Unchecked(
                 state=subject.stack.name,
                 address=subject.address,

@@ -1,6 +1,7 @@
-"""Puts what a scan found, and what it could not read, into a report that is ready to be judged."""
+"""Puts what a scan found, and what it could not read, into a report, and judges that."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from auditor.files.read import read_input
 from auditor.model.errors import InputError
 from auditor.model.finding import Finding
 from auditor.model.report import Problem, Report
+from auditor.policy import judge
 from auditor.policy.baseline import Baseline, read_baseline
 from auditor.policy.selection import selection_notes
 from auditor.predict.predictions import Predictions
 from auditor.run.accounting import account
 from auditor.run.fetch import Fetched
+from auditor.run.follow_up import FollowUp, follow_up, replaced_states, unapplied_notes
 from auditor.run.opening import Run
-from auditor.run.summaries import gaps_in, identified, other_states, plan_summary, state_summary
+from auditor.run.summaries import gaps_in, identified, labelled, other_states, plan_summary, state_summary
 
 
 def assemble_report(
@@ -33,12 +36,13 @@ def assemble_report(
     return Report(
         run_time=started,
         seconds=seconds,
-        findings=tuple(identified(findings, stacks, fetched.mid_apply)),
+        findings=tuple(identified(labelled(findings, evidence.inventory), stacks, fetched.mid_apply)),
         errors=(*run.loaded.problems, *problems, *gaps_in(stacks), *fetched.problems, *coverage.problems),
         notes=(
             *selection_notes(settings.select),
             *run.loaded.notes,
             *_safe_orders(evidence.predictions),
+            *unapplied_notes(evidence.predictions, evidence.inventory),
             *other_states(evidence.inventory, run.owners, settings.owners, started),
         ),
         states=tuple(state_summary(s, s.name in fetched.mid_apply) for s in stacks if not s.is_plan_alone),
@@ -51,6 +55,20 @@ def assemble_report(
         strict=settings.strict,
         snapshot_time=facts.now if facts.offline else None,
     )
+
+
+def judge_report(report: Report, run: Run, evidence: Evidence, baseline: Baseline | None) -> Report:
+    """Follow up the baseline's findings, take the secrets out, and apply the policy."""
+    inventory = evidence.inventory
+    earlier = FollowUp()
+    if baseline:
+        earlier = follow_up(baseline, report.findings, inventory, evidence.predictions)
+        report = replace(report, notes=(*report.notes, *replaced_states(baseline, inventory.stacks)))
+    applying = {state.name for state in report.states if state.mid_apply}
+    reopened = (replace(each, mid_apply=each.state in applying) for each in earlier.still_open)
+    report = inventory.secrets.hide(replace(report, findings=(*report.findings, *reopened)))
+    recorded = {state.name for state in run.owners.states} if run.owners else set()
+    return judge(report, run.settings, baseline, recorded, earlier.looks)
 
 
 def _safe_orders(predictions: Predictions) -> Iterator[str]:

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+import structlog
+
 from auditor.aws.gateway import Aws
+from auditor.inventory.claims import known_as
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.ledger import planned_changes
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Finding
 from auditor.model.owners import OwnersFile
 from auditor.model.report import PlanSummary, Problem, StateSummary
-from auditor.model.words import ago, count, moment, some_of
+from auditor.model.words import ago, count
 from auditor.run.accounting import is_ours
 from auditor.run.load import Loaded, problem_of
 
-_MAX_NAMED = 3
+log = structlog.get_logger()
 
 
 def in_mid_apply(loaded: Loaded, aws: Aws) -> set[str]:
@@ -50,13 +53,11 @@ def other_states(
             )
         return
     states = {owner.state for each in inventory.recorded_owners.values() for owner in each}
-    taken = f"{moment(owners.taken)} ({ago(now - owners.taken)})"
-    yield f"Owners in {count(len(states), 'other state')} come from {name}, taken {taken}."
+    note = f"Owners in {count(len(states), 'other state')} come from {name}, taken {ago(now - owners.taken)}."
+    yield note if owners.complete else f"{note} It is incomplete, so it may lack owners."
     recorded = {owner.state for entry in owners.objects for owner in entry.owners}
-    if same := sorted(recorded.difference(states, (stack.name for stack in inventory.stacks))):
-        yield f"Its entries for {some_of(same, _MAX_NAMED)} were taken to be this run's own, and set aside."
-    if not owners.complete:
-        yield f"{name} is incomplete ({count(len(owners.errors), 'error')}), so it may lack owners."
+    for own in sorted(recorded - states):
+        log.info("set aside the inventory's entries for this run's own state", state=own)
 
 
 def identified(
@@ -80,6 +81,16 @@ def identified(
             team=stack.team if stack else None,
             mid_apply=not finding.caused_by_plan and not mid_apply.isdisjoint(states),
         )
+
+
+def labelled(findings: Sequence[Finding], inventory: Inventory) -> list[Finding]:
+    """Each with what people call its object, where that has only an id or an ARN."""
+    labels = {arn: f"certificate {each.domain}" for arn, each in inventory.cloud.acm.certificates.items()}
+    wanted = {finding.object for finding in findings}
+    for claim in inventory.claims:
+        if str(claim.key) in wanted and (name := known_as(claim)):
+            labels[str(claim.key)] = f"{claim.key.noun} {name}"
+    return [replace(each, label=each.label or labels.get(each.object or "")) for each in findings]
 
 
 def state_summary(stack: Stack, mid_apply: bool) -> StateSummary:

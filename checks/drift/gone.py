@@ -1,15 +1,28 @@
 from collections.abc import Iterator
+from datetime import date
 
 from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
-from auditor.model.keys import CertificateKey, HealthCheckKey, RecordKey, ReplicationKey, zone_id_of
+from auditor.model.keys import (
+    CertificateKey,
+    DistributionKey,
+    HealthCheckKey,
+    RecordKey,
+    ReplicationKey,
+    zone_id_of,
+)
 from auditor.model.presence import ABSENT
+from auditor.model.secret import HIDDEN
+from auditor.services.acm.certificate import validated_domain
 from auditor.services.resource_type import Holding
 from auditor.terraform.snippets import shell
 
-from ..wording import capital, content, named
+from ..wording import capital, content, titled
+
+_DAYS_TO_HIGH = 60
+_DAYS_TO_CRITICAL = 30
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -26,9 +39,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         finding = Finding(
             outcome=Outcome.DRIFT,
             confidence=Confidence.CERTAIN,
-            severity=Severity.LOW if unwanted else _severity(claim),
+            severity=Severity.LOW if unwanted else _severity(claim, evidence),
             summary=f"{_what(claim, evidence, with_zone)} {_next_apply(claim, unwanted, with_zone)}",
-            state_value=content(claim.key, claim.values, claim.instance.sensitive) if has_content else None,
+            state_value=_content(claim, evidence) if has_content else None,
             live_value="(gone)" if has_content else None,
             fix="Nothing needs doing." if unwanted else _fix(is_record),
             snippet=_asking_why(claim.key, claim.stack) if isinstance(claim.key, RecordKey) else None,
@@ -42,16 +55,36 @@ def _asking_why(key: RecordKey, stack: Stack) -> str:
     return shell("tfaudit", "why", key.name, *([stack.name] if can_be_given_again else []))
 
 
-def _severity(claim: Claim) -> Severity:
-    """AWS deletes no certificate that is in use, a record answers without its health check,
-    and a bucket's state may only mirror a replication that was removed on purpose.
-    """
-    harmless = isinstance(claim.key, CertificateKey | HealthCheckKey) or claim.holding is Holding.MAY_OWN
-    return Severity.MEDIUM if harmless else Severity.CRITICAL
+def _content(claim: Claim, evidence: Evidence) -> str:
+    if evidence.inventory.secrets.covers(claim.key, ("records",)):
+        return HIDDEN
+    return content(claim.key, claim.values)
+
+
+def _severity(claim: Claim, evidence: Evidence) -> Severity:
+    # A bucket's state may only mirror a replication that was removed on purpose.
+    if claim.holding is Holding.MAY_OWN:
+        return Severity.MEDIUM
+    if isinstance(claim.key, RecordKey) and validated_domain(claim.key, claim.values):
+        return _for_validation(claim.key, evidence)
+    return claim.kind.gone_severity
+
+
+def _for_validation(key: RecordKey, evidence: Evidence) -> Severity:
+    """Nothing breaks when a validation record goes, so it grows graver as its certificates run out."""
+    expiries = [
+        certificate.expires
+        for certificate in evidence.inventory.cloud.acm.certificates.values()
+        if certificate.expires and any(record.name == key.name for record in certificate.validation_records)
+    ]
+    days_left = (min(expiries, default=date.max) - evidence.now.date()).days
+    if days_left <= _DAYS_TO_CRITICAL:
+        return Severity.CRITICAL
+    return Severity.HIGH if days_left <= _DAYS_TO_HIGH else Severity.MEDIUM
 
 
 def _what(claim: Claim, evidence: Evidence, with_zone: bool) -> str:
-    cloud, name = evidence.inventory.cloud, capital(named(claim.key))
+    cloud, name = evidence.inventory.cloud, titled(claim)
     if certificate := cloud.acm.certificates.get(str(claim.key)):
         what = "its validation" if claim.holding is Holding.WATCHES else "it"
         return f"{capital(str(certificate))} is {certificate.status}, so Terraform counts {what} as gone."
@@ -73,9 +106,9 @@ def _next_apply(claim: Claim, unwanted: bool, with_zone: bool) -> str:
         return "The next apply can create it only in a new zone, which gets other name servers."
     if claim.holding is Holding.WATCHES:
         return "The next apply tries to validate it again."
-    if isinstance(claim.key, RecordKey | ReplicationKey):
-        return "The next apply creates it again."
-    return "The next apply creates a new one, with another id."
+    if isinstance(claim.key, CertificateKey | DistributionKey | HealthCheckKey):
+        return "The next apply creates a new one, with another id."
+    return "The next apply creates it again."
 
 
 def _fix(is_record: bool) -> str:

@@ -9,7 +9,7 @@ function filter() {
   const choices = [...form.querySelectorAll("select")].filter((select) => select.value);
   findings.forEach((finding, index) => {
     finding.hidden = !(
-      choices.every((select) => finding.dataset[select.name] === select.value) &&
+      choices.every((select) => finding.dataset[select.name].split("\n").includes(select.value)) &&
       words.every((word) => texts[index].includes(word))
     );
   });
@@ -22,8 +22,10 @@ function foldOrUnfold() {
 }
 
 function openLinked() {
-  const linked = findings.find((finding) => `#${finding.id}` === location.hash);
-  if (linked) linked.open = true;
+  const linked = document.getElementById(location.hash.slice(1));
+  if (!linked?.closest(".finding")) return;
+  linked.open = linked.closest(".finding").open = true;
+  linked.scrollIntoView();
 }
 
 if (form) {

@@ -1,0 +1,91 @@
+"""An alert as a Slack message."""
+
+import json
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from auditor.model.finding import Finding
+from auditor.model.words import count, moment, sentence
+from auditor.report.alert import Alert
+from auditor.report.finding_text import change, last_write, owner, proviso, resolution, tree
+from auditor.report.stories import Story, stories
+from auditor.report.terminal import neutralise, neutralise_lines, shorten
+
+# Slack takes 50 blocks a message and 3,000 characters a block.
+_MAX_STORIES = 10
+_MAX_LINES = 10
+_MAX_OTHERS = 3
+_MAX_BLOCK = 2_900
+_MAX_LINE = 280
+_MAX_SNIPPET = 900
+
+
+def as_slack(alert: Alert, *, brief: bool = False) -> str:
+    """`brief` leaves only the headline and the link."""
+    headline = f"*{alert.headline}*"
+    if alert.link:
+        headline += f"\n<{quote(alert.link, safe=':/?#&=%@+,;~').replace('&', '&amp;')}|Open the report>"
+    blocks: list[dict[str, object]] = [{"type": "section", "text": {"type": "mrkdwn", "text": headline}}]
+    if not brief:
+        blocks += ({"type": "section", "text": _plain_text(text)} for text in _sections(alert))
+    blocks.append({"type": "context", "elements": [_plain_text(f"Audit of {moment(alert.report.run_time)}")]})
+    return json.dumps({"text": alert.headline, "blocks": blocks})
+
+
+def _plain_text(text: str) -> dict[str, object]:
+    """In plain text a name cannot mention a channel, become a link, or lose a wildcard's asterisk."""
+    return {"type": "plain_text", "text": shorten(text, _MAX_BLOCK), "emoji": False}
+
+
+def _sections(alert: Alert) -> Iterator[str]:
+    told = stories(alert.new)
+    yield from map(_story, told[:_MAX_STORIES])
+    if left_out := sum(len(story.findings) for story in told[_MAX_STORIES:]):
+        yield f"The report has {count(left_out, 'more new finding')}."
+    if alert.reminders:
+        yield _listing("Still open", list(map(_reminder, alert.reminders)))
+    if alert.resolved:
+        yield _listing("Resolved", [f"{resolution(finding)} [{finding.id}]" for finding in alert.resolved])
+    if alert.errors:
+        yield _listing("Incomplete", [f"{sentence(error.message)} {error.fix}" for error in alert.errors])
+
+
+def _story(story: Story) -> str:
+    lead = story.lead
+    others = [f"Also: {story.mention(other)}" for other in story.others[:_MAX_OTHERS]]
+    if len(story.others) > _MAX_OTHERS:
+        others = [f"And {len(story.others):,} more like it."]
+    lines = [
+        f"{lead.severity.upper()} {lead.outcome}: {lead.summary} [{lead.id}]",
+        proviso(lead),
+        change(lead),
+        *tree(lead)[:_MAX_LINES],
+        last_write(lead) and f"Last write: {last_write(lead)}",
+        ", ".join(filter(None, (owner(lead), lead.team and f"team {lead.team}"))),
+        lead.deadline and f"Deadline: {lead.deadline}",
+        *others,
+    ]
+    return "\n".join([*(neutralise(line) for line in lines if line), *_fix(story)])
+
+
+def _fix(story: Story) -> Iterator[str]:
+    fix, snippet = story.remedies[0]
+    yield neutralise(f"Fix: {fix}")
+    # Half a snippet is worse than none.
+    if len(snippet) > _MAX_SNIPPET:
+        yield "(The text to paste is in the report.)"
+    elif snippet:
+        yield neutralise_lines(snippet.strip("\n"))
+    if story.patch_note:
+        yield story.patch_note
+
+
+def _reminder(finding: Finding) -> str:
+    since = f"Since {finding.first_seen.date()}: " if finding.first_seen else ""
+    return f"{since}{finding.summary} [{finding.id}]"
+
+
+def _listing(heading: str, items: list[str]) -> str:
+    lines = [f"• {shorten(neutralise(item), _MAX_LINE)}" for item in items[:_MAX_LINES]]
+    more = [f"and {len(items) - _MAX_LINES:,} more"] if len(items) > _MAX_LINES else []
+    return "\n".join([heading, *lines, *more])

@@ -1,0 +1,146 @@
+"""Findings with one cause, which the formats for people show as one entry."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from auditor.model.finding import Finding, Outcome, Status
+from auditor.report.finding_text import change, owner, status, subject
+
+_MAX_FIXES = 4
+_BETWEEN_BLOCKS = re.compile(r"(?<=\n})\n{2,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """The gravest finding is told in full, and the others get a line each."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def others(self) -> tuple[Finding, ...]:
+        return self.findings[1:]
+
+    @property
+    def others_heading(self) -> str:
+        lead = self.lead
+        if all(other.check == lead.check and other.object != lead.object for other in self.others):
+            return f"{len(self.others):,} more like it"
+        return "Also"
+
+    @property
+    def subject(self) -> str:
+        return _first_and_rest(map(subject, self._of_the_leads_check))
+
+    @property
+    def resource(self) -> str:
+        return _first_and_rest(finding.address or "" for finding in self._of_the_leads_check)
+
+    @property
+    def status(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, map(status, self.findings))))
+
+    @property
+    def is_old(self) -> bool:
+        """Whether an earlier report has told all of it."""
+        return all(finding.status is Status.ONGOING for finding in self.findings)
+
+    @property
+    def remedies(self) -> list[tuple[str, str]]:
+        """Each different fix with all its text to paste. Where they are many, the first speaks for all."""
+        by_fix = defaultdict(list)
+        for finding in self.findings:
+            by_fix[finding.fix].append(finding)
+        if len(by_fix) > _MAX_FIXES:
+            return [(f"{self.lead.fix} The others are fixed alike.", _snippets(self.findings))]
+        return [(fix, _snippets(findings)) for fix, findings in by_fix.items()]
+
+    @property
+    def patch_note(self) -> str | None:
+        patched = sum(finding.has_patch for finding in self.findings)
+        if not patched:
+            return None
+        which = "this" if patched == len(self.findings) else f"{patched:,} of these"
+        return f"`tfaudit fix`, with the same arguments, prints a patch for {which}."
+
+    def mention(self, other: Finding) -> str:
+        """One line that tells `other` apart from the lead."""
+        lead = self.lead
+        is_alike = other.check == lead.check and (other.object, other.address) != (lead.object, lead.address)
+        if is_alike:
+            parts = [subject(other) if other.object != lead.object else None, change(other)]
+        else:
+            parts = [other.summary.removesuffix(".")]
+        if owner(other) != owner(lead):
+            parts.insert(1, owner(other))
+        if other.severity != lead.severity:
+            parts.append(other.severity)
+        if status(other) != status(lead):
+            parts.append(status(other))
+        return f"{', '.join(filter(None, parts)) or other.summary} [{other.id}]"
+
+    @property
+    def _of_the_leads_check(self) -> Iterator[Finding]:
+        return (finding for finding in self.findings if finding.check == self.lead.check)
+
+
+def stories(findings: Iterable[Finding]) -> list[Story]:
+    """In the order of each story's first finding. What follows from a lost object joins that loss."""
+    findings = list(findings)
+    # Union-find, in which each group is named by its earliest position.
+    earlier = list(range(len(findings)))
+
+    def first_of(position: int) -> int:
+        while earlier[position] != position:
+            earlier[position] = earlier[earlier[position]]
+            position = earlier[position]
+        return position
+
+    cut = {finding.cut for finding in findings if finding.cut}
+    seen: dict[Hashable, int] = {}
+    for position, finding in enumerate(findings):
+        for cause in _causes(finding, cut):
+            first, second = sorted((first_of(seen.setdefault(cause, position)), first_of(position)))
+            earlier[second] = first
+    grouped = defaultdict(list)
+    for position, finding in enumerate(findings):
+        grouped[first_of(position)].append(finding)
+    return [Story(tuple(group)) for group in grouped.values()]
+
+
+def _causes(finding: Finding, cut: set[str]) -> Iterator[Hashable]:
+    if finding.cause is not None:
+        yield finding.caused_by_plan, finding.check, finding.cause
+    if change(finding) and finding.outcome is Outcome.DRIFT:
+        yield finding.check, finding.zone_id, finding.object or finding.address
+    if finding.cut:
+        yield finding.caused_by_plan, finding.cut
+    elif finding.object in cut and finding.outcome in (Outcome.DRIFT, Outcome.DELETE):
+        yield finding.caused_by_plan, finding.object
+
+
+def _snippets(findings: Sequence[Finding]) -> str:
+    """Every block once. Where states need different text, each one's stands under its name."""
+    blocks: dict[str | None, dict[str, None]] = defaultdict(dict)
+    for finding in findings:
+        if finding.snippet:
+            blocks[finding.state].update(dict.fromkeys(_BETWEEN_BLOCKS.split(finding.snippet.strip("\n"))))
+    texts = {state: _joined(list(each)) for state, each in blocks.items()}
+    if len(set(texts.values())) <= 1:
+        return next(iter(texts.values()), "")
+    # A state's name is the user's text, and must not end the comment.
+    return "\n\n".join(f"# {' '.join((state or '').split())}\n{text}" for state, text in texts.items())
+
+
+def _joined(blocks: list[str]) -> str:
+    return ("\n\n" if any("\n" in block for block in blocks) else "\n").join(blocks)
+
+
+def _first_and_rest(names: Iterable[str]) -> str:
+    first, *rest = dict.fromkeys(names)
+    return f"{first} (+{len(rest):,})" if rest else first

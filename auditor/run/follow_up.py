@@ -1,0 +1,283 @@
+"""Looks again at the objects of the baseline's findings that no check reported this time.
+
+A finding also vanishes when its state changes: after `terraform apply -refresh-only`, or when the state
+is emptied or replaced. So its absence is not enough. It is resolved only if its object is seen to be sound.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from auditor.inventory.claims import Claim
+from auditor.inventory.drift import differences_from
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.stack import Stack
+from auditor.model.diff import Difference, Values, path_text, show, walk
+from auditor.model.finding import Finding, Outcome
+from auditor.model.keys import RecordKey
+from auditor.model.presence import ABSENT
+from auditor.model.secret import ANOTHER_SECRET, HIDDEN
+from auditor.model.unknown import UNKNOWN
+from auditor.model.words import some_of
+from auditor.policy.baseline import Baseline
+from auditor.policy.recheck import Look
+from auditor.predict.predictions import Predictions
+from auditor.predict.scenario import Source
+from auditor.services.catalog import RECORD, TYPES
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.resource_type import ResourceType
+from auditor.services.route53.resources import key_of_record
+from auditor.terraform.address import without_keys
+from auditor.terraform.change import Change
+
+_RECORD = re.compile(r"(\S+) ([A-Z]+)(?: (.+))?")
+_MAX_NAMED = 3
+_REPLACED = "its state was emptied or replaced, and no longer has the resource"
+_DROPPED = "its state no longer has the resource, and without the configuration that may be an accident"
+_STILL_GONE = "it is still gone, and only the configuration can tell whether that is meant"
+_TAKEN_IN = "its state now has the changed value, and only the configuration can tell whether that is meant"
+
+
+def fetch_earlier_records(baseline: Baseline | None, cloud: Cloud) -> None:
+    """The records of the baseline's findings, which no state may lead to any more."""
+    if baseline is None or cloud.live.offline:
+        return
+    wants = FetchRequest()
+    for key in filter(None, map(_record_of, baseline.known.values())):
+        wants.names[key.zone_id].add(key.name)
+    if wants.names:
+        cloud.fetch(wants)
+
+
+@dataclass
+class FollowUp:
+    still_open: list[Finding] = field(default_factory=list)
+    """Findings that the state no longer shows, and the configuration does."""
+    looks: dict[str, Look] = field(default_factory=dict)
+    """By id, what became of the others."""
+
+
+def follow_up(
+    baseline: Baseline, findings: Sequence[Finding], inventory: Inventory, predictions: Predictions
+) -> FollowUp:
+    found = {finding.id for finding in findings}
+    stacks = {stack.name: stack for stack in inventory.stacks}
+    # A state that has moved is known by its lineage.
+    moved = {stack.state.lineage: stack for stack in inventory.stacks if stack.name not in baseline.lineages}
+    lookers: dict[Stack, _Looker] = {}
+    result = FollowUp()
+    for earlier in baseline.known.values():
+        name = earlier.state or ""
+        stack = stacks.get(name) or moved.get(baseline.lineages.get(name, name))
+        if earlier.id in found or stack is None or stack.plan:
+            continue
+        if stack not in lookers:
+            lookers[stack] = _Looker(stack, inventory, predictions, baseline)
+        look = lookers[stack].look_at(earlier)
+        if isinstance(look, Finding):
+            result.still_open.append(look)
+        elif look:
+            result.looks[earlier.id] = look
+    return result
+
+
+def replaced_states(baseline: Baseline, stacks: Sequence[Stack]) -> Iterator[str]:
+    """A note on each state that is not the one of the baseline, as after a wrong key or a bad push."""
+    for stack in stacks:
+        earlier, now = baseline.lineages.get(stack.name), stack.state.lineage
+        if earlier and now and earlier != now:
+            yield f"{stack.name} was replaced since the baseline: it has another lineage."
+        elif earlier and not stack.state.instances and baseline.serials.get(stack.name) != stack.state.serial:
+            yield f"{stack.name} was written since the baseline, and holds nothing now."
+
+
+def unapplied_notes(predictions: Predictions, inventory: Inventory) -> Iterator[str]:
+    """Where AWS agrees with a state, and not with its configuration.
+
+    With no earlier finding to go by, drift that a refresh took in looks like an edit that awaits its apply.
+    """
+    for stack in inventory.stacks:
+        if stack.configured is None or stack.plan:
+            continue
+        claims = inventory.of_stack(stack)
+        drifted = {c.instance for c in claims if inventory.live(c) is ABSENT or inventory.differences(c)}
+        pending = [
+            change.address
+            for change in _written_in(stack, predictions)
+            if change.type in TYPES and change.writes and change.prior not in drifted
+        ]
+        if pending:
+            yield (
+                f"The next apply of {stack.name} would write {some_of(pending, _MAX_NAMED)}. "
+                "Either an edit is not yet applied, or a refresh took in a change made by hand."
+            )
+
+
+class _Looker:
+    """Follows up the findings of one state."""
+
+    def __init__(
+        self, stack: Stack, inventory: Inventory, predictions: Predictions, baseline: Baseline
+    ) -> None:
+        self._stack = stack
+        self._inventory = inventory
+        self._baseline = baseline
+        self._claims: dict[str, list[Claim]] = defaultdict(list)
+        for claim in inventory.of_stack(stack):
+            self._claims[claim.instance.address].append(claim)
+        self._written = {change.address: change for change in _written_in(stack, predictions)}
+        records = (change for change in self._written.values() if change.type == RECORD.name)
+        self._written_records = {key_of_record(change.after, inventory.cloud) for change in records}
+
+    def look_at(self, earlier: Finding) -> Finding | Look | None:
+        """None where the finding's absence says all that there is to say."""
+        if not earlier.address:
+            return None
+        if earlier.address not in self._stack.state.current:
+            return self._left_the_state(earlier)
+        if earlier.check == "gone":
+            return Look(sound=True, text="it is back")
+        claim = next((c for c in self._claims[earlier.address] if str(c.key) == earlier.object), None)
+        if earlier.check == "changed" and claim:
+            return self._agrees_with_state(earlier, claim)
+        return None
+
+    def _left_the_state(self, earlier: Finding) -> Finding | Look | None:
+        key = _record_of(earlier)
+        live = RECORD.read(self._inventory.cloud, key) if key else None
+        is_wanted = earlier.address in self._written or (key is not None and key in self._written_records)
+        if earlier.check == "gone" and isinstance(live, dict):
+            return Look(sound=True, text="it is back")
+        if earlier.check == "gone" and is_wanted and (live is ABSENT or (key is None and self._is_same())):
+            return _still_gone(earlier)
+        if earlier.check == "changed" and isinstance(live, dict) and _is_back(earlier, live, RECORD):
+            return _changed_back(earlier)
+        if not is_wanted and self._is_unwritten(earlier.address or ""):
+            return Look(sound=True, text="the configuration no longer has it")
+        if not self._is_same() or earlier.recheck == _REPLACED:
+            return Look(sound=False, text=_REPLACED)
+        if live is ABSENT and earlier.outcome in (Outcome.DRIFT, Outcome.DELETE):
+            return Look(sound=False, text=_STILL_GONE)
+        if earlier.outcome is Outcome.DRIFT:
+            return Look(sound=False, text=_DROPPED)
+        return None
+
+    def _agrees_with_state(self, earlier: Finding, claim: Claim) -> Finding | Look | None:
+        """State and AWS agree again. Either AWS went back, or the state followed it."""
+        live = self._inventory.live(claim)
+        if not isinstance(live, dict):
+            return None
+        if _is_back(earlier, live, claim.kind):
+            return _changed_back(earlier)
+        if wanted := self._wanted(claim):
+            for difference in differences_from(wanted, live, claim, self._inventory):
+                path = claim.kind.own_path(difference.path)
+                if _overlaps(path_text(path), earlier.attribute or ""):
+                    if self._stack.ignores(claim.instance.address, path):
+                        return Look(sound=True, text="the state has the new value, which is ignored")
+                    return _still_changed(earlier, difference)
+            if self._is_known(earlier, claim, wanted):
+                return Look(sound=True, text="AWS has what the configuration says")
+        if self._is_untouched(earlier):
+            return Look(sound=True, text="AWS has what the state says")
+        return Look(sound=False, text=_TAKEN_IN)
+
+    def _wanted(self, claim: Claim) -> Values | None:
+        change = self._written.get(claim.instance.address)
+        if change is None:
+            return None
+        return claim.kind.objects(change.after, self._inventory.cloud, from_config=True).get(claim.key)
+
+    def _is_known(self, earlier: Finding, claim: Claim, wanted: Values) -> bool:
+        """Whether the configuration could be worked out as far as the finding's attribute."""
+        return all(
+            value is not UNKNOWN
+            for path, value in walk(wanted)
+            if _overlaps(path_text(claim.kind.own_path(path)), earlier.attribute or "")
+        )
+
+    def _is_unwritten(self, address: str) -> bool:
+        """Whether the configuration surely has no such instance."""
+        configured = self._stack.configured
+        if configured is None or not configured.configuration.fully_read(without_keys(address)):
+            return False
+        block = configured.block(address)
+        if block is None:
+            return True
+        return configured.expand(block.address).complete and configured.instance(address) is None
+
+    def _is_same(self) -> bool:
+        """Whether it is the state that the baseline saw, and still holds something."""
+        state = self._stack.state
+        return bool(state.instances) and self._baseline.lineages.get(state.name) in (None, state.lineage)
+
+    def _is_untouched(self, earlier: Finding) -> bool:
+        """Whether nobody has written the state since the finding was last seen, so that AWS has moved."""
+        state = self._stack.state
+        return (
+            earlier.state_value == HIDDEN
+            and earlier.last_seen == self._baseline.run_time
+            and state.serial is not None
+            and self._baseline.serials.get(state.name) == state.serial
+        )
+
+
+def _written_in(stack: Stack, predictions: Predictions) -> Iterator[Change]:
+    """A change for each instance that the configuration has, with the values that are written for it."""
+    for forecast in predictions.next_applies:
+        if forecast.scenario.source is Source.CONFIGURATION and forecast.scenario.applies[0].stack is stack:
+            yield from (change for change in forecast.scenario.changes if not change.leaves)
+
+
+def _record_of(finding: Finding) -> RecordKey | None:
+    parts = _RECORD.fullmatch(finding.object or "")
+    if parts is None or finding.zone_id is None:
+        return None
+    return RecordKey(finding.zone_id, parts[1], parts[2], parts[3] or "")
+
+
+def _is_back(earlier: Finding, live: Values, kind: ResourceType) -> bool:
+    """Whether AWS has the value that the state had when the finding was made."""
+    found = (value for path, value in walk(live) if path_text(kind.own_path(path)) == earlier.attribute)
+    return earlier.state_value != HIDDEN and show(next(found, None)) == earlier.state_value
+
+
+def _overlaps(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return longer == shorter or longer.startswith((f"{shorter}.", f"{shorter}["))
+
+
+def _changed_back(earlier: Finding) -> Look:
+    return Look(sound=True, text=f"{earlier.attribute or 'it'} is {earlier.state_value} again")
+
+
+def _still_gone(earlier: Finding) -> Finding:
+    return replace(
+        _reopened(earlier),
+        summary=(
+            f"{earlier.label or earlier.object} is still gone. The state has dropped it, "
+            "but the configuration has it, so the next apply creates it again."
+        ),
+    )
+
+
+def _still_changed(earlier: Finding, difference: Difference) -> Finding:
+    is_secret = earlier.state_value == HIDDEN
+    wanted = HIDDEN if is_secret else show(difference.left)
+    live = ANOTHER_SECRET if is_secret else show(difference.right)
+    return replace(
+        _reopened(earlier),
+        summary=(
+            f"{earlier.label or earlier.object} still differs from its configuration in {earlier.attribute}. "
+            "The state has taken the change in, but the next apply undoes it."
+        ),
+        state_value=wanted,
+        live_value=live,
+    )
+
+
+def _reopened(earlier: Finding) -> Finding:
+    """Without what the last run's policy said of it."""
+    return replace(earlier, status=None, fails_run=False, undelivered=False, recheck=None)
