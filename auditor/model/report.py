@@ -84,6 +84,9 @@ class StateSummary:
     team: str | None = None
     configuration: str | None = None
     """The folder whose .tf files were read with it."""
+    workspace: str | None = None
+    var_files: tuple[str, ...] = ()
+    """The workspace and the files of variables that the configuration was evaluated with."""
     mid_apply: bool = False
 
 

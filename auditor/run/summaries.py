@@ -100,6 +100,8 @@ def state_summary(stack: Stack, mid_apply: bool) -> StateSummary:
         lineage=stack.state.lineage,
         team=stack.team,
         configuration=str(stack.configuration.folder) if stack.configuration else None,
+        workspace=stack.configuration.workspace if stack.configuration else None,
+        var_files=stack.configuration.var_files if stack.configuration else (),
         mid_apply=mid_apply,
     )
 

@@ -9,6 +9,7 @@ import msgspec
 
 from auditor.model.attributes import Attributes
 from auditor.model.diff import Path
+from auditor.model.outputs import Outputs
 from auditor.terraform.address import InstanceKey
 
 
@@ -59,6 +60,7 @@ class State:
     """The major and minor version of the Terraform that wrote it, if it says."""
     lineage: str | None = None
     serial: int | None = None
+    outputs: Outputs = field(default_factory=dict, repr=False)
 
     @cached_property
     def current(self) -> dict[str, Instance]:

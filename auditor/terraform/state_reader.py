@@ -12,6 +12,7 @@ from auditor.model.errors import InputError
 from auditor.terraform.address import is_within, module_path, resource_address, with_key, without_keys
 from auditor.terraform.document import Document, open_document
 from auditor.terraform.flatmap import unflatten
+from auditor.terraform.outputs import read_outputs
 from auditor.terraform.state import Instance, State
 
 T = TypeVar("T")
@@ -85,7 +86,9 @@ def read_state(raw: bytes, name: str) -> State:
     document = open_document(raw, name, "state")
     release = release_of(document, name)
     if document.kind == "show":
-        return shown_state(read_field(document, name, "values", ShownValues), name, release)
+        state = shown_state(read_field(document, name, "values", ShownValues), name, release)
+        state.outputs = read_outputs(document)
+        return state
     version = read_field(document, name, "version", int) or 4
     if version < 4:
         modules = read_field(document, name, "modules", list[_LegacyModule]) or []
@@ -101,6 +104,7 @@ def read_state(raw: bytes, name: str) -> State:
         release=release,
         lineage=read_field(document, name, "lineage", str) or None,
         serial=read_field(document, name, "serial", int),
+        outputs=read_outputs(document),
     )
 
 
