@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from auditor.model.finding import Finding, Status, gravest_first
+from auditor.model.lock import LONGEST_APPLY
 from auditor.model.report import Report
 from auditor.policy.baseline import Baseline
 from auditor.policy.ignores import Ignores
 from auditor.policy.recheck import Recheck
 
 REMINDER_DAYS = (30, 14, 7)
-# Longer than the slowest apply: the provider waits 75 minutes for a certificate to be validated.
-LONGEST_APPLY = timedelta(hours=2)
 
 
 def after_long_silence(finding: Finding, baseline: Baseline | None, now: datetime) -> Finding:

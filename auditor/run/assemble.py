@@ -50,7 +50,7 @@ def assemble_report(
         accounts=tuple(facts.snapshot().accounts),
         checks=tuple(check.slug for check in checks),
         checked=coverage.checked,
-        unchecked=tuple(coverage.unchecked),
+        unchecked=(*coverage.unchecked, *run.loaded.skipped),
         passed_over=dict(sorted(coverage.passed_over.items())),
         strict=settings.strict,
         snapshot_time=facts.now if facts.offline else None,
