@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from auditor.files.guard import OutputGuard, content_of
 from auditor.files.write import OutputError, is_stream
-from auditor.model.errors import InputError, TfauditError
+from auditor.model.errors import InputError, TfauditError, fault_of
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Output, Settings
 from auditor.model.words import moment
@@ -49,14 +49,15 @@ def deliver(report: Report, settings: Settings, guard: OutputGuard) -> Report:
     return report
 
 
-def deliver_failure(error: TfauditError, settings: Settings, guard: OutputGuard) -> list[Problem]:
+def deliver_failure(error: Exception, settings: Settings, guard: OutputGuard) -> list[Problem]:
     """Tell the webhook and the metrics of a run that could not start, and return what went wrong in that.
 
     The other reports stay as they are, since one of them is the next run's baseline.
     """
     from auditor.report.prometheus import render_failure
 
-    problem = Problem(message=f"The audit could not start: {error}", fix="Nothing was checked.")
+    cause = str(error) if isinstance(error, TfauditError) else f"it crashed ({fault_of(error)})."
+    problem = Problem(message=f"The audit could not run: {cause}", fix="Nothing was checked.")
     report = Report(run_time=datetime.now(UTC), errors=(problem,))
     refused = error.source if isinstance(error, OutputError) else None
     for output in settings.outputs:
