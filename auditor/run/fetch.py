@@ -15,12 +15,14 @@ from auditor.run.checks import contained
 from auditor.run.opening import Run
 from auditor.run.prepare import prepare
 from auditor.run.summaries import in_mid_apply
+from auditor.why.attribution import Attribution, attribute_drift
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fetched:
     inventory: Inventory
     prepared: Prepared
+    attribution: Attribution
     mid_apply: set[str]
     """The names of the states that an apply was writing meanwhile."""
     problems: list[Problem]
@@ -47,9 +49,13 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
         prepared = prepare(inventory)
     if Need.FORECASTS not in needs:
         excused |= of_changes
+    attribution = Attribution()
+    with contained("The search of CloudTrail", crashes):
+        attribution = attribute_drift(inventory)
     return Fetched(
         inventory=inventory,
         prepared=prepared,
+        attribution=attribution,
         mid_apply=set() if facts.offline else in_mid_apply(run.loaded, run.aws),
         problems=[problem for problem in facts.problems if problem not in excused],
     )
