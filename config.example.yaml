@@ -16,6 +16,14 @@ states:
       domain: example.com
     access: # credentials for reading this source alone
       role: arn:aws:iam::111111111111:role/state-reader
+  - source: . # every root module of a repository
+    var_files: ["{folder}/env/{workspace}.tfvars"]
+
+# What a backend block or a Terragrunt unit may name and have followed. It may come from a pull request.
+trusted_backends:
+  hosts: [gitlab.example.com]
+  roles: ["arn:aws:iam::*:role/state-reader"]
+  profiles: [states]
 
 # Who owns what, from `tfaudit inventory --format json`, for a run that may not read the other states.
 owners: inventory.json

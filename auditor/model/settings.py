@@ -39,6 +39,14 @@ class StateSource(_Section, frozen=True, kw_only=True):
     access: Access | None = None
 
 
+class TrustedBackends(_Section, frozen=True, kw_only=True):
+    """What a backend block may name and have followed, each as a pattern. The block may be a stranger's."""
+
+    hosts: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
+    profiles: tuple[str, ...] = ()
+
+
 class Organization(_Section, frozen=True, kw_only=True):
     role_name: str
     external_id: str | None = None
@@ -107,6 +115,7 @@ class Webhook(_Section, frozen=True, kw_only=True):
 class Settings(_Section, frozen=True, kw_only=True):
     version: int = SETTINGS_VERSION
     states: tuple[StateSource, ...] = ()
+    trusted_backends: TrustedBackends = TrustedBackends()
     owners: str | None = None
 
     profile: str | None = None
