@@ -21,6 +21,7 @@ COLLECTOR_THRESHOLDS = (200_000, 100)
 # Each command's module is imported only to run it, so its line of help is kept here.
 _COMMANDS = {
     "scan": "Audit states and plans against live AWS.",
+    "fix": "Print a patch to the configuration that ends findings.",
     "why": "Explain a missing DNS record, and give the change that restores it.",
     "inventory": "List every live object with its owners.",
     "checks": "List the checks.",

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -43,6 +43,13 @@ def warn(message: str) -> None:
 
     with suppress(OSError):
         print(f"tfaudit: {neutralise_lines(message)}", file=sys.stderr, flush=True)
+
+
+def tell(lines: Iterable[str]) -> None:
+    """Write lines that are already safe for a terminal to stderr."""
+    with suppress(OSError):
+        sys.stderr.write("".join(f"{line}\n" for line in lines))
+        sys.stderr.flush()
 
 
 def open_streams() -> None:

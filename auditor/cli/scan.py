@@ -93,7 +93,7 @@ def command(
         guard.reserve(save_snapshot)
     request = ScanRequest(inputs=Inputs.of(overrides, snapshot), save_snapshot=save_snapshot, guard=guard)
     with console.progress("Reading AWS") as on_call:
-        report = scan(settings, request, on_call)
+        report = scan(settings, request, on_call).report
     if printed:
         console.emit(render(report, printed, width=console.width(), colour=console.has_colour()))
     read_nothing = not report.states and not report.plans

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from auditor.aws.facts import Facts, Snapshot
 from auditor.aws.gateway import Aws
@@ -26,6 +26,8 @@ class Inputs:
     plans_source: StateSource = StateSource(source="")  # noqa: RUF009 - it is immutable
     """The configuration and variables of a plan that stands alone."""
     snapshot: str | None = None
+    earlier: "Run | None" = None
+    """A run to take the stacks from, and all that AWS has said, instead of reading them again."""
 
     @classmethod
     def of(cls, overrides: Overrides, snapshot: str | None) -> "Inputs":
@@ -47,20 +49,29 @@ class Run:
 @contextmanager
 def open_run(settings: Settings, inputs: Inputs, on_call: Callable[[], None] | None = None) -> Iterator[Run]:
     """Load the states, plans and owners. AWS can be read inside the block, and no longer after it."""
+    with Aws(settings, on_call) as aws:
+        run = _resume(inputs.earlier, settings, aws) if inputs.earlier else _start(settings, inputs, aws)
+        yield run
+        run.cloud.live.close()
+
+
+def _start(settings: Settings, inputs: Inputs, aws: Aws) -> Run:
     owners = snapshot = None
     if settings.owners:
         owners = read_owners(read_input(settings.owners), settings.owners)
     if inputs.snapshot:
         snapshot = load_snapshot(inputs.snapshot)
-    with Aws(settings, on_call) as aws:
-        facts = Facts(snapshot or aws)
-        loaded = _load(settings, inputs, aws)
-        if snapshot:
-            unseal(snapshot.facts, loaded.stacks)
-        yield Run(
-            settings=settings, aws=aws, cloud=Cloud(facts, settings.regions), loaded=loaded, owners=owners
-        )
-        facts.close()
+    loaded = _load(settings, inputs, aws)
+    if snapshot:
+        unseal(snapshot.facts, loaded.stacks)
+    cloud = Cloud(Facts(snapshot or aws), settings.regions)
+    return Run(settings=settings, aws=aws, cloud=cloud, loaded=loaded, owners=owners)
+
+
+def _resume(earlier: Run, settings: Settings, aws: Aws) -> Run:
+    known = earlier.cloud.live.snapshot()
+    facts = Facts(known) if earlier.cloud.live.offline else Facts(aws, known)
+    return replace(earlier, settings=settings, aws=aws, cloud=Cloud(facts, settings.regions))
 
 
 def load_snapshot(path: str) -> Snapshot:

@@ -11,6 +11,7 @@ from auditor.checks.registry import all_checks, chosen
 from auditor.files.guard import OutputGuard
 from auditor.files.write import OutputError
 from auditor.inventory.inventory import Inventory
+from auditor.model.finding import Finding
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Settings
 from auditor.policy import judge
@@ -33,7 +34,16 @@ class ScanRequest:
     guard: OutputGuard = field(default_factory=OutputGuard)
 
 
-def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] | None = None) -> Report:
+@dataclass(frozen=True)
+class Scan:
+    """A finished audit: its report, and what that was made from."""
+
+    report: Report
+    run: Run
+    evidence: Evidence
+
+
+def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] | None = None) -> Scan:
     """Load, fetch, predict, check, judge and deliver."""
     started, clock = datetime.now(UTC), time.monotonic()
     checks = chosen(all_checks(request.extra_checks), settings.select.checks)
@@ -48,15 +58,24 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
         predictions = predict(fetched.prepared, fetched.inventory)
     evidence = Evidence(fetched.inventory, predictions)
     findings = run_checks(checks, evidence, problems)
+    with contained("The search for patches", problems):
+        findings = _with_patches_noted(findings, evidence)
 
     problems += _save_snapshot(run, fetched.inventory, request)
     report = assemble_report(
         run, fetched, evidence, checks, findings, problems, started, time.monotonic() - clock
     )
     recorded = {state.name for state in run.owners.states} if run.owners else set()
-    return deliver(
-        judge(fetched.inventory.secrets.hide(report), settings, baseline, recorded), settings, request.guard
-    )
+    report = judge(fetched.inventory.secrets.hide(report), settings, baseline, recorded)
+    return Scan(deliver(report, settings, request.guard), run, evidence)
+
+
+def _with_patches_noted(findings: list[Finding], evidence: Evidence) -> list[Finding]:
+    if not findings or not any(stack.configuration for stack in evidence.inventory.stacks):
+        return findings
+    from auditor.fix.proposals import note_patches  # it loads the HCL parser
+
+    return note_patches(findings, evidence)
 
 
 def _save_snapshot(run: Run, inventory: Inventory, request: ScanRequest) -> list[Problem]:

@@ -17,6 +17,10 @@ def forget(address: str, whole_block: bool) -> str:
     """Drop an instance from state and leave its object alone. A `removed` block takes no instance key."""
     if not whole_block:
         return command("state", "rm", address)
+    return removed_block(address)
+
+
+def removed_block(address: str) -> str:
     return f"removed {{\n  from = {without_keys(address)}\n  lifecycle {{\n    destroy = false\n  }}\n}}"
 
 

@@ -133,7 +133,7 @@ def test_what_a_check_yields_takes_its_declared_types(aws):
     assert (found.state_value, found.live_value, found.steps) == ("300", "a, b", ("one",))
     assert (found.deadline.year, report.complete) == (2030, True)
     for format in ("table", "csv", "json", "markdown", "sarif", "html", "prometheus"):
-        assert "own" in auditor.render(report, format)
+        assert "high" in auditor.render(report, format)
 
 
 def test_a_finding_that_cannot_be_converted_costs_only_its_check(aws):

@@ -40,7 +40,7 @@ def keys(value, path=""):
     """Every path of keys in a JSON document."""
     if isinstance(value, list):
         return {key for item in value for key in keys(item, path)}
-    if isinstance(value, dict):
+    if isinstance(value, dict) and path != ".passed_over":  # whose keys are data
         return {key for name, item in value.items() for key in keys(item, f"{path}.{name}")} | {path}
     return {path}
 

@@ -1,0 +1,70 @@
+"""`tfaudit fix`."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from auditor.cli import console
+from auditor.cli.options import aws_options, evidence_options
+from auditor.model.finding import Finding
+from auditor.model.words import count
+from auditor.report.terminal import Terminal, neutralise_lines
+from auditor.settings.resolve import CurrentFolder, Overrides, resolve
+
+if TYPE_CHECKING:
+    from auditor.run.fix import FixResult
+
+
+@click.command("fix")
+@evidence_options
+@aws_options
+def command(overrides: Overrides, snapshot: str | None) -> int:
+    """Print a patch that ends findings: tfaudit fix | git apply
+
+    It takes the evidence that scan does, and writes nothing. A patch is printed only if an audit of the
+    patched configuration shows the finding gone and none new. What is left goes to stderr, with the reason.
+    The exit code is that of a scan with the patch applied.
+    """
+    from auditor.policy import EXIT_CLEAN, EXIT_FINDINGS, EXIT_INCOMPLETE
+    from auditor.run.fix import fix
+    from auditor.run.opening import Inputs
+
+    settings = resolve(overrides, CurrentFolder.REQUIRED)
+    with console.progress("Reading AWS") as on_call:
+        result = fix(settings, Inputs.of(overrides, snapshot), on_call)
+    console.emit(neutralise_lines(result.diff) if sys.stdout.isatty() else result.diff)
+    console.tell(_lines(result, Terminal(console.width())))
+    if any(finding.fails_run for finding, _ in result.left):
+        return EXIT_FINDINGS
+    return EXIT_CLEAN if result.report.complete else EXIT_INCOMPLETE
+
+
+def _lines(result: "FixResult", terminal: Terminal) -> Iterator[str]:
+    report = result.report
+    if result.patches:
+        total = count(len(result.ended) + len(result.left), "finding")
+        yield f"The patch ends {len(result.ended)} of {total}. Plan again once it is applied. It:"
+        for summary in result.patches:
+            yield from terminal.wrap(summary, "  - ")
+    elif not result.left:
+        yield "No finding needs a patch."
+
+    alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
+    for finding, reason in result.left:
+        alike[finding.check, finding.cause or finding.id, reason].append(finding)
+    for (_, _, reason), (first, *others) in alike.items():
+        more = f" ({count(len(others), 'more finding')} like it)" if others else ""
+        yield from terminal.wrap(f"{first.summary}{more}", "No patch: ")
+        yield from terminal.wrap(f"{reason}.", "  Reason: ")
+        yield from terminal.wrap(first.fix.rstrip(":"), "  By hand: ")
+    for finding in result.uncovered:
+        yield from terminal.wrap(
+            f"{finding.summary} That is if {finding.condition}.", "A scan will now add: "
+        )
+    if report.unchecked:
+        yield f"Not judged: {len(report.unchecked):,}. `tfaudit scan` names each."
+    for problem in report.errors:
+        yield from terminal.wrap(f"{problem.message} {problem.fix}", "Incomplete: ")

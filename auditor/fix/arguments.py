@@ -1,0 +1,139 @@
+"""Patches that end churn, by having the configuration say what the provider reads back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from auditor.fix.lifecycle import ignore_patch
+from auditor.fix.patch import Edit, NoPatch, Patch
+from auditor.fix.sources import SourceFile, Sources
+from auditor.hcl.spans import Item, Span
+from auditor.model.attributes import blocks, text
+from auditor.model.diff import Path, path_text
+from auditor.predict.churn import Churn
+from auditor.terraform.address import local_address, quoted
+from auditor.terraform.snippets import ignore_changes
+
+# Dropping one of these would settle the plan, and hide that AWS does more than the author asked for.
+_NARROWING = ("prefix",)
+
+
+def churn_patch(churn: Churn, sources: Sources) -> Patch | None:
+    stack, change, mismatch = churn.apply.stack, churn.change, churn.mismatch
+    path, name = mismatch.path, str(mismatch.path[-1])
+    if mismatch.quirk.is_impure:
+        raise NoPatch("a person must say which steady value is meant")
+    if mismatch.quirk.snippet == ignore_changes(str(path[0])):
+        return ignore_patch(stack, change.block, str(path[0]), sources)
+    instance = stack.configured.instance(change.address) if stack.configured else None
+    if instance is None:
+        return None
+
+    place = f"{path_text(mismatch.named_path)} of {change.block}"
+    location = instance.origin(path).location
+    file = sources.written_at(stack, change.block, location)
+    item = file.at(location.line, name)
+    if item is None:
+        holder = file.at(location.line)
+        if holder is None or holder.body is None or holder.name == "dynamic" or mismatch.wanted:
+            raise NoPatch(f"{place} is built by an expression at {location}")
+        return Patch(f"sets {place}", (file.add_to(holder, f"{name} = {_missing_value(churn)}"),))
+
+    if name in _NARROWING and mismatch.wanted:
+        raise NoPatch(f"AWS never got this {name}, and a person must say whether it should apply")
+    is_ignored_by_aws = mismatch.quirk.edit.startswith("Delete ") and not isinstance(mismatch.read, Mapping)
+    if not mismatch.read or is_ignored_by_aws:
+        if not item.is_constant:
+            raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
+        return Patch(f"removes {place}", (file.remove(item.span),), keeps_values=True)
+    edits = _corrected(file, item, mismatch.wanted, mismatch.read, modern=stack.state.format >= 4)
+    if not edits:
+        raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
+    return Patch(f"corrects {place}", tuple(edits))
+
+
+def _missing_value(churn: Churn) -> str:
+    """What to write for an argument that is left out, and that AWS fills in."""
+    path, read = churn.mismatch.path, churn.mismatch.read
+    if path[-1] != "id":
+        if isinstance(read, str | int):
+            return _literal(read)
+        raise NoPatch(f"a person must say what {path_text(path)} should be")
+    # The id that AWS chose changes nothing there, if it is sure to be this block's and this instance's.
+    stored = _siblings(churn.change.before, path[:-1])
+    if (
+        len(stored) == 1
+        and text(stored[0], "id")
+        and churn.change.address == local_address(churn.change.block)
+    ):
+        return quoted(text(stored[0], "id"))
+    position = path[-2] if isinstance(path[-2], int) else 0
+    return quoted(f"{churn.change.block.rpartition('.')[2]}-{position + 1}")
+
+
+def _siblings(attributes: Mapping[str, Any], path: Path) -> list[dict[str, Any]]:
+    """All the blocks along a path, whatever their positions."""
+    found = [dict(attributes)]
+    for step in path:
+        if isinstance(step, str):
+            found = [nested for holder in found for nested in blocks(holder, step)]
+    return found
+
+
+def _corrected(file: SourceFile, item: Item, wanted: object, read: object, *, modern: bool) -> list[Edit]:
+    """The edits that turn the wanted value into the one that is read back. None if they cannot be written."""
+    if isinstance(wanted, Mapping) and isinstance(read, Mapping):
+        surplus = [item.named(key) for key in wanted if key not in read]
+        return [file.remove(entry.span) for entry in surplus if entry]
+    if item.value is None:
+        return []
+    if isinstance(wanted, list) and isinstance(read, list):
+        if item.elements is not None and len(item.elements) == len(wanted):
+            return _corrected_list(file, item.elements, wanted, read, modern)
+        if modern and read == [str(each).lower() for each in wanted]:
+            return [file.replace(item.value, f"[for name in {file.text(item.value)} : lower(name)]")]
+        return []
+    written = _corrected_value(file.text(item.value), wanted, read, modern)
+    return [file.replace(item.value, written)] if written else []
+
+
+def _corrected_list(
+    file: SourceFile, elements: list[Span], wanted: list[Any], read: list[Any], modern: bool
+) -> list[Edit]:
+    """Elements keep their own expressions, and so do the lines of those that stay."""
+    written = {str(value): file.text(span) for value, span in zip(wanted, elements, strict=True)}
+    if len(read) < len(wanted):
+        kept = [value in read for value in wanted]
+        edits = [file.remove(span) for span, keep in zip(elements, kept, strict=True) if not keep]
+        return edits if [value for value in wanted if value in read] == read else []
+    edits = []
+    for span, old, new in zip(elements, wanted, read, strict=False):
+        if old != new:
+            expression = written.get(str(new)) or _corrected_value(file.text(span), old, new, modern)
+            if expression is None:
+                return []
+            edits.append(file.replace(span, expression))
+    return edits
+
+
+def _corrected_value(expression: str, wanted: object, read: object, modern: bool) -> str | None:
+    if not isinstance(read, str | int):
+        return None
+    if expression == _literal(wanted):
+        return _literal(read)
+    if not modern or not isinstance(wanted, str) or not isinstance(read, str):
+        return None
+    if read == wanted.lower():
+        return f"lower({expression})"
+    if read == wanted.replace("*", "\\052"):
+        return f'replace({expression}, "*", "\\\\052")'
+    if wanted and wanted in read and re.fullmatch(r"[\w.\[\]\"-]+", expression):
+        before, _, after = read.partition(wanted)
+        return f"{quoted(before)[:-1]}${{{expression}}}{quoted(after)[1:]}"
+    return None
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, str):
+        return quoted(value)
+    return str(value).lower()

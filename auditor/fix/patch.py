@@ -1,0 +1,49 @@
+"""What a patch is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from auditor.inventory.stack import Stack
+
+
+class NoPatch(Exception):
+    """Why no patch can be written, as a clause."""
+
+
+class Edit(NamedTuple):
+    """Bytes of a file, and the text that takes their place."""
+
+    file: Path
+    start: int
+    end: int
+    text: str
+
+    def overlaps(self, other: "Edit") -> bool:
+        return self.file == other.file and self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Edits that stand or fall together."""
+
+    summary: str
+    """What it does, as a clause: "takes create_before_destroy off aws_route53_record.www"."""
+    edits: tuple[Edit, ...]
+    keeps_values: bool = False
+    """It is right only if every resource still asks the same of AWS."""
+
+    def conflicts_with(self, others: Iterable["Patch"]) -> bool:
+        theirs = {edit for other in others for edit in other.edits}
+        return any(edit.overlaps(other) for edit in set(self.edits) - theirs for other in theirs)
+
+
+def require_terraform(stack: Stack, release: tuple[int, int], feature: str) -> None:
+    """Raise NoPatch unless the Terraform that wrote the state has the feature."""
+    used = stack.state.release or (stack.plan.prior.release if stack.plan else ())
+    needed = f"{feature} needs Terraform {release[0]}.{release[1]}"
+    if not used:
+        raise NoPatch(f"{needed}, and the state does not say which one wrote it")
+    if used < release:
+        raise NoPatch(f"{needed}, and {used[0]}.{used[1]} wrote the state")

@@ -1,0 +1,161 @@
+"""The patches that might end each finding. Only an audit of the patched configuration tells which do."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from auditor.checks.base import Evidence
+from auditor.fix.arguments import churn_patch
+from auditor.fix.lifecycle import create_first_patch, destroy_first_patch, overwrite_patch
+from auditor.fix.moves import move_patch, renamed
+from auditor.fix.ownership import forget_patch, import_patch, retire_patch
+from auditor.fix.patch import NoPatch, Patch
+from auditor.fix.sources import Sources
+from auditor.inventory.stack import Stack
+from auditor.model.diff import path_text
+from auditor.model.finding import Confidence, Finding, Outcome
+from auditor.model.patterns import matches_path
+from auditor.predict.churn import Churn
+from auditor.predict.harms import Failure, Harm, Loss
+from auditor.predict.scenario import Apply, Source
+from auditor.services import catalog
+from auditor.services.simulated import is_placeholder
+from auditor.terraform.change import Action, Change
+
+Writer = Callable[[], Patch | None]
+Place = tuple[str | None, str | None]
+"""A state's name, and an address in it."""
+
+
+@dataclass
+class Proposal:
+    patches: list[Patch] = field(default_factory=list)
+    """The likeliest first."""
+    obstacles: list[str] = field(default_factory=list)
+    """Why others could not be written."""
+
+
+def note_patches(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:
+    """Set `has_patch` where `tfaudit fix` has one to try, in whichever folder it would be run."""
+    proposer = Proposer(evidence, Sources(top=Path(Path.cwd().anchor)))
+    return [replace(finding, has_patch=bool(proposer.propose(finding).patches)) for finding in findings]
+
+
+class Proposer:
+    def __init__(self, evidence: Evidence, sources: Sources, addresses: Sequence[str] = ()) -> None:
+        """`addresses` are the patterns of --address."""
+        self._addresses = addresses
+        self._inventory = evidence.inventory
+        self._sources = sources
+        self._stacks = {stack.name: stack for stack in evidence.inventory.stacks}
+        self._harms: dict[Place, list[tuple[Harm, Source]]] = defaultdict(list)
+        for forecast, harm in evidence.predictions.harms(Harm):
+            self._harms[harm.apply.stack.name, harm.change.address].append((harm, forecast.scenario.source))
+        self._churn: dict[Place, list[Churn]] = defaultdict(list)
+        for churn in evidence.predictions.churn:
+            self._churn[churn.apply.stack.name, churn.change.address].append(churn)
+        self._applies = {
+            apply.stack: apply
+            for forecast in evidence.predictions.next_applies
+            for apply in forecast.scenario.applies
+        }
+        self._renamed: dict[Apply, dict[Change, Change]] = {}
+        self._renamed_addresses: set[Place] = set()
+        self._moves: dict[Apply, Patch] = {}
+
+    def propose(self, finding: Finding) -> Proposal:
+        proposal = Proposal()
+        if finding.confidence is Confidence.HINT or finding.outcome is Outcome.DRIFT:
+            return proposal
+        for write in self._writers(finding):
+            try:
+                patch = write()
+            except NoPatch as obstacle:
+                proposal.obstacles.append(str(obstacle))
+            else:
+                if patch and patch not in proposal.patches:
+                    proposal.patches.append(patch)
+        return proposal
+
+    def _writers(self, finding: Finding) -> Iterator[Writer]:
+        stack, place = self._stacks.get(finding.state or ""), (finding.state, finding.address)
+        harms = [pair for pair in self._harms.get(place, ()) if str(pair[0].key) == finding.object]
+        shared = finding.outcome is Outcome.CHURN or any(source is Source.WHAT_IF for _, source in harms)
+        if shared and len(set(finding.owners)) > 1:
+            yield partial(self._retire_the_chosen_owner, finding)
+        if stack is None or stack.configuration is None:
+            return
+        if finding.outcome is Outcome.CHURN:
+            for churn in self._churn.get(place, ()):
+                if path_text(churn.mismatch.named_path) == finding.attribute:
+                    yield partial(churn_patch, churn, self._sources)
+            return
+        if self._is_renamed(stack, finding):
+            yield partial(self._move_patch, self._applies[stack])
+            return
+        for harm, source in harms:
+            yield from self._for_harm(harm, source)
+
+    def _for_harm(self, harm: Harm, source: Source) -> Iterator[Writer]:
+        change, stack, sources = harm.change, harm.apply.stack, self._sources
+        is_replaced = change.action is Action.REPLACE
+        if is_replaced and change.create_first:
+            yield partial(destroy_first_patch, harm, sources)
+        if isinstance(harm, Failure) and harm.destroying and is_replaced and not change.create_first:
+            yield partial(create_first_patch, stack, change.block, sources)
+        if source is Source.WHAT_IF:
+            return
+        if isinstance(harm, Loss):
+            yield partial(forget_patch, harm, sources)
+        elif self._is_made_with_its_zone(harm):
+            yield partial(overwrite_patch, stack, change.block, sources)
+        else:
+            yield partial(import_patch, harm, self._inventory, sources)
+
+    def _is_made_with_its_zone(self, harm: Harm) -> bool:
+        """Whether a create meets the NS or SOA record that comes with a zone."""
+        after = harm.change.after
+        in_new_zone = is_placeholder(str(after.get("zone_id")))
+        return harm.change.type == catalog.RECORD.name and in_new_zone and after.get("type") in ("NS", "SOA")
+
+    def _is_renamed(self, stack: Stack, finding: Finding) -> bool:
+        """Whether the finding is about a resource that has only changed its address."""
+        apply = self._applies.get(stack)
+        if apply is None:
+            return False
+        if apply not in self._renamed:
+            self._renamed[apply] = renamed(apply, self._inventory.cloud)
+            changes = (change for pair in self._renamed[apply].items() for change in pair)
+            self._renamed_addresses.update((stack.name, change.address) for change in changes)
+        return (stack.name, finding.address) in self._renamed_addresses
+
+    def _move_patch(self, apply: Apply) -> Patch:
+        """One patch for all of an apply's moves, since they lean on each other."""
+        if apply not in self._moves:
+            self._moves[apply] = move_patch(apply.stack, self._renamed[apply], self._sources)
+        return self._moves[apply]
+
+    def _retire_the_chosen_owner(self, finding: Finding) -> Patch | None:
+        """`--address` makes the choice of which owner goes."""
+        owners = [
+            owner for owner in dict.fromkeys(finding.owners) if self._is_a_record_or_rule(owner.address)
+        ]
+        chosen = [
+            (stack, owner.address)
+            for owner in owners
+            if (stack := self._stacks.get(owner.state)) and stack.configuration
+            if any(matches_path(pattern, owner.address) for pattern in self._addresses)
+        ]
+        if len(chosen) == 1:
+            return retire_patch(*chosen[0], self._inventory, self._sources)
+        if len(owners) > 1:
+            names = " or ".join(map(str, owners))
+            raise NoPatch(f"a person must say which owner goes: give --address for {names}")
+        return None
+
+    @staticmethod
+    def _is_a_record_or_rule(address: str) -> bool:
+        """A bucket or an exclusive list owns much else, so it is never the one to go."""
+        return any(f"{kind.name}." in address for kind in (catalog.RECORD, catalog.REPLICATION))

@@ -1,0 +1,174 @@
+"""The configuration's files as a patch finds them, and the edits that can be made to one."""
+
+import codecs
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+
+from auditor.files.read import read_file
+from auditor.fix.patch import Edit, NoPatch
+from auditor.hcl.files import shown
+from auditor.hcl.spans import Item, Span, items_of
+from auditor.inventory.stack import Stack
+from auditor.model.finding import Location
+
+_INDENT = "  "
+
+
+class SourceFile:
+    """One file in the native syntax. Each method gives an edit, and changes nothing."""
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self._newline = "\r\n" if b"\r\n" in data else "\n"
+
+    @cached_property
+    def items(self) -> list[Item]:
+        # Spaces in place of a byte-order mark keep every offset as it is.
+        items = items_of(self.data.replace(codecs.BOM_UTF8, b"   ", 1))
+        if items is None:
+            raise NoPatch(f"{shown(self.path)} has syntax that tfaudit reads and cannot edit")
+        return items
+
+    def at(self, line: int, name: str | None = None) -> Item | None:
+        """The innermost item that starts on a line."""
+        found = [item for top in self.items for item in top.walk() if item.line == line]
+        return next((item for item in reversed(found) if name in (None, item.name)), None)
+
+    def holder_of(self, item: Item) -> Item:
+        return next(
+            other for top in self.items for other in top.walk() if any(i is item for i in other.items)
+        )
+
+    def text(self, span: Span) -> str:
+        return self.data[span.start : span.end].decode()
+
+    def replace(self, span: Span, text: str) -> Edit:
+        return Edit(self.path, span.start, span.end, re.sub(r"\r?\n", self._newline, text))
+
+    def remove(self, span: Span) -> Edit:
+        """Take a span away with its comma, and with its lines if it has them to itself."""
+        start, end = span
+        end += len(_match(rb"[ \t]*,[ \t]*", self.data, end))
+        line_start = self._line_start(start)
+        rest_of_line = _match(rb"[ \t]*(?:(?:#|//)[^\n]*)?\r?(?:\n|\Z)", self.data, end)
+        if self.data[line_start:start].strip() or not (rest_of_line or end == len(self.data)):
+            return Edit(self.path, start, end, "")
+        end += len(rest_of_line)
+        before = self.data[self._line_start(max(line_start - 1, 0)) : line_start]
+        if not before.strip():
+            if blank := _match(rb"[ \t]*\r?\n", self.data, end):
+                end += len(blank)
+            elif end == len(self.data) or _match(rb"[ \t]*\}", self.data, end):
+                line_start -= len(before)
+        return Edit(self.path, line_start, end, "")
+
+    def add_to(self, block: Item, text: str) -> Edit:
+        """Add an argument after those that a block starts with, or a nested block at its end."""
+        assert block.body
+        outer = self._indent_at(block.span.start)
+        closing_line = self._line_start(block.body.end)
+        if self.data[closing_line : block.body.end].strip():  # the block is on one line
+            lines = "\n".join(filter(None, (self.text(block.body).strip(), text)))
+            return self.replace(block.body, f"\n{textwrap.indent(lines, outer + _INDENT)}\n{outer}")
+        inner = self._indent_at(block.items[0].span.start) if block.items else outer + _INDENT
+        place = closing_line
+        leading = list(takewhile(lambda item: item.value, block.items))
+        if leading and not text.endswith("}"):
+            place = self.data.index(b"\n", leading[-1].span.end) + 1
+        return self.replace(Span(place, place), textwrap.indent(text, inner) + "\n")
+
+    def append(self, blocks: Sequence[str]) -> Edit:
+        """Add blocks at the end of the file."""
+        text = "".join(f"\n{block}\n" for block in blocks)
+        return self.replace(Span(len(self.data), len(self.data)), text)
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        result, offset = bytearray(), 0
+        for edit in sorted(set(edits)):
+            result += self.data[offset : edit.start]
+            if edit.start == len(self.data) and result and not result.endswith(b"\n"):
+                result += self._newline.encode()
+            result += edit.text.encode() if result else edit.text.lstrip("\r\n").encode()
+            offset = edit.end
+        return bytes(result + self.data[offset:])
+
+    def _line_start(self, offset: int) -> int:
+        return self.data.rfind(b"\n", 0, offset) + 1
+
+    def _indent_at(self, offset: int) -> str:
+        return _match(rb"[ \t]*", self.data, self._line_start(offset)).decode()
+
+
+def _match(pattern: bytes, data: bytes, offset: int) -> bytes:
+    found = re.compile(pattern).match(data, offset)
+    return found[0] if found else b""
+
+
+class Sources:
+    """The files on disk, with those that earlier patches changed laid over them."""
+
+    def __init__(self, changed: Mapping[Path, bytes] | None = None, top: Path | None = None) -> None:
+        """No file outside `top` is touched. It is the current folder, unless given."""
+        self._top = top or Path.cwd().resolve()
+        self.changed = dict(changed or {})
+        self._files: dict[Path, SourceFile] = {}
+
+    def holds(self, path: Path) -> bool:
+        return path.is_relative_to(self._top)
+
+    def file(self, path: Path | str) -> SourceFile:
+        """A file that a patch may touch. One that does not exist is empty."""
+        path = Path(path).resolve()
+        if path not in self._files:
+            if not self.holds(path):
+                raise NoPatch(f"{path} is outside the current folder, so `git apply` would not take it here")
+            if path.suffix not in (".tf", ".tofu"):
+                raise NoPatch(f"{shown(path)} is not a .tf file, and only those are edited")
+            data = self.changed[path] if path in self.changed else on_disk(path)
+            self._files[path] = SourceFile(path, data)
+        return self._files[path]
+
+    def written_at(self, stack: Stack, block: str, location: Location) -> SourceFile:
+        """The file that has a part of a block, unless that is in an installed module."""
+        assert stack.configuration
+        if call := stack.configuration.own_call(block):
+            raise NoPatch(f"it is inside an installed module (called at {call}), which is never edited")
+        return self.file(location.file)
+
+    def resource(self, stack: Stack, block: str) -> tuple[SourceFile, Item]:
+        assert stack.configuration
+        location = stack.configuration.blocks[block].location
+        file = self.written_at(stack, block, location)
+        item = file.at(location.line, "resource")
+        if item is None:
+            raise NoPatch(f"{location} cannot be edited line by line")
+        return file, item
+
+    def with_edits(self, edits: Iterable[Edit]) -> "Sources":
+        by_file = defaultdict(list)
+        for edit in edits:
+            by_file[edit.file].append(edit)
+        edited = {path: self.file(path).edited(own) for path, own in by_file.items()}
+        return Sources(self.changed | edited, self._top)
+
+    @property
+    def texts(self) -> dict[Path, str]:
+        return {path: data.decode("utf-8-sig") for path, data in self.changed.items()}
+
+
+def on_disk(path: Path) -> bytes:
+    """A file's bytes; none if it does not exist."""
+    try:
+        data = read_file(path)
+        data.decode()
+    except FileNotFoundError:
+        return b""
+    except (OSError, UnicodeDecodeError):
+        raise NoPatch(f"{shown(path)} is not UTF-8 text that can be read") from None
+    return data

@@ -1,0 +1,108 @@
+"""Whether a patched configuration is no worse than it was."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.checks.base import Evidence
+from auditor.model.diff import differs
+from auditor.model.finding import Confidence, Finding
+from auditor.model.keys import Key
+from auditor.model.report import Report
+from auditor.predict.harms import Harm
+from auditor.predict.scenario import Source
+from auditor.services import catalog
+from auditor.terraform.address import without_keys
+
+Identity = tuple[str | None, ...]
+
+
+def identity_of(finding: Finding) -> Identity:
+    return finding.check, finding.state, finding.address, finding.object, finding.attribute
+
+
+@dataclass(frozen=True)
+class Audit:
+    """An audit of states and their configuration, before any selection or ignore rule."""
+
+    report: Report
+    evidence: Evidence
+
+    @cached_property
+    def findings(self) -> dict[Identity, Finding]:
+        found = (finding for finding in self.report.findings if finding.confidence is not Confidence.HINT)
+        return {identity_of(finding): finding for finding in found}
+
+    @cached_property
+    def supposed(self) -> set[tuple[str | None, ...]]:
+        """The resources and objects of the harms that need some further, ordinary change."""
+        return {
+            (harm.apply.stack.name, harm.change.address, str(harm.key))
+            for forecast, harm in self.evidence.predictions.harms(Harm)
+            if forecast.scenario.source is Source.WHAT_IF
+        }
+
+    def is_supposed(self, finding: Finding) -> bool:
+        return (finding.state, finding.address, finding.object) in self.supposed
+
+    def requested(self) -> Iterator[tuple[tuple[str, str, Key], object]]:
+        """What each resource asks of AWS, in canonical form."""
+        for forecast in self.evidence.predictions.next_applies:
+            for apply in forecast.scenario.applies:
+                for change in apply.changes:
+                    if change.type in catalog.TYPES and change.mode == "managed" and not change.leaves:
+                        kind, cloud = catalog.TYPES[change.type], self.evidence.inventory.cloud
+                        for key, values in kind.objects(change.after, cloud, from_config=True).items():
+                            yield (apply.stack.name, change.address, key), values
+
+
+def objection_to(before: Audit, after: Audit, *, keeps_values: bool) -> str | None:
+    """What is worse after a patch, as a clause; None if nothing is."""
+    for problem in set(after.report.errors) - set(before.report.errors):
+        return f"then {_clause(problem.message)}"
+    # A finding also goes when what it is about can no longer be worked out.
+    unjudged = {(entry.state, entry.address) for entry in before.report.unchecked}
+    for entry in after.report.unchecked:
+        if (entry.state, entry.address) not in unjudged:
+            return f"then {entry.address} cannot be judged"
+    for finding in new_findings(before, after):
+        # A what-if is not played for a resource that is being replaced, so a patch can uncover one.
+        if not after.is_supposed(finding):
+            return f"then {_clause(finding.summary)}"
+    for address in _still_declared(after):
+        return f"{address} is still declared, so Terraform would refuse to move it"
+    if keeps_values:
+        was = dict(before.requested())
+        for place, values in after.requested():
+            if place in was and differs(was[place], values):
+                return f"that changes what {place[1]} asks of AWS"
+    return None
+
+
+def new_findings(before: Audit, after: Audit) -> Iterable[Finding]:
+    """Those that were not there, or were less sure or less grave."""
+    for identity, finding in after.findings.items():
+        earlier = before.findings.get(identity)
+        if (
+            earlier is None
+            or finding.confidence.rank > earlier.confidence.rank
+            or finding.severity.rank > earlier.severity.rank
+        ):
+            yield finding
+
+
+def _still_declared(audit: Audit) -> Iterator[str]:
+    """The addresses that a `moved` block leads away from, though some stack still has them."""
+    for stack in audit.evidence.inventory.stacks:
+        if stack.configured is None or not stack.configuration:
+            continue
+        for source, _ in stack.configuration.moved:
+            block = stack.configuration.blocks.get(without_keys(source))
+            if block and any(
+                item.address == source for item in stack.configured.expand(block.address).instances
+            ):
+                yield source
+
+
+def _clause(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:].removesuffix(".")
