@@ -12,6 +12,7 @@ from auditor.cli import console
 from auditor.cli.options import aws_options, evidence_options
 from auditor.files.guard import OutputGuard
 from auditor.model.finding import Confidence, Severity
+from auditor.model.report import CSV_COLUMNS
 from auditor.model.settings import Format, Output, Service
 from auditor.settings.resolve import CurrentFolder, Overrides, resolve
 
@@ -28,7 +29,11 @@ _SEVERITY = click.Choice([str(each) for each in Severity])
 
 
 def _column_names(_context: Any, _parameter: Any, text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+    names = [name.strip() for name in (text or "").split(",") if name.strip()]
+    for name in names:
+        if name not in CSV_COLUMNS:
+            raise click.BadParameter(f"`{name}` is not a column. Use some of: {', '.join(CSV_COLUMNS)}.")
+    return names
 
 
 @click.command("scan")
@@ -79,6 +84,7 @@ def command(
     """
     from auditor.policy import exit_code
     from auditor.report import render
+    from auditor.run.deliver import deliver_failure
     from auditor.run.opening import Inputs
     from auditor.run.scan import ScanRequest, scan
 
@@ -87,15 +93,21 @@ def command(
     outputs, printed = _outputs(destinations, format_)
     settings = resolve(replace(overrides, outputs=outputs), CurrentFolder.REQUIRED)
     guard = OutputGuard([*settings.paths, *overrides.plans, *overrides.var_files, snapshot])
-    for output in settings.outputs:
-        guard.reserve(output.path, replaces=settings.baseline if output.format == "json" else None)
-    if save_snapshot:
-        guard.reserve(save_snapshot)
     request = ScanRequest(inputs=Inputs.of(overrides, snapshot), save_snapshot=save_snapshot, guard=guard)
-    with console.progress("Reading AWS") as on_call:
-        report = scan(settings, request, on_call).report
+    try:
+        for output in settings.outputs:
+            guard.reserve(output.path, replaces=settings.baseline if output.format == "json" else None)
+        if save_snapshot:
+            guard.reserve(save_snapshot)
+        with console.progress("Reading AWS") as on_call:
+            report = scan(settings, request, on_call).report
+    except Exception as error:
+        for problem in deliver_failure(error, settings, guard):
+            console.warn(f"{problem.message} {problem.fix}")
+        raise
     if printed:
-        console.emit(render(report, printed, width=console.width(), colour=console.has_colour()))
+        width, colour = console.width(), console.has_colour()
+        console.emit(render(report, printed, width=width, colour=colour, columns=settings.columns))
     read_nothing = not report.states and not report.plans
     if not printed or (read_nothing and not (printed == "table" and sys.stdout.isatty())):
         for problem in report.errors:

@@ -14,13 +14,13 @@ from auditor.inventory.inventory import Inventory
 from auditor.model.finding import Finding
 from auditor.model.report import Problem, Report
 from auditor.model.settings import Settings
-from auditor.policy import judge
 from auditor.predict.predict import predict
 from auditor.predict.predictions import Predictions
-from auditor.run.assemble import assemble_report, load_baseline
+from auditor.run.assemble import assemble_report, judge_report, load_baseline
 from auditor.run.checks import contained, run_checks
 from auditor.run.deliver import deliver
 from auditor.run.fetch import fetch
+from auditor.run.follow_up import fetch_earlier_records
 from auditor.run.opening import Inputs, Run, open_run
 
 
@@ -52,6 +52,7 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
 
     with open_run(settings, request.inputs, on_call) as run:
         fetched = fetch(run, checks, problems)
+        fetch_earlier_records(baseline, run.cloud)
     # AWS is closed from here on.
     predictions = Predictions()
     with contained("The simulator", problems):
@@ -65,8 +66,7 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
     report = assemble_report(
         run, fetched, evidence, checks, findings, problems, started, time.monotonic() - clock
     )
-    recorded = {state.name for state in run.owners.states} if run.owners else set()
-    report = judge(fetched.inventory.secrets.hide(report), settings, baseline, recorded)
+    report = judge_report(report, run, evidence, baseline)
     return Scan(deliver(report, settings, request.guard), run, evidence)
 
 

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import get_args
 
+from auditor.model.report import CSV_COLUMNS
 from auditor.model.settings import (
     Access,
     IgnoreRule,
@@ -33,6 +34,10 @@ def check_section(section: object, node: Node) -> None:
     for key, form in _FORMS.get(type(section), {}).items():
         if key in entries:
             _check_form(entries[key], key, form)
+    if isinstance(section, Settings):
+        for name in section.columns:
+            if name not in CSV_COLUMNS:
+                raise entries["columns"].error(f"`{name}` is not a column", nearest(name, CSV_COLUMNS))
     match section:
         case Access(role=None, profile=None):
             raise node.error("these credentials name no `role` and no `profile`", "Give one, or both.")
