@@ -33,14 +33,16 @@ def assemble_report(
 ) -> Report:
     settings, stacks, facts = run.settings, run.loaded.stacks, run.cloud.live
     coverage = account(evidence.inventory, evidence.predictions, settings)
+    attributed = list(fetched.attribution.on(findings))
     return Report(
         run_time=started,
         seconds=seconds,
-        findings=tuple(identified(labelled(findings, evidence.inventory), stacks, fetched.mid_apply)),
+        findings=tuple(identified(labelled(attributed, evidence.inventory), stacks, fetched.mid_apply)),
         errors=(*run.loaded.problems, *problems, *gaps_in(stacks), *fetched.problems, *coverage.problems),
         notes=(
             *selection_notes(settings.select),
             *run.loaded.notes,
+            *fetched.attribution.notes,
             *_safe_orders(evidence.predictions),
             *unapplied_notes(evidence.predictions, evidence.inventory),
             *other_states(evidence.inventory, run.owners, settings.owners, started),
