@@ -126,6 +126,8 @@ class Finding:
     id: str = ""
     team: str | None = None
     mid_apply: bool = False
+    mid_apply_since: datetime | None = None
+    """With a baseline, the first of the runs in a row that saw it during an apply."""
     fails_run: bool = False
     status: Status | None = None
     first_seen: datetime | None = None

@@ -74,6 +74,8 @@ class Unchecked:
     kind: SubjectKind = "resource"
     settle: str = ""
     """What would let it be judged."""
+    ongoing: bool = False
+    """The baseline's run could not judge it either, for the same reason."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,7 +8,7 @@ import msgspec
 
 from auditor.files.versioned import StoredFormat
 from auditor.model.finding import Finding
-from auditor.model.report import REPORT_SCHEMA, StateSummary
+from auditor.model.report import REPORT_SCHEMA, StateSummary, Unchecked
 
 _NEXT_STEP = "Give a report written by `tfaudit scan --format json`, or delete it to start the history again."
 
@@ -22,12 +22,15 @@ class Baseline:
     """By id, the open findings as they last stood outside an apply."""
     first_seen: Mapping[str, datetime] = field(default_factory=dict)
     """By id, also for findings that were ignored or seen only during an apply."""
+    silenced: Mapping[str, datetime] = field(default_factory=dict)
+    """By id, since when a finding has been seen only during applies."""
     unannounced: tuple[Finding, ...] = ()
     """Resolved findings that the webhook has yet to tell of."""
     lineages: Mapping[str, str] = field(default_factory=dict)
     serials: Mapping[str, int] = field(default_factory=dict)
     """Both by state name."""
     idle_rules: Mapping[str, datetime] = field(default_factory=dict)
+    unchecked: frozenset[Unchecked] = frozenset()
 
 
 class _EarlierReport(msgspec.Struct):
@@ -37,6 +40,7 @@ class _EarlierReport(msgspec.Struct):
     ignored: tuple[Finding, ...] = ()
     resolved: tuple[Finding, ...] = ()
     not_rechecked: tuple[Finding, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
     idle_rules: dict[str, datetime] = {}
 
 
@@ -70,8 +74,10 @@ def read_baseline(raw: bytes | None, name: str) -> Baseline:
             if not finding.mid_apply
         },
         first_seen={each.id: each.first_seen or earlier.run_time for each in open_findings + earlier.ignored},
+        silenced={f.id: f.mid_apply_since or earlier.run_time for f in earlier.findings if f.mid_apply},
         unannounced=tuple(finding for finding in earlier.resolved if finding.undelivered),
         lineages={state.name: state.lineage for state in earlier.states if state.lineage},
         serials={state.name: state.serial for state in earlier.states if state.serial is not None},
         idle_rules=earlier.idle_rules,
+        unchecked=frozenset(replace(each, ongoing=False) for each in earlier.unchecked),
     )

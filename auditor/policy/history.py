@@ -15,10 +15,13 @@ REMINDER_DAYS = (30, 14, 7)
 
 
 def after_long_silence(finding: Finding, baseline: Baseline | None, now: datetime) -> Finding:
-    """No apply excuses a finding that was there hours ago, however busy its state's lock is."""
-    if finding.mid_apply and baseline and now - baseline.first_seen.get(finding.id, now) > LONGEST_APPLY:
+    """No apply excuses a finding for hours, however busy its state's lock is."""
+    if not finding.mid_apply or baseline is None:
+        return finding
+    since = baseline.silenced.get(finding.id, now)
+    if now - since > LONGEST_APPLY:
         return replace(finding, mid_apply=False)
-    return finding
+    return replace(finding, mid_apply_since=since)
 
 
 def compare(report: Report, baseline: Baseline, recheck: Recheck, ignores: Ignores) -> Report:
@@ -40,6 +43,7 @@ def compare(report: Report, baseline: Baseline, recheck: Recheck, ignores: Ignor
         report,
         findings=tuple(_with_status(finding, baseline, report.run_time) for finding in report.findings),
         ignored=tuple(_with_sightings(finding, baseline, report.run_time) for finding in report.ignored),
+        unchecked=tuple(replace(each, ongoing=each in baseline.unchecked) for each in report.unchecked),
         resolved=_from_the_past(resolved, Status.RESOLVED),
         not_rechecked=_from_the_past(carried, Status.ONGOING),
         notes=report.notes if baseline.run_time else (*report.notes, first_run),

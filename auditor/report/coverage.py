@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from auditor.model.finding import Status
 from auditor.model.report import Report, Unchecked
-from auditor.model.words import count, moment, sentence, some_of
+from auditor.model.words import count, countdown, moment, sentence, some_of
 from auditor.report.finding_text import history, subject
 from auditor.report.stories import Story
 from auditor.report.verdict import tally, the_plan
@@ -15,6 +16,23 @@ _MAX_OLD = 5
 
 def coverage(report: Report) -> list[str]:
     return [_checked(report), *_passed_over(report), *_set_aside(report)]
+
+
+def is_quiet(report: Report) -> bool:
+    """Whether a run with a baseline has nothing to add to the last one, and so takes a few lines."""
+    return (
+        report.complete
+        and not (report.plans or report.strict)
+        and all(finding.status is Status.ONGOING for finding in report.findings)
+        and all(each.ongoing for each in report.unchecked)
+        and bool(report.findings or report.unchecked or report.not_rechecked)
+    )
+
+
+def brief_coverage(report: Report) -> list[str]:
+    """`coverage` for a quiet night."""
+    same = " The HTML, CSV and JSON reports say why, as they did last time." if report.unchecked else ""
+    return [" ".join([_checked(report) + same, *_set_aside(report)])]
 
 
 def not_from_plan(report: Report) -> str | None:
@@ -54,7 +72,8 @@ def still_open(report: Report, old: Sequence[Story]) -> list[str]:
         lead = story.lead
         more = f", and {len(story.others):,} more" if story.others else ""
         headline = lead.summary.partition(". ")[0].removesuffix(".")
-        lines.append(f"{lead.severity}: {headline}{more} ({history(lead, today)}) [{lead.id}]")
+        due = f", due {countdown(lead.deadline, today)}" if lead.deadline else ""
+        lines.append(f"{lead.severity}: {headline}{more}; {history(lead, today)}{due} [{lead.id}]")
     if rest := [finding for story in old[_MAX_OLD:] for finding in story.findings]:
         lines.append(f"and {tally(rest)}; the HTML, CSV and JSON reports have them all")
     return lines
@@ -68,7 +87,7 @@ def not_rechecked(report: Report) -> list[str]:
             by_reason[finding.recheck].append(f"{subject(finding)} [{finding.id}]")
     lines = [f"{some_of(names, _MAX_NAMED)}: {reason}." for reason, names in by_reason.items()]
     if lines:
-        lines[-1] += " Give the configuration, or close a finding with an ignore rule for one run."
+        lines[-1] += " To close one, ignore its id for a run."
     return lines
 
 

@@ -40,6 +40,12 @@ def change(finding: Finding) -> str | None:
     return f"{finding.attribute}: {values}" if finding.attribute else values
 
 
+def unsaid_change(finding: Finding) -> str | None:
+    """The same, unless the summary has both values already."""
+    values = (finding.state_value, finding.live_value)
+    return None if all(value and value in finding.summary for value in values) else change(finding)
+
+
 def _value(value: str | None) -> str:
     return "(none)" if value is None else shorten(value, _MAX_VALUE) or '""'
 

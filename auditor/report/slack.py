@@ -7,7 +7,7 @@ from urllib.parse import quote
 from auditor.model.finding import Finding
 from auditor.model.words import count, moment, sentence
 from auditor.report.alert import Alert
-from auditor.report.finding_text import change, last_write, owner, proviso, resolution, tree
+from auditor.report.finding_text import last_write, owner, proviso, resolution, tree, unsaid_change
 from auditor.report.stories import Story, stories
 from auditor.report.terminal import neutralise, neutralise_lines, shorten
 
@@ -58,7 +58,7 @@ def _story(story: Story) -> str:
     lines = [
         f"{lead.severity.upper()} {lead.outcome}: {lead.summary} [{lead.id}]",
         proviso(lead),
-        change(lead),
+        unsaid_change(lead),
         *tree(lead)[:_MAX_LINES],
         last_write(lead) and f"Last write: {last_write(lead)}",
         ", ".join(filter(None, (owner(lead), lead.team and f"team {lead.team}"))),

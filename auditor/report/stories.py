@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from auditor.model.finding import Finding, Outcome, Status
-from auditor.report.finding_text import change, owner, status, subject
+from auditor.report.finding_text import change, last_write, owner, status, subject, unsaid_change
 
 _MAX_FIXES = 4
 _BETWEEN_BLOCKS = re.compile(r"(?<=\n})\n{2,}")
@@ -66,7 +66,7 @@ class Story:
         if not patched:
             return None
         which = "this" if patched == len(self.findings) else f"{patched:,} of these"
-        return f"`tfaudit fix`, with the same arguments, prints a patch for {which}."
+        return f"`tfaudit fix`, with the same arguments, can write the edit for {which}."
 
     def mention(self, other: Finding) -> str:
         """One line that tells `other` apart from the lead."""
@@ -75,9 +75,11 @@ class Story:
         if is_alike:
             parts = [subject(other) if other.object != lead.object else None, change(other)]
         else:
-            parts = [other.summary.removesuffix(".")]
+            parts = [other.summary.removesuffix("."), unsaid_change(other)]
         if owner(other) != owner(lead):
             parts.insert(1, owner(other))
+        if other.changed_by and (other.changed_by, other.changed_at) != (lead.changed_by, lead.changed_at):
+            parts.append(f"last write {last_write(other)}")
         if other.severity != lead.severity:
             parts.append(other.severity)
         if status(other) != status(lead):

@@ -7,7 +7,15 @@ from datetime import date
 from auditor.model.finding import Severity
 from auditor.model.report import Problem, Report
 from auditor.model.words import sentence
-from auditor.report.coverage import coverage, gaps, not_from_plan, not_rechecked, still_open
+from auditor.report.coverage import (
+    brief_coverage,
+    coverage,
+    gaps,
+    is_quiet,
+    not_from_plan,
+    not_rechecked,
+    still_open,
+)
 from auditor.report.finding_text import branches, facts, proviso, resolution, steps_heading
 from auditor.report.stories import Story, stories
 from auditor.report.terminal import Style, Terminal
@@ -44,8 +52,12 @@ def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
     yield _bullets("Resolved", [f"{resolution(each)} [{each.id}]" for each in report.resolved], terminal)
     yield _bullets("Not rechecked", not_rechecked(report), terminal)
     yield error_lines(report.errors, terminal)
-    yield _bullets("Not judged", gaps(report), terminal)
-    yield [line for text in (*coverage(report), *report.notes) for line in terminal.wrap(text)]
+    if is_quiet(report):
+        foot = brief_coverage(report)
+    else:
+        yield _bullets("Not judged", gaps(report), terminal)
+        foot = coverage(report)
+    yield [line for text in (*foot, *report.notes) for line in terminal.wrap(text)]
 
 
 def _summary(told: list[Story], terminal: Terminal) -> Block:

@@ -32,7 +32,9 @@ def verdicts(report: Report) -> list[Verdict]:
     if findings or (report.not_rechecked and not report.plans):
         verdict = _not_failing(report, findings)
         if caveat and report.complete:
-            return [replace(verdict, text=f"{_not_judged(report)}. {verdict.text}")]
+            unjudged = f"{_not_judged(report)}."
+            parts = (unjudged, verdict.text) if report.plans else (verdict.text, unjudged)
+            return [replace(verdict, text=" ".join(parts))]
         return [*caveat, verdict]
     if not report.complete:
         return caveat
@@ -46,13 +48,11 @@ def in_scope(report: Report) -> list[Finding]:
     return [finding for finding in report.findings if finding.caused_by_plan or not report.plans]
 
 
-def tally(findings: Sequence[Finding]) -> str:
+def tally(findings: Sequence[Finding], noun: str = "finding") -> str:
     """`3 findings (1 critical, 2 low)`."""
     counts = Counter(finding.severity for finding in findings)
     parts = [f"{counts[severity]:,} {severity}" for severity in reversed(Severity) if counts[severity]]
-    return (
-        f"{count(len(findings), 'finding')} ({', '.join(parts) if len(parts) > 1 else findings[0].severity})"
-    )
+    return f"{count(len(findings), noun)} ({', '.join(parts) if len(parts) > 1 else findings[0].severity})"
 
 
 def the_plan(report: Report) -> str:
@@ -86,9 +86,8 @@ def _stop(report: Report, findings: list[Finding], failing: list[Finding]) -> Ve
         return Verdict("bad", "DO NOT APPLY", sentence(failing[0].summary) + more)
     new = [finding for finding in findings if finding.status is Status.NEW]
     if new and len(new) < len(findings):
-        return Verdict(
-            "bad", "ACTION NEEDED", f"{tally(new)} new, and {len(findings) - len(new):,} still open."
-        )
+        text = f"{tally(new, 'new finding')}, and {len(findings) - len(new):,} still open."
+        return Verdict("bad", "ACTION NEEDED", text)
     if len(failing) == len(findings):
         return Verdict("bad", "ACTION NEEDED", f"{tally(findings)}.")
     verb = "fails" if len(failing) == 1 else "fail"

@@ -44,7 +44,6 @@ def assemble_report(
             *run.loaded.notes,
             *fetched.attribution.notes,
             *_safe_orders(evidence.predictions),
-            *unapplied_notes(evidence.predictions, evidence.inventory),
             *other_states(evidence.inventory, run.owners, settings.owners, started),
         ),
         states=tuple(state_summary(s, s.name in fetched.mid_apply) for s in stacks if not s.is_plan_alone),
@@ -62,13 +61,14 @@ def assemble_report(
 def judge_report(report: Report, run: Run, evidence: Evidence, baseline: Baseline | None) -> Report:
     """Follow up the baseline's findings, take the secrets out, and apply the policy."""
     inventory = evidence.inventory
-    earlier = FollowUp()
+    earlier, notes = FollowUp(), list(report.notes)
     if baseline:
         earlier = follow_up(baseline, report.findings, inventory, evidence.predictions)
-        report = replace(report, notes=(*report.notes, *replaced_states(baseline, inventory.stacks)))
+        notes += replaced_states(baseline, inventory.stacks)
     applying = {state.name for state in report.states if state.mid_apply}
-    reopened = (replace(each, mid_apply=each.state in applying) for each in earlier.still_open)
-    report = inventory.secrets.hide(replace(report, findings=(*report.findings, *reopened)))
+    findings = (*report.findings, *(replace(f, mid_apply=f.state in applying) for f in earlier.still_open))
+    notes += unapplied_notes(findings, inventory, evidence.predictions)
+    report = inventory.secrets.hide(replace(report, findings=findings, notes=tuple(notes)))
     recorded = {state.name for state in run.owners.states} if run.owners else set()
     return judge(report, run.settings, baseline, recorded, earlier.looks)
 

@@ -67,6 +67,7 @@ def follow_up(
     # A state that has moved is known by its lineage.
     moved = {stack.state.lineage: stack for stack in inventory.stacks if stack.name not in baseline.lineages}
     lookers: dict[Stack, _Looker] = {}
+    written = _written(predictions)
     result = FollowUp()
     for earlier in baseline.known.values():
         name = earlier.state or ""
@@ -74,7 +75,7 @@ def follow_up(
         if earlier.id in found or stack is None or stack.plan:
             continue
         if stack not in lookers:
-            lookers[stack] = _Looker(stack, inventory, predictions, baseline)
+            lookers[stack] = _Looker(stack, inventory, written.get(stack, ()), baseline)
         look = lookers[stack].look_at(earlier)
         if isinstance(look, Finding):
             result.still_open.append(look)
@@ -93,20 +94,23 @@ def replaced_states(baseline: Baseline, stacks: Sequence[Stack]) -> Iterator[str
             yield f"{stack.name} was written since the baseline, and holds nothing now."
 
 
-def unapplied_notes(predictions: Predictions, inventory: Inventory) -> Iterator[str]:
+def unapplied_notes(
+    findings: Sequence[Finding], inventory: Inventory, predictions: Predictions
+) -> Iterator[str]:
     """Where AWS agrees with a state, and not with its configuration.
 
     With no earlier finding to go by, drift that a refresh took in looks like an edit that awaits its apply.
     """
-    for stack in inventory.stacks:
-        if stack.configured is None or stack.plan:
-            continue
-        claims = inventory.of_stack(stack)
-        drifted = {c.instance for c in claims if inventory.live(c) is ABSENT or inventory.differences(c)}
+    reported = {(finding.state, finding.address) for finding in findings}
+    for stack, written in _written(predictions).items():
+        writes = [change for change in written if change.type in TYPES and change.writes]
+        # What is written only because something else is says nothing more.
+        blocks = {change.block for change in writes}
         pending = [
             change.address
-            for change in _written_in(stack, predictions)
-            if change.type in TYPES and change.writes and change.prior not in drifted
+            for change in writes
+            if (stack.name, change.address) not in reported
+            and (change.prior is None or blocks.isdisjoint(change.prior.dependencies))
         ]
         if pending:
             yield (
@@ -119,7 +123,7 @@ class _Looker:
     """Follows up the findings of one state."""
 
     def __init__(
-        self, stack: Stack, inventory: Inventory, predictions: Predictions, baseline: Baseline
+        self, stack: Stack, inventory: Inventory, written: Sequence[Change], baseline: Baseline
     ) -> None:
         self._stack = stack
         self._inventory = inventory
@@ -127,7 +131,7 @@ class _Looker:
         self._claims: dict[str, list[Claim]] = defaultdict(list)
         for claim in inventory.of_stack(stack):
             self._claims[claim.instance.address].append(claim)
-        self._written = {change.address: change for change in _written_in(stack, predictions)}
+        self._written = {change.address: change for change in written}
         records = (change for change in self._written.values() if change.type == RECORD.name)
         self._written_records = {key_of_record(change.after, inventory.cloud) for change in records}
 
@@ -224,11 +228,14 @@ class _Looker:
         )
 
 
-def _written_in(stack: Stack, predictions: Predictions) -> Iterator[Change]:
-    """A change for each instance that the configuration has, with the values that are written for it."""
-    for forecast in predictions.next_applies:
-        if forecast.scenario.source is Source.CONFIGURATION and forecast.scenario.applies[0].stack is stack:
-            yield from (change for change in forecast.scenario.changes if not change.leaves)
+def _written(predictions: Predictions) -> dict[Stack, list[Change]]:
+    """For each configuration, a change for each of its instances, with the values that are written for it."""
+    return {
+        apply.stack: [change for change in apply.changes if not change.leaves]
+        for forecast in predictions.next_applies
+        if forecast.scenario.source is Source.CONFIGURATION
+        for apply in forecast.scenario.applies
+    }
 
 
 def _record_of(finding: Finding) -> RecordKey | None:

@@ -1,5 +1,6 @@
 """Posts to a URL that is a secret: nothing here logs it, or lets an exception carry it."""
 
+import logging
 import threading
 import time
 from concurrent.futures import Future
@@ -16,6 +17,7 @@ TIMEOUT_SECONDS = 10.0
 PAUSES_SECONDS = (1.0, 2.0, 4.0)
 DEADLINE_SECONDS = 60.0
 _MAX_PAUSE_SECONDS = 30.0
+_LOGGERS_OF_PATHS = ("urllib3.connectionpool", "urllib3.connection")
 _HEADERS = {"Content-Type": "application/json", "User-Agent": f"tfaudit/{__version__}"}
 
 
@@ -34,6 +36,8 @@ def post(url: str, body: str, deadline: float) -> None:
     """Try again after a passing fault, but not past `deadline`, which is on the monotonic clock."""
     if not _is_usable(url):
         raise WebhookError("its URL is not of the form https://host/path")
+    for name in _LOGGERS_OF_PATHS:
+        logging.getLogger(name).disabled = True
     for pause in PAUSES_SECONDS:
         try:
             return _post_in_time(url, body, deadline)

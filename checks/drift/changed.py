@@ -4,6 +4,7 @@ from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.model.diff import Difference, Path, Values, diff, path_text, show
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.keys import ReplicationKey
 from auditor.model.secret import ANOTHER_SECRET, HIDDEN, Secret
 from auditor.model.sensitive import ENUMERATED
 from auditor.services.resource_type import Holding
@@ -37,13 +38,17 @@ def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
         outcome=Outcome.DRIFT,
         confidence=Confidence.CERTAIN,
         severity=Severity.LOW if stays else effect.severity,
-        summary=f"{titled(claim)}: {effect.phrase}. {stays or _undoing(claim, path, found)}",
+        summary=f"{_title(claim)}: {effect.phrase}. {stays or _undoing(claim, path, found)}",
         attribute=path_text(path),
         state_value=state_value,
         live_value=live_value,
         fix=_REFRESH if stays else _ADOPT,
     )
     return evidence.on(claim, finding, path[:1])
+
+
+def _title(claim: Claim) -> str:
+    return f"The bucket {claim.key}" if isinstance(claim.key, ReplicationKey) else titled(claim)
 
 
 def _is_secret(claim: Claim, found: Difference, evidence: Evidence) -> bool:

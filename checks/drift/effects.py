@@ -62,7 +62,7 @@ def effect_of(key: Key, found: Difference, attribute: str, hidden: bool) -> Effe
     names = [step for step in found.path if type(step) is str]
     plain = f"{attribute} has another value" if hidden else _in_general(attribute, found)
     if not names:
-        return Effect(Severity.MEDIUM, "it was added, and the state has none")
+        return Effect(Severity.MEDIUM, "has a replication that its state lacks")
     if isinstance(key, ReplicationKey):
         return _on_replication(names, found, plain)
     if names[0] in _COSMETIC:
@@ -83,7 +83,7 @@ def _on_replication(names: list[str], found: Difference, plain: str) -> Effect:
     if names == ["rule"] and found.right is None:
         return Effect(Severity.HIGH, f"replication removed{_rule(found)}")
     moves_data = names == ["role"] or names[-1] in ("bucket", "account", "prefix")
-    return Effect(Severity.HIGH if moves_data else Severity.MEDIUM, plain)
+    return Effect(Severity.HIGH if moves_data else Severity.MEDIUM, f"its replication's {plain}")
 
 
 def _rule(found: Difference) -> str:

@@ -136,10 +136,49 @@ def test_a_finding_that_sinks_below_the_selection_is_not_resolved(night):
     assert night(finding(severity=Severity.LOW), settings=settings).resolved == ()
 
 
-def test_only_a_run_with_a_plan_resolves_what_a_plan_caused(night):
-    night(deletion(caused_by_plan=True), plans=(PLAN,))
-    assert night().resolved == ()
-    assert len(night(plans=(PLAN,)).resolved) == 1
+def test_what_a_plan_causes_has_no_history(night):
+    caused = deletion(caused_by_plan=True)
+    assert caused.id != deletion().id
+    night(finding())
+    for _ in range(2):
+        gate = night(caused, plans=(PLAN,))
+        assert (standing(gate), gate.resolved) == ((["new"], 2), ())
+    after = night(finding())
+    assert (standing(after), after.resolved, after.not_rechecked) == ((["ongoing"], 0), (), ())
+
+
+def test_ignoring_the_nightlys_warning_does_not_open_the_gate(night):
+    settings = Settings(ignore=(IgnoreRule(reason="known", id=deletion().id),))
+    assert exit_code(night(deletion(caused_by_plan=True), plans=(PLAN,), settings=settings)) == 2
+
+
+def test_drift_that_moves_again_is_news(night):
+    values = ["192.0.2.2", "192.0.2.2", "203.0.113.9", "203.0.113.9"]
+    assert [exit_code(night(finding(live_value=value))) for value in values] == [2, 0, 2, 0]
+
+
+def test_a_finding_that_goes_on_under_another_id_is_not_resolved(night):
+    night(finding(attribute="ttl"))
+    renamed = night(finding(attribute="ttl", address="aws_route53_record.site"))
+    deleted = night(finding(check="gone", address="aws_route53_record.site"))
+    for result in (renamed, deleted):
+        assert (standing(result), result.resolved, result.not_rechecked) == ((["new"], 2), (), ())
+
+
+def test_a_state_that_is_always_locked_silences_a_finding_for_two_hours(night):
+    codes = []
+    for minutes in (0, 70, 140, 210):
+        night.time = NOW + timedelta(minutes=minutes)
+        codes.append(exit_code(night(finding(mid_apply=True), states=APPLYING)))
+    assert codes == [0, 0, 2, 0]
+
+
+def test_an_idle_rule_is_news_only_after_a_month(night):
+    settings = Settings(ignore=(IgnoreRule(reason="failover", attribute="weight"),))
+    night(finding(attribute="weight"), settings=settings)
+    notes = [night(settings=settings).notes for _ in range(31)]
+    assert set(notes[:30]) == {()}
+    assert "has matched nothing since 2026-03-02" in notes[30][0]
 
 
 def test_a_state_that_moved_is_known_by_its_lineage(night):

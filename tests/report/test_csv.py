@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from auditor.model.report import CSV_COLUMNS
 from auditor.report import render
-from auditor.report.csv import COLUMNS
 from auditor.report.spreadsheet import safe_csv
 from tests.report.samples import busy_night, filled_with, one_module_in, report
 
@@ -25,7 +25,7 @@ def test_the_columns_are_the_documented_ones():
     manual = (Path(__file__).parents[2] / "docs/reports.md").read_text(encoding="utf-8")
     section = manual.split("## CSV")[1].split("\n## ")[0]
     names = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
-    assert tuple(re.findall(r"`(\w+)`", names)) == COLUMNS
+    assert tuple(re.findall(r"`(\w+)`", names)) == CSV_COLUMNS
 
 
 def test_every_finding_gap_and_error_has_a_row():
@@ -56,7 +56,7 @@ def test_findings_with_one_cause_keep_a_row_each():
 
 
 def test_a_clean_run_is_a_header_alone():
-    assert render(report(), "csv") == "\ufeff" + ",".join(f'"{name}"' for name in COLUMNS) + "\r\n"
+    assert render(report(), "csv") == "\ufeff" + ",".join(f'"{name}"' for name in CSV_COLUMNS) + "\r\n"
 
 
 @pytest.mark.parametrize("formula", FORMULAS)

@@ -82,7 +82,10 @@ def test_sarif_has_file_line_and_a_stable_fingerprint():
         "error",
         "new",
     )
-    assert first["partialFingerprints"] == {"tfauditId/v1": deletion().id}
+    assert first["partialFingerprints"] == {
+        "tfauditId/v1": deletion().id,
+        "primaryLocationLineHash": f"{deletion().id}:1",
+    }
     assert (place(second), second["baselineState"]) == (("web.tfstate", 1), "unchanged")
     rules = {rule["id"] for rule in run["tool"]["driver"]["rules"]}
     assert {result["ruleId"] for result in run["results"]} <= rules

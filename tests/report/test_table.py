@@ -1,14 +1,16 @@
 import re
+from dataclasses import replace
 
 import pytest
 
-from auditor.model.finding import Confidence, Severity, Status
+from auditor.model.finding import Confidence, Link, Outcome, Owner, Severity, Status
 from auditor.model.report import PlanSummary
 from auditor.report import render
 from tests.report.samples import (
     DENIED,
     NOW,
     PLAN,
+    STATE,
     UNREAD,
     busy_night,
     deletion,
@@ -19,6 +21,7 @@ from tests.report.samples import (
 )
 
 COLOUR = re.compile(r"\x1b\[[\d;]+m")
+UNJUDGED = replace(UNREAD, kind="change")
 IDLE_PLAN = PlanSummary(name="plan.json", changes=0, other_changes=3)
 
 
@@ -31,7 +34,15 @@ def table(subject, width=200, colour=False):
     [
         (report(), "OK: no findings in 12 resources."),
         (report(ignored=(finding(),)), "OK: no findings in 12 resources, apart from 1 ignored."),
-        (report(unchecked=(UNREAD,)), "OK: no findings in 12 resources. 1 resource could not be checked."),
+        (report(unchecked=(UNREAD,)), "PARTLY CHECKED: 1 resource was not judged. No findings in 12"),
+        (report(plans=(PLAN,), unchecked=(UNREAD,)), "OK: no harm found"),
+        (report(plans=(PLAN,), unchecked=(UNREAD,), strict=True), "PARTLY CHECKED: 1 resource was not"),
+        (report(plans=(PLAN,), unchecked=(UNJUDGED,)), "NOTHING CHECKED: 1 change was not judged."),
+        (report(plans=(PLAN, PLAN), unchecked=(UNJUDGED,)), "PARTLY CHECKED: 1 change was not judged."),
+        (
+            report(finding(caused_by_plan=True), plans=(PLAN,), unchecked=(UNJUDGED,)),
+            "READ BEFORE APPLYING: 1 change was not judged.",
+        ),
         (report(checked=0), "NOTHING TO CHECK"),
         (report(checked=0, unchecked=(UNREAD,)), "NOTHING CHECKED"),
         (report(errors=(DENIED,)), "INCOMPLETE: 1 error."),
@@ -63,7 +74,7 @@ def test_findings_do_not_hide_that_a_run_is_incomplete():
 
 
 def test_a_finding_is_told_in_full():
-    text = table(busy_night())
+    text = re.sub(r"\n {4}", " ", table(busy_night()))
     for expected in (
         "modules/cdn/main.tf:9",
         "aws_route53_record.cert (api.tfstate)",
@@ -82,7 +93,7 @@ def test_the_foot_says_what_was_not_looked_at():
         "Fix: Allow cloudfront:GetDistribution.",
         "aws_cloudfront_distribution.cdn (web.tfstate): access denied.",
         "Checked 12 resources in 2 states",
-        "1 could not be checked",
+        "1 not judged",
         "5 aws_instance, 2 terraform_data",
         "Ignored 1 finding",
         "Could not recheck 1 finding",
@@ -119,7 +130,7 @@ def test_a_here_document_is_not_indented():
 
 def test_sixty_findings_with_one_cause_are_one_story():
     text = table(report(*one_module_in(60)))
-    assert text.count("What will happen") == text.count("terraform state rm") == 1
+    assert (text.count("What will happen"), text.count("terraform state rm")) == (1, 60)
     assert "59 more like it" in text
     assert all(f"site-{n}.tfstate" in text for n in range(60))
 
@@ -127,6 +138,57 @@ def test_sixty_findings_with_one_cause_are_one_story():
 def test_a_few_findings_with_one_cause_each_keep_their_snippet():
     text = table(report(*one_module_in(3)))
     assert (text.count("terraform state rm"), text.count(deletion().fix)) == (3, 1)
+
+
+def test_every_block_of_a_fix_is_printed_once():
+    blocks = [f"moved {{\n  from = a[{n}]\n  to   = b[{n}]\n}}" for n in range(14)]
+    shared = "terraform {\n}"
+    found = [
+        deletion(object=f"r{n}", snippet=f"{shared}\n\n{block}", cause="keys", has_patch=True)
+        for n, block in enumerate(blocks)
+    ]
+    for format in ("table", "markdown", "html"):
+        text = render(report(*found), format)
+        assert [text.count(f"from = a[{n}]") for n in range(14)] == [1] * 14
+        assert (text.count("terraform {"), text.count("tfaudit fix")) == (1, 1)
+
+
+def test_a_loss_and_what_follows_from_it_are_one_story_with_a_tree():
+    chain = (
+        Link("origin.example.com A", "is gone", (Owner(STATE, "aws_route53_record.origin"),)),
+        Link("distribution www.example.com", "has it as its origin", depth=1),
+        Link("www.example.com A", "is an alias of it", depth=2),
+        Link("old.example.com CNAME", "points at it", depth=1),
+    )
+    outage = finding(check="name-down", cut="origin.example.com A", chain=chain, outcome=Outcome.OUTAGE)
+    gone = finding(check="gone", object="origin.example.com A", changed_by="user/ops", changed_at=NOW)
+    text = table(report(outage, gone))
+    assert "\n2. " not in text
+    assert (
+        "  origin.example.com A: is gone [aws_route53_record.origin (web.tfstate)]\n"
+        "  |- distribution www.example.com: has it as its origin\n"
+        "  |  `- www.example.com A: is an alias of it\n"
+        "  `- old.example.com CNAME: points at it\n"
+    ) in text
+    for format in ("table", "csv", "json", "markdown", "sarif", "html"):
+        text = render(report(outage, gone), format)
+        assert "old.example.com CNAME" in text
+        assert "user/ops" in text
+
+
+def test_the_summary_wraps_and_names_things_as_people_do():
+    address = 'module.cdn.aws_route53_record.validation["shop.example.com"]'
+    found = finding(object="arn:aws:acm:us-east-1:1:certificate/49f4", label="certificate shop.example.com")
+    _, _, *rows = table(report(replace(found, address=address)), width=110).split("\n\n")[1].splitlines()
+    assert "certificate shop.example.com" in rows[0]
+    assert "".join(row.split()[-1] for row in rows) == address
+
+
+def test_a_night_with_nothing_new_takes_a_few_lines():
+    old = [deletion(object=f"r{n}", status=Status.ONGOING) for n in range(40)]
+    text = table(report(*old, unchecked=(replace(UNREAD, ongoing=True),)))
+    assert len(text.splitlines()) <= 12
+    assert "and 35 findings (critical)" in text
 
 
 def test_what_a_plan_did_not_cause_is_one_line():
