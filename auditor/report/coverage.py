@@ -11,7 +11,7 @@ from auditor.report.stories import Story
 from auditor.report.verdict import tally, the_plan
 
 _MAX_NAMED = 3
-_MAX_OLD = 5
+_MAX_OLD = 3
 
 
 def coverage(report: Report) -> list[str]:

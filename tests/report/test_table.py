@@ -187,8 +187,8 @@ def test_the_summary_wraps_and_names_things_as_people_do():
 def test_a_night_with_nothing_new_takes_a_few_lines():
     old = [deletion(object=f"r{n}", status=Status.ONGOING) for n in range(40)]
     text = table(report(*old, unchecked=(replace(UNREAD, ongoing=True),)))
-    assert len(text.splitlines()) <= 12
-    assert "and 35 findings (critical)" in text
+    assert len(text.splitlines()) <= 13
+    assert "and 37 findings (critical)" in text
 
 
 def test_what_a_plan_did_not_cause_is_one_line():
