@@ -22,44 +22,44 @@ class CreateFirstSource:
     """None where it is only a candidate, since state does not tell declared from inherited."""
 
 
-class _Closure:
-    def __init__(self, direct: Callable[[str], Iterable[str]]) -> None:
-        self._direct = direct
-        self._found: dict[str, frozenset[str]] = {}
-
-    def __call__(self, block: str) -> frozenset[str]:
-        if block not in self._found:
-            seen: set[str] = set()
-            waiting = list(self._direct(block))
-            while waiting:
-                if (other := waiting.pop()) not in seen:
-                    seen.add(other)
-                    if other in self._found:
-                        seen |= self._found[other]
-                    else:
-                        waiting += self._direct(other)
-            self._found[block] = frozenset(seen - {block})
-        return self._found[block]
+def reachable(blocks: Iterable[str], direct: Callable[[str], Iterable[str]]) -> set[str]:
+    """These blocks, and all that `direct` leads to from them."""
+    seen: set[str] = set()
+    waiting = list(blocks)
+    while waiting:
+        if (block := waiting.pop()) not in seen:
+            seen.add(block)
+            waiting += direct(block)
+    return seen
 
 
 class Dependencies:
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
-        self.of = _Closure(self._direct)
+        self._direct: dict[str, frozenset[str]] = {}
+        self._all: dict[str, frozenset[str]] = {}
+
+    def direct(self, block: str) -> frozenset[str]:
+        """The blocks that a block depends on now, at least those with no other in between."""
+        if block not in self._direct:
+            self._direct[block] = self._find_direct(block)
+        return self._direct[block]
+
+    def stored(self, block: str) -> Iterable[str]:
+        """The blocks that its instances depended on when they were last applied. They order its destroy."""
+        return self._stored_direct.get(block, ())
+
+    def of(self, block: str) -> frozenset[str]:
         """All the blocks that a block depends on now."""
-        self._stored = _Closure(lambda block: self._stored_direct.get(block, ()))
+        if block not in self._all:
+            self._all[block] = frozenset(reachable(self.direct(block), self.direct) - {block})
+        return self._all[block]
 
     @property
     def destroys_dependants_first(self) -> bool:
         """Terraform 0.12 writes a resource without waiting for the destroy of what depended on it."""
         state = self.stack.plan.prior if self.stack.plan else self.stack.state
         return state.release != (0, 12)
-
-    def stored_for(self, change: Change) -> frozenset[str]:
-        """What orders a destroy. An instance that is new has none stored, and takes the configuration's."""
-        if change.prior is None:
-            return self.of(change.block)
-        return frozenset(change.prior.dependencies).union(*map(self._stored, change.prior.dependencies))
 
     def hides_dependencies(self, change: Change) -> bool:
         plan = self.stack.plan
@@ -106,7 +106,7 @@ class Dependencies:
 
     def create_first_sources(self, block: str) -> list[CreateFirstSource]:
         """Create-before-destroy spreads to what a resource depends on, so it comes from a dependant."""
-        roots = sorted(self._create_first.get(block, ()))
+        roots = sorted(self._flagged & reachable([block], self._dependants))
         if configuration := self.stack.configuration:
             declared = [
                 (name, configuration.blocks[name].create_before_destroy)
@@ -115,11 +115,25 @@ class Dependencies:
             ]
             if sources := [CreateFirstSource(name, place) for name, place in declared if place]:
                 return sources
-        return [CreateFirstSource(name, None) for name in roots if self._create_first[name] == {name}]
+        inheriting = reachable((other for name in roots for other in self.direct(name)), self.direct)
+        return [CreateFirstSource(name, None) for name in roots if name not in inheriting]
 
     @cached_property
-    def _create_first(self) -> dict[str, set[str]]:
-        """Each block that creates first, with the blocks that it may have that from."""
+    def _create_first(self) -> set[str]:
+        return reachable(self._flagged, self.direct)
+
+    @cached_property
+    def _dependants(self) -> Callable[[str], Iterable[str]]:
+        """Those that depend directly on a block, among the blocks that create first."""
+        found = defaultdict(list)
+        for block in self._create_first:
+            for other in self.direct(block):
+                found[other].append(block)
+        return lambda block: found.get(block, ())
+
+    @cached_property
+    def _flagged(self) -> set[str]:
+        """The blocks that the evidence shows to create first."""
         stack = self.stack
         if stack.configuration:
             flagged = {
@@ -131,17 +145,13 @@ class Dependencies:
             replaced = [change for change in stack.plan.changes if change.action is Action.REPLACE]
             flagged -= {change.block for change in replaced if not change.create_first}
             flagged |= {change.block for change in replaced if change.create_first}
-        found = defaultdict(set)
-        for name in flagged:
-            for block in (name, *self.of(name)):
-                found[block].add(name)
-        return dict(found)
+        return flagged
 
     def _is_written(self, block: str) -> bool:
         configuration = self.stack.configuration
         return configuration is not None and block in configuration.blocks
 
-    def _direct(self, block: str) -> Iterable[str]:
+    def _find_direct(self, block: str) -> frozenset[str]:
         stack = self.stack
         outlined = stack.plan.configuration.dependencies(block) if stack.plan else frozenset()
         if stack.configuration and self._is_written(block):

@@ -8,7 +8,7 @@ from typing import Any
 from auditor.model.diff import Values
 from auditor.model.finding import Owner
 from auditor.model.keys import Key
-from auditor.model.presence import Reading
+from auditor.model.presence import Reading, Unread
 from auditor.predict.scenario import Apply, Scenario
 from auditor.services.acm.certificate import Certificate
 from auditor.services.simulated import JournalEntry, Refusal
@@ -24,6 +24,7 @@ class Harm:
     conditions: tuple[str, ...] = ()
     """Clauses that follow "if"; none if it is certain."""
     race: bool = False
+    """Only the order of the steps, which the evidence leaves open, stands between the plan and the harm."""
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -32,7 +33,7 @@ class Harm:
 
 @dataclass(eq=False, kw_only=True)
 class Loss(Harm):
-    """An object that is there before the apply and gone after it, though it is wanted."""
+    """An object that is gone after the apply, though it is wanted. The apply may have created it first."""
 
     was: Values
     events: Sequence[JournalEntry]
@@ -56,13 +57,24 @@ class Gap(Harm):
     """A record that is destroyed and then created again."""
 
 
+@dataclass(frozen=True, slots=True)
+class Destroyed:
+    """An object that a replacement destroys first, and that a failure keeps from being created again."""
+
+    apply: Apply
+    change: Change
+    key: Key
+    was: Any
+
+
 @dataclass(eq=False, kw_only=True)
 class Failure(Harm):
     refusal: Refusal
     destroying: bool
-    left_deleted: Sequence[Key] = ()
-    """What has been destroyed by then, and was to be created again."""
+    left_destroyed: Sequence[Destroyed] = ()
     skipped: Sequence[str] = ()
+    """The first few of the `skipped_count` changes that wait for it."""
+    skipped_count: int = 0
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -111,8 +123,12 @@ class Forecast:
     harms: list[Harm] = field(default_factory=list)
     safe_order: Sequence[str] = ()
     """For several plans of which only some orders do harm: one that does none."""
-    undecided: set[Change] = field(default_factory=set)
-    """Changes that may or may not succeed, since something that they meet could not be read."""
+    undecided: dict[Change, Unread | None] = field(default_factory=dict)
+    """Changes that may or may not succeed, with what could not be read; None if they wait for such a one."""
+    unruled: dict[Change, Unread] = field(default_factory=dict)
+    """Changes that were played, but not held to some rule, for want of an optional read."""
+    too_tangled: set[Change] = field(default_factory=set)
+    """Changes whose steps can come in more orders than were played."""
     outcomes: dict[Key, Outcome] = field(default_factory=dict)
     """Each object that the apply touches. All others stay as they are."""
     fates: dict[tuple[Change, bool], Fate] = field(default_factory=dict)

@@ -36,7 +36,7 @@ def predict(prepared: Prepared, inventory: Inventory) -> Predictions:
         what_ifs=list(_harmful_what_ifs(prepared.what_ifs, inventory)),
         churn=list(churn_in(prepared.next_applies, inventory)),
         contested=contested(inventory, next_applies),
-        undecided=list(undecided_in(prepared.next_applies, next_applies, inventory)),
+        undecided=list(undecided_in(next_applies, inventory)),
     )
 
 

@@ -2,12 +2,12 @@
 
 import enum
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from auditor.hcl.model import ConfiguredBlock
 from auditor.inventory.claims import Claims
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
+from auditor.services.simulated import Refusal
 from auditor.terraform.change import Change
 
 
@@ -29,8 +29,10 @@ class Apply:
     """Its stack's claims as it starts, where a plan knows them better than the state."""
     incomplete: bool = False
     """It may create records that we could not work out."""
-    unexpanded: Sequence[ConfiguredBlock] = ()
-    """Blocks whose instances could not be worked out."""
+    refusals: dict[Change, Refusal] = field(default_factory=dict)
+    """The writes that Terraform itself stops, before they reach AWS."""
+    unjudged: dict[Change, tuple[str, str]] = field(default_factory=dict)
+    """Changes that cannot be held to AWS as they stand, each with why and what would settle it."""
 
     @property
     def stack(self) -> Stack:

@@ -1,77 +1,81 @@
-"""The changes and blocks of which prediction can say nothing, each with why."""
+"""The changes of which prediction can say nothing, or not all, each with why."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from auditor.hcl.model import explain
 from auditor.inventory.fetch import selects
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
+from auditor.model.presence import Unread
+from auditor.model.unknown import UNKNOWN
 from auditor.predict.harms import Forecast
-from auditor.predict.scenario import Apply, Scenario
+from auditor.predict.scenario import Apply
 from auditor.services import catalog
-from auditor.services.effects import effects_of
 from auditor.services.route53.resources import key_of_record
 from auditor.terraform.change import Change
 
-_OUR_SERVICES = ("aws_route53_", "aws_acm_", "aws_cloudfront_")
-# Route 53 Resolver is a service of its own, whose types share the prefix.
-_OTHER_SERVICES = ("aws_route53_resolver_",)
+_WAITS = (
+    "it waits for a change that could not be judged",
+    "Clear this run's errors, and run it again.",
+)
+_TANGLED = (
+    "its steps and those that bear on them can come in too many orders to play",
+    "Split the change into smaller applies.",
+)
+_NOT_YET_KNOWN = (
+    "its name or zone is known only after the apply",
+    "Apply what it depends on first, with -target.",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Undecided:
     stack: Stack
     address: str
-    """Of an instance, or of a whole block if its instances are not known."""
     type: str
     reason: str
     """A clause that follows "because"."""
     remedy: str
     """A sentence that says what would settle it."""
+    unread: Unread | None = None
+    """The failed look at AWS, if that is the cause."""
 
 
-def undecided_in(
-    next_applies: Sequence[Scenario], forecasts: Sequence[Forecast], inventory: Inventory
-) -> Iterator[Undecided]:
-    """Each selected change and block that was not judged, once."""
-    blind = {change for forecast in forecasts for change in forecast.undecided}
-    for scenario in next_applies:
-        for apply in scenario.applies:
-            for found in (*_blocks(apply), *_changes(apply, blind, inventory)):
-                if selects(inventory.selection, found.type, found.address):
+def undecided_in(forecasts: Sequence[Forecast], inventory: Inventory) -> Iterator[Undecided]:
+    """Each selected change that was played and not judged, once."""
+    for forecast in forecasts:
+        for apply in forecast.scenario.applies:
+            for change in apply.changes:
+                found = _undecided(change, apply, forecast, inventory)
+                if found and selects(inventory.selection, change.type, change.address):
                     yield found
 
 
-def _blocks(apply: Apply) -> Iterator[Undecided]:
-    for block in apply.unexpanded:
-        reason = "its count or for_each, or its module's, could not be worked out"
-        remedy = "Give the variables with --var-file or --var, or give a plan with --plan."
-        yield Undecided(apply.stack, block.address, block.type, reason, remedy)
-
-
-def _changes(apply: Apply, blind: set[Change], inventory: Inventory) -> Iterator[Undecided]:
-    for change in apply.changes:
-        if change.mode != "managed" or not (change.writes or change.destroys):
-            continue
-        if doubt := _doubt(change, change in blind, apply.stack, inventory):
-            yield Undecided(apply.stack, change.address, change.type, *doubt)
-
-
-def _doubt(change: Change, blind: bool, stack: Stack, inventory: Inventory) -> tuple[str, str] | None:
-    """Why a change was not judged, and what would settle it."""
-    if effects_of(change) is None:
-        if change.type.startswith(_OUR_SERVICES) and not change.type.startswith(_OTHER_SERVICES):
-            return f"tfaudit does not know what AWS does with {change.type}", "Read this change yourself."
+def _undecided(change: Change, apply: Apply, forecast: Forecast, inventory: Inventory) -> Undecided | None:
+    unread = forecast.undecided.get(change) or forecast.unruled.get(change)
+    if unread and unread.problem:
+        doubt = (unread.problem.message, unread.problem.fix)
+    elif change in forecast.undecided:
+        doubt = _WAITS
+    elif change in forecast.too_tangled:
+        doubt = _TANGLED
+    elif change in apply.unjudged:
+        doubt = apply.unjudged[change]
+    elif (
+        change.type == catalog.RECORD.name
+        and change.writes
+        and not key_of_record(change.after, inventory.cloud)
+    ):
+        doubt = _why_unplaced(change, apply.stack)
+    else:
         return None
-    if blind:
-        return (
-            "something that it touches or waits for could not be read",
-            "Run `tfaudit doctor` to see which read is denied, or save the snapshot again.",
-        )
-    is_record = change.type == catalog.RECORD.name and change.writes
-    if is_record and key_of_record(change.after, inventory.cloud) is None:
-        if stack.plan:
-            remedy = "Apply what it takes them from first, with -target, and plan again."
-            return "its name or zone is known only after the apply", remedy
-        return "its name or zone could not be worked out", "Give a plan with --plan."
-    return None
+    return Undecided(apply.stack, change.address, change.type, *doubt, unread)
+
+
+def _why_unplaced(change: Change, stack: Stack) -> tuple[str, str]:
+    instance = stack.configured.instance(change.address) if stack.configured else None
+    if stack.plan or instance is None:
+        return _NOT_YET_KNOWN
+    unknown = [name for name, value in instance.values.items() if value is UNKNOWN]
+    return explain(frozenset().union(*(instance.origin((name,)).unresolved for name in unknown)))

@@ -9,8 +9,7 @@ from auditor.model.settings import Selection
 from auditor.predict.changes.next_apply import next_apply
 from auditor.predict.changes.unknowns import resolve, want_for_resolving
 from auditor.predict.changes.what_if import want_bystanders, what_ifs
-from auditor.predict.predict import Prepared, predict
-from auditor.predict.predictions import Predictions
+from auditor.predict.predict import Prepared
 from auditor.predict.scenario import Scenario
 from auditor.predict.simulate.simulator import want_for_playing
 from auditor.services.cloud import Cloud
@@ -42,10 +41,6 @@ def prepare(inventory: Inventory) -> Prepared:
     supposed = what_ifs(coming, inventory)
     _fetch_for(supposed, cloud, bystanders.certificate_regions)
     return Prepared(next_applies=coming, selected=selected, what_ifs=supposed)
-
-
-def foresee(inventory: Inventory) -> Predictions:
-    return predict(prepare(inventory), inventory)
 
 
 def _is_selected(scenario: Scenario, selection: Selection) -> bool:

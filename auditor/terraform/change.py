@@ -44,6 +44,12 @@ class Change:
     forced_by: frozenset[str] = frozenset()
     """The attributes that force a replacement."""
     sensitive: frozenset[str] = frozenset()
+    region: str = ""
+    """Where its provider acts, if the evidence tells."""
+    account: str = ""
+    """Likewise."""
+    unwritten: frozenset[str] = frozenset()
+    """Attributes that are unknown in a plan only because they are computed, and not written."""
     assumptions: tuple[str, ...] = ()
     """What must hold for it to be as described, each a clause that follows "if"."""
 

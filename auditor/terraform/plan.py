@@ -35,6 +35,7 @@ class _Change(Struct):
     before: Attributes | None = None
     after: Attributes | None = None
     after_unknown: Any = None
+    before_sensitive: Any = None
     after_sensitive: Any = None
     replace_paths: list[list[Any]] | None = None
     importing: Any = None
@@ -108,14 +109,19 @@ def read_plan(raw: bytes, name: str) -> Plan:
     except RecursionError:
         raise too_deep(name) from None
     drift = read_field(document, name, "resource_drift", list[_ResourceChange]) or []
-    unrefreshed = {item.address: item.change.before for item in drift}
+    drifted = {item.address: item.change for item in drift}
+    configuration = PlanConfiguration(read_field(document, name, "configuration", ShownConfiguration))
     for change in changes:
-        change.applied = unrefreshed.get(change.address)
+        if refresh := drifted.get(change.address):
+            change.applied = refresh.before
+            change.sensitive |= _marked(refresh)
+        if change.writes:
+            change.unwritten = configuration.unwritten(change.block, change.after)
     return Plan(
         name=name,
         prior=prior,
         changes=changes,
-        configuration=PlanConfiguration(read_field(document, name, "configuration", ShownConfiguration)),
+        configuration=configuration,
         variables={variable: given.value for variable, given in variables.items()},
         gaps=gaps,
     )
@@ -125,7 +131,6 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
     address, change, deposed = item.address, item.change, item.deposed or None
     action = _ACTIONS[change.actions]
     prior = instances.get((address, deposed)) or instances.get((item.previous_address or "", deposed))
-    marks = change.after_sensitive if isinstance(change.after_sensitive, dict) else {}
     before = change.before or {}
     after = _with_unknowns(
         change.after or {}, change.after_unknown if change.after_unknown is not True else None
@@ -148,10 +153,14 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
         previous_address=item.previous_address,
         altered=frozenset(name for name, value in after.items() if value != before.get(name)),
         forced_by=frozenset(str(path[0]) for path in change.replace_paths or [] if path),
-        sensitive=frozenset(name for name, mark in marks.items() if holds_true(mark)).union(
-            prior.sensitive if prior else ()
-        ),
+        sensitive=_marked(change).union(prior.sensitive if prior else ()),
     )
+
+
+def _marked(change: _Change) -> frozenset[str]:
+    """The attributes that hold something sensitive, on either side."""
+    sides = [marks for marks in (change.before_sensitive, change.after_sensitive) if isinstance(marks, dict)]
+    return frozenset(name for marks in sides for name, mark in marks.items() if holds_true(mark))
 
 
 def _with_unknowns(value: Any, unknown: Any) -> Any:

@@ -101,6 +101,13 @@ class PlanConfiguration:
         """The arguments that were written, as constants or UNKNOWN."""
         return _constants(self._blocks[block][1].expressions) if block in self._blocks else None
 
+    def unwritten(self, block: str, planned: Attributes) -> frozenset[str]:
+        """Of the attributes that are unknown as a whole, those that no argument sets."""
+        expressions = self._blocks[block][1].expressions if block in self._blocks else None
+        if not expressions:
+            return frozenset()
+        return frozenset(name for name, value in planned.items() if value is UNKNOWN) - expressions.keys()
+
     def self_contained(self, block: str, attribute: str) -> bool:
         """Whether the argument is an expression that is not constant and yet refers to nothing."""
         return block in self._blocks and self._blocks[block][1].expressions.get(attribute) == {}

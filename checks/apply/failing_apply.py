@@ -40,18 +40,20 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 def _severity(failure: Failure, forecast: Forecast) -> Severity:
     if needs_another_change(forecast, failure):
         return Severity.MEDIUM
-    return Severity.CRITICAL if failure.left_deleted else Severity.HIGH
+    return Severity.CRITICAL if failure.left_destroyed else Severity.HIGH
 
 
 def _steps(failure: Failure, doing: str) -> Iterator[str]:
-    if failure.left_deleted:
-        yield (
-            f"Terraform first deletes {listing(map(named, failure.left_deleted))}, to create it again later."
-        )
+    if failure.left_destroyed:
+        gone = listing(named(each.key) for each in failure.left_destroyed)
+        yield f"Terraform first deletes {gone}, to create it again later."
     yield f"It stops with an error at {doing} {failure.change.address}."
     if failure.skipped:
-        yield f"It skips what comes after: {listing(failure.skipped)}."
-    left = "What it deleted stays gone, and whatever" if failure.left_deleted else "Whatever"
+        names = list(failure.skipped)
+        if failure.skipped_count > len(names):
+            names[-1] = f"{failure.skipped_count - len(names) + 1} more"
+        yield f"It skips what comes after: {listing(names)}."
+    left = "What it deleted stays gone, and whatever" if failure.left_destroyed else "Whatever"
     yield f"{left} does not depend on this step is still applied."
 
 

@@ -11,8 +11,9 @@ from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.stack import Stack
 from auditor.model.settings import Selection
 from auditor.predict.harms import Failure, Loss
+from auditor.predict.predict import predict
 from auditor.predict.simulate.order import ordered_steps
-from auditor.run.prepare import foresee
+from auditor.run.prepare import prepare
 from auditor.services.cloud import Cloud
 from auditor.terraform.plan import read_plan
 from tests.predict.builders import ACCOUNT, ZONE, api_record, change, plan, record, zone
@@ -57,8 +58,9 @@ def forecast(changes):
     facts = {("zones", ACCOUNT): [served], ("records", ZONE): served["records"]}
     cloud = Cloud(Facts(Snapshot(datetime.now(UTC), {ACCOUNT: "us-east-1"}, facts=facts)))
     parsed = read_plan(json.dumps(plan(*changes)).encode(), "plan")
+    parsed.prior.lineage = "a whole state, which would show create_before_destroy"
     inventory = fetch_inventory([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), {Need.OWNED})
-    [result] = foresee(inventory).next_applies
+    [result] = predict(prepare(inventory), inventory).next_applies
     assert cloud.live.problems == []
     return result, live_names, cloud
 
@@ -80,28 +82,48 @@ def endings(steps, there, owned, done=0, failed=0):
             yield from endings(steps, there | {after["name"]}, now_owned, done | step.bit, failed)
 
 
+def timed_order(steps, rng):
+    """Each step starts as soon as it may, acts within seconds, and then waits for Route 53."""
+    acts, ends = {}, {}
+    for step in steps:
+        acts[step] = max((ends[other] for other in steps if step.follows(other)), default=0) + rng.uniform(
+            0, 3
+        )
+        ends[step] = acts[step] + rng.uniform(30, 90)
+    return sorted(steps, key=acts.get)
+
+
 def _is_overlap(failure):
     """The model takes one step at a time."""
     return "read it back" in failure.refusal.reason
 
 
-@pytest.mark.parametrize("first", SEEDS[::50])
-def test_harms_are_certain_only_if_every_order_has_them_and_none_is_missed(first):
-    for seed in range(first, first + 50):
-        changes = random_changes(random.Random(seed))
+@pytest.mark.parametrize("as_a_large_group", [False, True])
+def test_harms_are_certain_only_if_every_order_has_them_and_none_that_can_come_is_missed(
+    as_a_large_group, monkeypatch
+):
+    if as_a_large_group:
+        monkeypatch.setattr("auditor.predict.simulate.orders._SMALL_GROUP", 0)
+    dropped = 0
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        changes = random_changes(rng)
         result, live_names, _ = forecast(changes)
         owned = {c["address"]: c["change"]["before"]["name"] for c in changes if c["change"]["before"]}
-        ends = set(endings(ordered_steps(result.scenario.applies), live_names, owned))
-        lost = [names & live_names for names, _ in ends]
+        steps = ordered_steps(result.scenario.applies)
+        ends = set(endings(steps, live_names, owned))
+        timed = {next(endings(timed_order(steps, rng), live_names, owned)) for _ in range(20)}
+        lost = [names for names, _ in ends]
         losses = {harm.key.name: harm for harm in result.harms if isinstance(harm, Loss)}
         failures = [harm for harm in result.harms if isinstance(harm, Failure) and not _is_overlap(harm)]
 
-        assert set(losses) == set().union(*lost), seed
-        assert {name for name, loss in losses.items() if not loss.conditions} == set(
-            frozenset.intersection(*lost)
-        ), seed
-        assert bool(failures) == any(failed for _, failed in ends), seed
+        assert set().union(*(names for names, _ in timed)) <= set(losses) <= set().union(*lost), seed
+        certain = {name for name, loss in losses.items() if not loss.conditions}
+        assert certain == frozenset.intersection(*lost), seed
+        assert any(failed for _, failed in timed) <= bool(failures) <= any(failed for _, failed in ends), seed
         assert all(failure.conditions for failure in failures) or all(failed for _, failed in ends), seed
+        dropped += set(losses) != set().union(*lost)
+    assert dropped
 
 
 def test_the_order_of_a_plans_list_decides_no_loss():

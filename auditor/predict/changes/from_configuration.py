@@ -44,7 +44,6 @@ class Planner:
         self._cloud = cloud
         self.incomplete = False
         """There are records whose instances could not be worked out."""
-        self.unexpanded: list[ConfiguredBlock] = []
 
     def changes(self) -> list[Change]:
         """Instances that stay as they are come as no-ops, with the values that are written for them."""
@@ -54,8 +53,6 @@ class Planner:
             if block.mode == "managed" and (block.type in EFFECTS or block.type in catalog.TYPES):
                 expansion = self._configured.expand(block.address)
                 self.incomplete |= block.type == catalog.RECORD.name and not expansion.complete
-                if not expansion.complete:
-                    self.unexpanded.append(block)
                 # A file that was not read may hold the `moved` or `import` block that makes it no create.
                 whole = configuration.fully_read(block.address)
                 instances = (

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from auditor.inventory.claims import Claims, claims_of
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.inventory import Inventory
+from auditor.model.attributes import block, text
+from auditor.model.keys import arn_account
 from auditor.predict.changes.from_configuration import Planner
 from auditor.predict.changes.refresh import has_unlisted_records, vanished
 from auditor.predict.changes.replacement import Replacement
@@ -18,6 +20,23 @@ _UNCHANGED = ("its configuration still says what its state does",)
 
 
 def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
+    scenario = _from_best_evidence(dependencies, inventory)
+    for change in scenario.changes:
+        if change.writes and change.type in EFFECTS:
+            _locate(change, dependencies)
+    return scenario
+
+
+def _locate(change: Change, dependencies: Dependencies) -> None:
+    """Say in which region and account its provider makes a change."""
+    provider = dependencies.provider_arguments(change)
+    change.region = text(change.after, "region") or text(provider, "region")
+    earlier = text(change.prior.attributes if change.prior else change.before, "arn")
+    role = text(block(provider, "assume_role"), "role_arn")
+    change.account = arn_account(earlier) or arn_account(role) or dependencies.stack.only_account or ""
+
+
+def _from_best_evidence(dependencies: Dependencies, inventory: Inventory) -> Scenario:
     stack, cloud = dependencies.stack, inventory.cloud
     if stack.plan:
         for change in stack.plan.changes:
@@ -32,9 +51,7 @@ def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
         return Scenario(Source.STATE, [Apply(dependencies, deposed + changes)])
     planner = Planner(dependencies, stack.configured.after_refresh(gone), cloud)
     changes = _merged(planner.changes(), _tainted(dependencies, gone))
-    apply = Apply(
-        dependencies, deposed + changes, incomplete=planner.incomplete, unexpanded=planner.unexpanded
-    )
+    apply = Apply(dependencies, deposed + changes, incomplete=planner.incomplete)
     return Scenario(Source.CONFIGURATION, [apply])
 
 

@@ -1,89 +1,153 @@
 """Where an apply stops, and what it leaves half done."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from auditor.model.keys import Key, RecordKey
 from auditor.model.presence import ABSENT
-from auditor.predict.harms import Failure
+from auditor.predict.harms import Destroyed, Failure
 from auditor.predict.scenario import Source
-from auditor.predict.simulate.confidence import mark_race
-from auditor.predict.simulate.losses import histories
-from auditor.predict.simulate.order import Step
+from auditor.predict.simulate.confidence import Odds, assumed
+from auditor.predict.simulate.groups import Group
+from auditor.predict.simulate.order import Step, union
 from auditor.predict.simulate.play import Play
-from auditor.predict.simulate.simulation import Group, Simulation, union
-from auditor.services.simulated import Refusal
+from auditor.predict.simulate.simulation import Simulation
+from auditor.services.simulated import Refusal, Verb
+from auditor.terraform.change import Action
+
+_NAMED = 5
+"""How many skipped changes a failure names."""
+_SEARCHED = 200
+"""The largest group that is searched for the step that a failure races with."""
 
 
-def failures_in(group: Group, simulation: Simulation) -> Iterator[Failure]:
-    refused = {step: played for played in reversed(group.plays) for step in played.refused}
-    yield from _refusals(refused, group, simulation)
-    close_calls = {
-        step: played for played in group.plays for step in played.barely_made if step not in refused
-    }
-    for step, played in close_calls.items():
-        failure = _failure(step, played.barely_made[step], group, played, simulation)
-        failure.conditions = ("what it waits for takes longer than the provider retries",)
-        yield failure
-    if simulation.scenario.source is not Source.WHAT_IF:
-        yield from _lost_read_backs(set(refused), group, simulation)
+class Failures:
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._destroyed = _destroyed_first(simulation)
+        self._untold = union(step.bit for step in self._destroyed)
 
-
-def _refusals(refused: dict[Step, Play], group: Group, simulation: Simulation) -> Iterator[Failure]:
-    plays = group.plays
-    always = {step for step in refused if all(step in played.refused for played in plays)}
-    # Of two steps that cannot both succeed, either may be the one that fails, but one does.
-    if not always and all(played.refused for played in plays):
-        refused = dict.fromkeys(plays[0].refused, plays[0])
-        always = set(refused)
-    for step in sorted(refused, key=lambda step: step.bit):
-        failure = _failure(step, refused[step].refused[step], group, refused[step], simulation)
-        if step not in always:
-            mark_race(failure, group, simulation)
-        yield failure
-
-
-def _lost_read_backs(told: set[Step], group: Group, simulation: Simulation) -> Iterator[Failure]:
-    """A write waits for Route 53 and then reads its record, which an unordered destroy may have taken."""
-    steps_of = simulation.owners_after.steps_of
-    for played in group.plays:
-        sequences = (
-            pairwise(events) for key, events in histories(played).items() if isinstance(key, RecordKey)
-        )
-        for write, delete in (pair for pairs in sequences for pair in pairs):
-            if write.after is ABSENT or delete.after is not ABSENT:
-                continue
-            step = next(step for step in steps_of[write.change] if not step.destroys)
-            if step not in told and not any(other.follows(step) for other in steps_of[delete.change]):
+    def of(self, group: Group, odds: Odds) -> Iterator[Failure]:
+        refused: dict[Step, list[Play]] = defaultdict(list)
+        for played in group.plays:
+            for step in played.refused:
+                refused[step].append(played)
+        told: set[Step] = set()
+        for step, failure in (*self._refusals(refused, group, odds), *self._doubts(group, odds)):
+            if step not in told:
                 told.add(step)
-                reason = f"{delete.change.address} deletes the record before the provider has read it back"
-                refusal = Refusal(write.key, reason, "Prevent that deletion, which has a finding of its own.")
-                failure = _failure(step, refusal, group, played, simulation)
-                failure.conditions = ("the two steps run at the same time",)
                 yield failure
 
+    def _refusals(
+        self, refused: dict[Step, list[Play]], group: Group, odds: Odds
+    ) -> Iterator[tuple[Step, Failure]]:
+        plays = group.plays
+        # Of two steps that cannot both succeed, either may be the one that fails, but one does.
+        if all(played.refused for played in plays) and all(
+            len(seen) < len(plays) for seen in refused.values()
+        ):
+            likeliest = next(filter(odds.is_timely, plays), plays[0])
+            for step, refusal in likeliest.refused.items():
+                yield step, self._failure(step, refusal)
+            return
+        for step in sorted(refused, key=lambda step: step.bit):
+            seen = refused[step]
+            failure = self._failure(step, seen[0].refused[step])
+            if odds.weigh(failure, seen, self._rivals(step, seen, group)):
+                yield step, failure
 
-def _failure(step: Step, refusal: Refusal, group: Group, played: Play, simulation: Simulation) -> Failure:
-    skipped = [other for other in simulation.steps if other.follows(step)]
-    addresses = (other.change.address for other in skipped if other.change is not step.change)
-    return Failure(
-        key=refusal.key,
-        apply=step.apply,
-        change=step.change,
-        refusal=refusal,
-        destroying=step.destroys,
-        left_deleted=_left_deleted([step, *skipped], group, played, simulation),
-        skipped=list(dict.fromkeys(addresses)),
-    )
+    def _doubts(self, group: Group, odds: Odds) -> Iterator[tuple[Step, Failure]]:
+        """The steps that get through in a play, and may fail all the same."""
+        found: dict[Step, tuple[Refusal, tuple[str, ...]]] = {}
+        for played in group.plays:
+            if not odds.is_timely(played):
+                continue
+            for step, refusal in played.doubted.items():
+                found.setdefault(step, (refusal, ()))
+            for step, refusal in played.barely_made.items():
+                found.setdefault(
+                    step, (refusal, ("what it waits for takes longer than the provider retries",))
+                )
+            if self._simulation.scenario.source is not Source.WHAT_IF:
+                for step, refusal in self._lost_read_backs(played):
+                    found.setdefault(step, (refusal, ("the two steps run at the same time",)))
+        for step, (refusal, conditions) in found.items():
+            failure = self._failure(step, refusal)
+            failure.conditions += conditions
+            yield step, failure
+
+    def _lost_read_backs(self, played: Play) -> Iterator[tuple[Step, Refusal]]:
+        """A write waits for Route 53 and then reads its record, which an unordered destroy may have taken."""
+        steps_of = self._simulation.steps_of
+        for key, entries in played.histories.items():
+            if not isinstance(key, RecordKey):
+                continue
+            for write, delete in pairwise(entries):
+                if write.after is ABSENT or delete.after is not ABSENT:
+                    continue
+                step = next(step for step in steps_of[write.change] if not step.destroys)
+                if not any(other.follows(step) for other in steps_of[delete.change]):
+                    reason = (
+                        f"{delete.change.address} deletes the record before the provider has read it back"
+                    )
+                    yield step, Refusal(key, reason, "Prevent that deletion, which has a finding of its own.")
+
+    def _rivals(self, step: Step, seen: list[Play], group: Group) -> tuple[Step, Step] | None:
+        """The two steps whose order decides whether this one is refused, if one pair does."""
+        if len(seen) == len(group.plays) or len(group.steps) > _SEARCHED:
+            return None
+        always_before = always_after = group.bits & ~(step.bit | step.ancestors | step.descendants)
+        for played in group.plays:
+            earlier = union(other.bit for other in played.order[: played.order.index(step)])
+            if step in played.refused:
+                always_before, always_after = always_before & earlier, always_after & ~earlier
+            elif step.bit & played.done:
+                always_before, always_after = always_before & ~earlier, always_after & earlier
+        for other in self._simulation.among(always_after):
+            return step, other
+        for other in self._simulation.among(always_before):
+            return other, step
+        return None
+
+    def _failure(self, step: Step, refusal: Refusal) -> Failure:
+        simulation = self._simulation
+        own = union(each.bit for each in simulation.steps_of[step.change])
+        skipped = step.descendants & simulation.last_steps & ~own
+        stranded = (step.bit | step.descendants) & self._untold
+        # What stays destroyed is told once, with the first failure that is sure to leave it so.
+        if step.bit & simulation.sure_to_fail:
+            self._untold ^= stranded
+        return Failure(
+            key=refusal.key,
+            apply=step.apply,
+            change=step.change,
+            conditions=(*assumed([step.change], simulation), *refusal.conditions),
+            refusal=refusal,
+            destroying=step.destroys,
+            left_destroyed=[self._destroyed[write] for write in simulation.among(stranded)],
+            skipped=[other.change.address for other in islice(simulation.among(skipped), _NAMED)],
+            skipped_count=skipped.bit_count(),
+        )
 
 
-def _left_deleted(undone: list[Step], group: Group, played: Play, simulation: Simulation) -> list[Key]:
-    bits = union(step.bit for step in undone)
-    uncreated = {step.change for step in undone if not step.destroys}
-    plays = [played if other is group else other.plays[0] for other in simulation.groups if other.bits & bits]
-    return [
-        key
-        for one in plays
-        for key, events in histories(one).items()
-        if events[-1].after is ABSENT and events[-1].change in uncreated
-    ]
+def _destroyed_first(simulation: Simulation) -> dict[Step, Destroyed]:
+    """For the create of each replacement that destroys first, what is gone until it has run."""
+    found: dict[Step, Destroyed] = {}
+    for group in simulation.groups:
+        for played in group.plays:
+            restored = _last_writers(played)
+            for entry in played.world.journal:
+                change = entry.change
+                if change.action is not Action.REPLACE or entry.verb is not Verb.DELETED:
+                    continue
+                first, second = simulation.steps_of[change]
+                if first.destroys and restored.get(entry.key, change) is change:
+                    found.setdefault(second, Destroyed(first.apply, change, entry.key, entry.before))
+    return found
+
+
+def _last_writers(played: Play) -> dict[Key, object]:
+    """The objects that are there in the end, each with the change that wrote it last."""
+    last = {key: entries[-1] for key, entries in played.histories.items()}
+    return {key: entry.change for key, entry in last.items() if entry.after is not ABSENT}

@@ -1,6 +1,5 @@
 """Read off one play what was lost, overwritten or briefly away."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -12,22 +11,24 @@ from auditor.predict.scenario import Apply, Source
 from auditor.predict.simulate.order import Step
 from auditor.predict.simulate.owners_after import OwnersAfter
 from auditor.predict.simulate.play import Play
+from auditor.services import catalog
 from auditor.services.acm.certificate import Certificate
 from auditor.services.acm.proof import Proof, look_for
 from auditor.services.route53.zone_state import records_at, zones_over
+from auditor.services.s3.replication import destinations
 from auditor.services.simulated import JournalEntry, Verb
 from auditor.terraform.change import Change
 
 
 def harms_of(played: Play, owners_after: OwnersAfter, ran: Callable[[Step], bool]) -> Iterator[Harm]:
-    for key, events in histories(played).items():
-        first, last = events[0], events[-1]
-        if not isinstance(first.before, dict):
+    for key, events in played.histories.items():
+        if not isinstance(key, RecordKey | ReplicationKey):
             continue
+        first, last = events[0], events[-1]
         apply = owners_after.apply_of[last.change]
         if last.after is ABSENT:
             yield from _loss(key, events, apply, played, owners_after, ran)
-        elif owners_after.scenario.source is Source.WHAT_IF:
+        elif owners_after.scenario.source is Source.WHAT_IF or not isinstance(first.before, dict):
             continue
         elif isinstance(key, RecordKey) and first.after is ABSENT:
             yield Gap(key=key, apply=apply, change=last.change)
@@ -39,14 +40,6 @@ def harms_of(played: Play, owners_after: OwnersAfter, ran: Callable[[Step], bool
             yield Overwrite(key=key, apply=apply, change=first.change, was=first.before, becomes=last.after)
 
 
-def histories(played: Play) -> dict[Key, list[JournalEntry]]:
-    found: dict[Key, list[JournalEntry]] = defaultdict(list)
-    for event in played.world.journal:
-        if isinstance(event.key, RecordKey | ReplicationKey):
-            found[event.key].append(event)
-    return dict(found)
-
-
 def _loss(
     key: Key,
     events: list[JournalEntry],
@@ -55,8 +48,10 @@ def _loss(
     owners_after: OwnersAfter,
     ran: Callable[[Step], bool],
 ) -> Iterator[Loss]:
-    was = events[0].before
-    assert isinstance(was, dict)
+    was = next((event.before for event in events if isinstance(event.before, dict)), None)
+    # A list that sweeps what the apply has just created does so on every apply, which is churn.
+    if was is None or (events[0].before is ABSENT and events[-1].change.type == catalog.EXCLUSIVE.name):
+        return
     owners = owners_after.owners(key, ran)
     certificates = (
         _left_unproven(key, was, owners_after.certificates(key, ran), played, owners_after)
@@ -105,10 +100,14 @@ def _left_unproven(
 
 
 def _is_foreign(key: Key, was: Values, becomes: Values, owners_after: OwnersAfter) -> bool:
+    """Whether the value that is overwritten is in no state, and says something else."""
     if owners_after.claims_at_start(key) or owners_after.inventory.recorded_owners.get(key):
         return False
-    if not isinstance(key, RecordKey):
-        return differs(was, becomes)
+    if isinstance(key, ReplicationKey):
+        # A bucket's state mirrors anyone's replication, so it must also go where the new one does.
+        handed_over = owners_after.held_inline(key) and set(destinations(was)) <= set(destinations(becomes))
+        return differs(was, becomes) and not handed_over
+    assert isinstance(key, RecordKey)
     zone = owners_after.inventory.zone_of(key)
     answers_otherwise = any(differs(was[name], becomes[name]) for name in ("records", "alias"))
     return answers_otherwise and not (zone and zone.is_built_in(key))

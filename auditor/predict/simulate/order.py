@@ -1,10 +1,17 @@
-"""The order in which Terraform takes the steps of an apply. docs/predictions.md has the rules."""
+"""Which steps of an apply Terraform takes before which. docs/predictions.md has the rules.
+
+A set of steps is an integer with one bit for each, so that reachability is one `&`.
+"""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
+from operator import or_
+from typing import NamedTuple
 
+from auditor.inventory.dependencies import reachable
 from auditor.predict.scenario import Apply
 from auditor.terraform.address import module_path, shared_depth
 from auditor.terraform.change import Action, Change
@@ -21,55 +28,110 @@ class Step:
     """A destroy that is create-before-destroy."""
     bit: int = 0
     ancestors: int = 0
-    """The bits of all the steps that end before this one starts."""
+    """The steps that end before this one starts."""
+    descendants: int = 0
+    """The steps that wait for this one."""
 
     def follows(self, other: "Step") -> bool:
         return bool(self.ancestors & other.bit)
 
 
-def ordered_steps(applies: Sequence[Apply]) -> list[Step]:
-    """Every step, in one order that Terraform could take, with each apply after those before it."""
+def union(masks: Iterable[int]) -> int:
+    return reduce(or_, masks, 0)
+
+
+def positions(mask: int) -> Iterator[int]:
+    """Where the steps of a set stand among `ordered_steps`, earliest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def ordered_steps(applies: Sequence[Apply], creating_first: Set[Change] = frozenset()) -> list[Step]:
+    """Every step, in one order that Terraform could take, with each apply after those before it.
+
+    `creating_first` are taken to be create-before-destroy, though the evidence does not say.
+    """
     steps: list[Step] = []
     for apply in applies:
-        earlier = (1 << len(steps)) - 1
-        graph = _Graph(apply)
-        reached: dict[Hashable, int] = {}
-        for node in graph.sorted():
-            mask = earlier
-            for before in graph.after[node]:
-                mask |= reached[before]
-            if isinstance(node, Step):
-                node.ancestors, node.bit = mask, 1 << len(steps)
-                mask |= node.bit
-                steps.append(node)
-            reached[node] = mask
+        graph = _Graph(apply, creating_first)
+        nodes = graph.sorted()
+        _mark_ancestors(nodes, graph, steps)
+        _mark_descendants(nodes, graph)
+    later = 0
+    for position in reversed(range(len(steps) - 1)):
+        if steps[position].apply is not steps[position + 1].apply:
+            later = (1 << len(steps)) - steps[position + 1].bit
+        steps[position].descendants |= later
     return steps
+
+
+def _mark_ancestors(nodes: list[Hashable], graph: "_Graph", steps: list[Step]) -> None:
+    """Number the graph's steps, and add them to `steps`, which holds those of earlier applies."""
+    earlier = (1 << len(steps)) - 1
+    reached: dict[Hashable, int] = {}
+    for node in nodes:
+        mask = earlier | union(reached[before] for before in graph.after[node])
+        if isinstance(node, Step):
+            node.ancestors, node.bit = mask, 1 << len(steps)
+            mask |= node.bit
+            steps.append(node)
+        reached[node] = mask
+
+
+def _mark_descendants(nodes: list[Hashable], graph: "_Graph") -> None:
+    waiting: dict[Hashable, int] = defaultdict(int)
+    for node in reversed(nodes):
+        mask = waiting.pop(node, 0)
+        if isinstance(node, Step):
+            node.descendants = mask
+            mask |= node.bit
+        for before in graph.after[node]:
+            waiting[before] |= mask
 
 
 _WRITES, _DESTROYS, _DESTROYS_LAST = "writes", "destroys", "destroys last"
 
 
-class _Graph:
-    """Edges join blocks, so each side goes through one hub instead of an edge for each pair of instances."""
+class _Hub(NamedTuple):
+    """Stands for the steps of one kind in a block, and in all that the block depends on."""
 
-    def __init__(self, apply: Apply) -> None:
+    block: str
+    modules: tuple[str, ...]
+    """Only the steps inside these module instances, since two copies of a module never order each other."""
+    kind: str
+    stored: bool
+    """Whether it follows the state's dependencies, rather than the configuration's."""
+    leads: bool
+    """Whether it comes before those steps, rather than after."""
+
+
+class _Graph:
+    """Steps are joined through hubs, so that the edges grow with the blocks and not with pairs of steps."""
+
+    def __init__(self, apply: Apply, creating_first: Set[Change]) -> None:
         self.after: dict[Hashable, dict[Hashable, None]] = {}
+        """For each node, those that it comes after."""
         self._dependencies = apply.dependencies
-        self._members: dict[tuple[str, str], list[Step]] = defaultdict(list)
-        self._by_module: dict[tuple[str, str, int], dict[tuple[str, ...], list[Step]]] = {}
-        steps = [step for change in apply.changes for step in _steps_of(apply, change)]
+        self._members: dict[tuple[str, tuple[str, ...], str], list[Step]] = defaultdict(list)
+        self._unwired: list[_Hub] = []
+        steps = [step for change in apply.changes for step in _steps_of(apply, change, creating_first)]
         self._spread_create_first(steps)
         for step in steps:
             self.after[step] = {}
-            kind = _DESTROYS_LAST if step.last else _DESTROYS if step.destroys else _WRITES
-            self._members[step.change.block, kind].append(step)
-        self._blocks = {block for block, _ in self._members}
+            modules = module_path(step.change.address)
+            for depth in range(len(modules) + 1):
+                self._members[step.change.block, modules[:depth], _kind_of(step)].append(step)
+        self._kinds = set(map(_kind_of, steps))
         writes = {step.change.address: step for step in steps if not step.destroys}
         for step in steps:
             if step.destroys:
                 self._order_destroy(step, writes.get(step.change.address))
             else:
                 self._order_write(step)
+        while self._unwired:
+            self._wire(self._unwired.pop())
 
     def sorted(self) -> list[Hashable]:
         while True:
@@ -81,54 +143,75 @@ class _Graph:
                 del self.after[second][first]
 
     def _spread_create_first(self, steps: list[Step]) -> None:
-        inherited: set[str] = set()
-        for step in steps:
-            if step.last:
-                inherited |= self._dependencies.stored_for(step.change)
+        """A plain delete comes last too, if something that depends on it does."""
+        dependencies = self._dependencies
+        last = [step.change for step in steps if step.last]
+        stored = (block for change in last if change.prior for block in change.prior.dependencies)
+        written = (
+            block for change in last if not change.prior for block in dependencies.direct(change.block)
+        )
+        inherited = reachable(stored, dependencies.stored) | reachable(written, dependencies.direct)
         for step in steps:
             step.last |= step.change.action is Action.DELETE and step.change.block in inherited
 
     def _order_write(self, step: Step) -> None:
-        for block in sorted(self._dependencies.of(step.change.block) & self._blocks):
-            self._link(step, block, _WRITES, step_first=False)
-        for block in sorted(self._dependencies.stored_for(step.change) & self._blocks):
-            self._link(step, block, _DESTROYS, step_first=False)
-            self._link(step, block, _DESTROYS_LAST, step_first=True)
+        self._link(step, _WRITES, step_first=False, stored=False)
+        self._link(step, _DESTROYS, step_first=False)
+        self._link(step, _DESTROYS_LAST, step_first=True)
 
     def _order_destroy(self, step: Step, successor: Step | None) -> None:
         if successor:
-            earlier, later = (successor, step) if step.last else (step, successor)
-            self.after[later][earlier] = None
-        for block in sorted(self._dependencies.stored_for(step.change) & self._blocks):
-            self._link(step, block, _DESTROYS, step_first=True)
-            self._link(step, block, _DESTROYS_LAST, step_first=True)
-            if step.last or self._dependencies.destroys_dependants_first:
-                self._link(step, block, _WRITES, step_first=not step.last)
+            self._join(step, successor, first=not step.last)
+        self._link(step, _DESTROYS, step_first=True)
+        self._link(step, _DESTROYS_LAST, step_first=True)
+        if step.last or self._dependencies.destroys_dependants_first:
+            self._link(step, _WRITES, step_first=not step.last)
 
-    def _link(self, step: Step, block: str, kind: str, *, step_first: bool) -> None:
-        depth = shared_depth(step.change.block, block)
-        modules = module_path(step.change.address)[:depth]
-        if block == step.change.block or not (members := self._members_in(block, kind, depth).get(modules)):
+    def _link(self, step: Step, kind: str, *, step_first: bool, stored: bool = True) -> None:
+        """Order a step against the steps of one kind in all that it depends on."""
+        if kind not in self._kinds:
             return
-        hub = (block, kind, modules, step_first)
-        if hub not in self.after:
-            self.after[hub] = {} if step_first else dict.fromkeys(members)
-            for member in members if step_first else ():
-                self.after[member][hub] = None
-        earlier, later = (step, hub) if step_first else (hub, step)
-        self.after[later][earlier] = None
+        change = step.change
+        blocks: Iterable[str] = self._dependencies.direct(change.block)
+        if stored and change.prior:
+            blocks = change.prior.dependencies
+        # An instance that is new has no stored dependencies, and takes the configuration's.
+        own = _Hub(change.block, module_path(change.address), kind, stored and bool(change.prior), step_first)
+        self._join_upstream(step, own, blocks)
 
-    def _members_in(self, block: str, kind: str, depth: int) -> dict[tuple[str, ...], list[Step]]:
-        """Two copies of one module never order each other."""
-        if (block, kind, depth) not in self._by_module:
-            found = self._by_module[block, kind, depth] = defaultdict(list)
-            for member in self._members.get((block, kind), ()):
-                found[module_path(member.change.address)[:depth]].append(member)
-        return self._by_module[block, kind, depth]
+    def _wire(self, hub: _Hub) -> None:
+        for member in self._members.get((hub.block, hub.modules, hub.kind), ()):
+            self._join(hub, member, first=hub.leads)
+        direct: Callable[[str], Iterable[str]] = self._dependencies.direct
+        if hub.stored:
+            direct = self._dependencies.stored
+        self._join_upstream(hub, hub, direct(hub.block))
+
+    def _join_upstream(self, node: Hashable, own: _Hub, blocks: Iterable[str]) -> None:
+        for block in sorted(blocks):
+            if block == own.block:
+                continue
+            hub = _Hub(block, own.modules[: shared_depth(own.block, block)], own.kind, own.stored, own.leads)
+            if hub not in self.after:
+                self.after[hub] = {}
+                self._unwired.append(hub)
+            self._join(node, hub, first=own.leads)
+
+    def _join(self, node: Hashable, other: Hashable, *, first: bool) -> None:
+        if first:
+            self.after[other][node] = None
+        else:
+            self.after[node][other] = None
 
 
-def _steps_of(apply: Apply, change: Change) -> Iterator[Step]:
+def _kind_of(step: Step) -> str:
+    if not step.destroys:
+        return _WRITES
+    return _DESTROYS_LAST if step.last else _DESTROYS
+
+
+def _steps_of(apply: Apply, change: Change, creating_first: Set[Change]) -> Iterator[Step]:
     if change.writes or change.action is Action.READ:
         yield Step(apply, change, destroys=False)
     if change.destroys and change.mode == "managed":
-        yield Step(apply, change, destroys=True, last=bool(change.create_first))
+        yield Step(apply, change, destroys=True, last=bool(change.create_first) or change in creating_first)

@@ -5,19 +5,20 @@ from collections import defaultdict
 from auditor.model.keys import Key
 from auditor.model.presence import ABSENT
 from auditor.predict.harms import Ending, Fate, Outcome
-from auditor.predict.simulate.confidence import assumed_by
-from auditor.predict.simulate.simulation import Group, Simulation
+from auditor.predict.simulate.confidence import Odds, assumed
+from auditor.predict.simulate.groups import Group
+from auditor.predict.simulate.simulation import Simulation
 from auditor.services.simulated import JournalEntry
 from auditor.terraform.change import Change
 
 
-def outcomes_of(group: Group, simulation: Simulation) -> dict[Key, Outcome]:
+def outcomes_of(group: Group, simulation: Simulation, odds: Odds) -> dict[Key, Outcome]:
     """Each object that the group's steps touch, with the distinct ways in which it can end."""
     histories: dict[Key, list[list[JournalEntry]]] = defaultdict(list)
-    for played in group.plays:
+    plays = list(filter(odds.is_timely, group.plays)) or group.plays
+    for played in plays:
         for key, entries in played.histories.items():
             histories[key].append(entries)
-    conditions = assumed_by(group, simulation)
     found = {}
     for key, seen in histories.items():
         before = seen[0][0].before
@@ -28,9 +29,10 @@ def outcomes_of(group: Group, simulation: Simulation) -> dict[Key, Outcome]:
             gap = away and before is not ABSENT and last.after is not ABSENT
             ending = Ending(last.after, last.change, gap)
             endings.setdefault((last.after is ABSENT or last.change, gap), ending)
-        if len(seen) < len(group.plays):
+        if len(seen) < len(plays):
             endings[None] = Ending(before, None, gap=False)
         worst_first = sorted(endings.values(), key=lambda end: (end.after is not ABSENT, not end.gap))
+        conditions = assumed([entry.change for entry in seen[0]], simulation)
         found[key] = Outcome(key, before, worst_first, conditions)
     return found
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from auditor.inventory.claims import Claim
 from auditor.inventory.inventory import Inventory
-from auditor.model.attributes import text
+from auditor.model.attributes import blocks, text
 from auditor.model.finding import Owner
-from auditor.model.keys import CertificateKey, Key, RecordKey
+from auditor.model.keys import CertificateKey, Key, RecordKey, ReplicationKey
 from auditor.model.unknown import UNKNOWN
 from auditor.predict.scenario import Scenario, Source
 from auditor.predict.simulate.order import Step
@@ -18,6 +18,7 @@ from auditor.services.acm.issuance import planned_certificate
 from auditor.services.acm.resources import certificate_arn_in
 from auditor.services.cloudfront.effects import presented
 from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.services.s3.resources import INLINE, bucket_in
 from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance
 
@@ -40,6 +41,16 @@ class OwnersAfter:
         planned = {apply.stack: apply.claims for apply in self.scenario.applies if apply.claims}
         claims = [claim for claim in self.inventory.claims.owning(key) if claim.stack not in planned]
         return claims + [claim for own in planned.values() for claim in own.owning(key)]
+
+    def held_inline(self, key: ReplicationKey) -> bool:
+        """Whether the apply's own bucket had this replication in its state before anyone changed it."""
+        return key.id in self._replicating_buckets
+
+    @cached_property
+    def _replicating_buckets(self) -> set[str]:
+        buckets = (change for change in self.scenario.changes if change.type == catalog.BUCKET.name)
+        held = ((change.applied or change.before) for change in buckets)
+        return {bucket_in(attributes) for attributes in held if blocks(attributes, INLINE)}
 
     def owners(self, key: Key, ran: Callable[[Step], bool]) -> list[Owner]:
         owners = [claim.owner for claim in self.claims_at_start(key) if self._stays(claim.instance, ran)]

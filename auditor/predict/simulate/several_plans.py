@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import permutations
 
 from auditor.inventory.inventory import Inventory
@@ -21,10 +22,13 @@ def forecast_plans(applies: Sequence[Apply], inventory: Inventory) -> Iterator[F
 
 
 def _orders(applies: list[Apply]) -> list[Sequence[Apply]]:
+    """Every order of a few plans. Of more, some in which any two come both ways round."""
     if len(applies) <= _ALL_ORDERS_UP_TO:
         return list(permutations(applies))
-    rotations = [applies[start:] + applies[:start] for start in range(len(applies))]
-    return [*rotations, *(rotation[::-1] for rotation in rotations)]
+    # A plan that removes more than it writes does its harm when it comes last, and least when it comes first.
+    removing_last = sorted(applies, key=lambda apply: sum(c.destroys - c.writes for c in apply.changes))
+    orders = (tuple(order[::step]) for order in (applies, removing_last) for step in (1, -1))
+    return list(dict.fromkeys(orders))
 
 
 def _entangled(applies: Sequence[Apply], inventory: Inventory) -> list[list[Apply]]:
@@ -68,8 +72,8 @@ def _merged(forecasts: list[Forecast]) -> Forecast:
                 harms[harm.identity] = harm
     order_matters = any(count < len(forecasts) for count in times.values())
     safe_order = _names(best) if order_matters and not _grave(best) else ()
-    undecided = {change for forecast in forecasts for change in forecast.undecided}
-    return Forecast(best.scenario, list(harms.values()), safe_order, undecided, best.outcomes, best.fates)
+    undecided = {change: cause for forecast in forecasts for change, cause in forecast.undecided.items()}
+    return replace(best, harms=list(harms.values()), safe_order=safe_order, undecided=undecided)
 
 
 def _grave(forecast: Forecast) -> list[Harm]:

@@ -1,18 +1,22 @@
 """Play a scenario against what is live. A harm is certain only if it comes in every order."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import partial
 
 from auditor.inventory.inventory import Inventory
+from auditor.model.presence import ABSENT, Unread
 from auditor.predict.harms import Forecast, Gap, Harm, Loss
 from auditor.predict.scenario import Scenario
-from auditor.predict.simulate.confidence import assumptions, mark_race
-from auditor.predict.simulate.failures import failures_in
+from auditor.predict.simulate.confidence import Odds, assumed
+from auditor.predict.simulate.failures import Failures
+from auditor.predict.simulate.groups import Group
 from auditor.predict.simulate.losses import harms_of
+from auditor.predict.simulate.order import Step, union
 from auditor.predict.simulate.outcomes import fates_of, outcomes_of
 from auditor.predict.simulate.play import Play
-from auditor.predict.simulate.simulation import Group, Simulation, union
+from auditor.predict.simulate.simulation import Simulation
+from auditor.services import catalog
 from auditor.services.cloud import Cloud
 from auditor.services.effects import effects_of
 from auditor.services.fetch_request import FetchRequest
@@ -26,53 +30,111 @@ def want_for_playing(scenario: Scenario, cloud: Cloud, wants: FetchRequest) -> N
 
 
 def simulate(scenario: Scenario, inventory: Inventory) -> Forecast:
-    forecast = Forecast(scenario)
-    if not any(map(effects_of, scenario.changes)):
-        return forecast
-    simulation = Simulation(scenario, inventory)
-    harms = {
-        group: [*failures_in(group, simulation), *_aftermath(group, simulation)]
-        for group in simulation.groups
-    }
-    # A step that could not see AWS might have failed, so nothing is concluded of it or of what follows it.
-    blind = union(group.bits for group in simulation.groups if group.blind)
-    forecast.fates = fates_of(simulation, blind)
-    for group in simulation.groups:
-        if (group.bits | group.ancestors) & blind:
-            forecast.undecided.update(step.change for step in group.steps)
-            continue
-        forecast.outcomes |= outcomes_of(group, simulation)
-        for harm in harms[group]:
-            harm.conditions = tuple(dict.fromkeys((*assumptions(harm, group, simulation), *harm.conditions)))
-            forecast.harms.append(harm)
+    """What the scenario does.
+
+    A plan does not show whether a plain delete is create-before-destroy. It is played as is usual: a
+    certificate is, and nothing else. A harm that the other choice would prevent or bring is conditional.
+    """
+    unsure = {c for c in scenario.changes if c.destroys and c.create_first is None and effects_of(c)}
+    certificates = {change for change in unsure if change.type == catalog.CERTIFICATE.name}
+    forecast = _forecast(scenario, inventory, certificates)
+    if unsure != certificates and any(not isinstance(harm, Gap) for harm in forecast.harms):
+        _doubt_unless_in(_forecast(scenario, inventory, unsure), forecast, unsure - certificates, "has no")
+    if certificates:
+        other = _forecast(scenario, inventory, frozenset())
+        _doubt_unless_in(other, forecast, certificates, "has")
+        known = {harm.identity for harm in forecast.harms}
+        for harm in other.harms:
+            if harm.identity not in known and not isinstance(harm, Gap):
+                harm.race = False
+                harm.conditions += (_lifecycle(harm, certificates, "has no"),)
+                forecast.harms.append(harm)
     return forecast
 
 
-def _aftermath(group: Group, simulation: Simulation) -> Iterator[Harm]:
+def _doubt_unless_in(other: Forecast, forecast: Forecast, supposed: Set[Change], has: str) -> None:
+    """Make conditional each harm that another lifecycle prevents. It still stops a plan, as a race does."""
+    stands = {harm.identity for harm in other.harms if not harm.race}
+    for harm in forecast.harms:
+        if harm.identity not in stands and not harm.race and not isinstance(harm, Gap):
+            harm.race = not harm.conditions
+            harm.conditions += (_lifecycle(harm, supposed, has),)
+
+
+def _lifecycle(harm: Harm, supposed: Set[Change], has: str) -> str:
+    if harm.change in supposed:
+        subject = harm.change.address
+    elif len(supposed) == 1:
+        subject = next(iter(supposed)).address
+    else:
+        subject = "what is destroyed before it"
+    return f"{subject} {has} create_before_destroy (a current state would tell)"
+
+
+def _forecast(scenario: Scenario, inventory: Inventory, creating_first: Set[Change]) -> Forecast:
+    forecast = Forecast(scenario)
+    if not any(map(effects_of, scenario.changes)):
+        return forecast
+    simulation = Simulation(scenario, inventory, creating_first)
+    failures = Failures(simulation)
+    # A step that could not see AWS might have failed, so nothing is concluded of it or of what follows it.
+    unread = {group: reading for group in simulation.groups if (reading := group.unread)}
+    blind = union(group.bits for group in unread)
+    forecast.fates = fates_of(simulation, blind)
+    for group in simulation.groups:
+        if (group.bits | group.upstream) & blind:
+            cause: Unread | None = unread.get(group)
+            forecast.undecided |= dict.fromkeys((step.change for step in group.steps), cause)
+            continue
+        odds = Odds(group, simulation)
+        forecast.outcomes |= outcomes_of(group, simulation, odds)
+        forecast.harms += (*failures.of(group, odds), *_aftermath(group, simulation, odds))
+        for played in group.plays:
+            forecast.unruled |= played.world.unjudged
+        if not group.covered:
+            forecast.too_tangled.update(step.change for step in group.steps)
+    return forecast
+
+
+def _aftermath(group: Group, simulation: Simulation, odds: Odds) -> Iterator[Harm]:
+    """What the group's plays lose, overwrite or take away for a while."""
     sightings: dict[object, list[tuple[Harm, Play]]] = defaultdict(list)
     for played in group.plays:
         for harm in harms_of(played, simulation.owners_after, partial(simulation.ran, group, played)):
             sightings[harm.identity].append((harm, played))
-    fails = any(played.refused for played in group.plays)
-    for (harm, played), *others in sightings.values():
-        if isinstance(harm, Gap):
-            if not fails and (Loss, harm.key) not in sightings:
-                yield harm
-            continue
+    found: dict[object, Harm] = {}
+    for identity, seen in sightings.items():
+        harm, played = next((each for each in seen if odds.is_timely(each[1])), seen[0])
+        changes, rivals = [harm.change], None
         if isinstance(harm, Loss):
             harm.stopped_by = _stopper(harm, group, played, simulation)
-        if 1 + len(others) < len(group.plays):
-            mark_race(harm, group, simulation)
-        yield harm
+            changes += (entry.change for entry in harm.events)
+            changes += filter(None, [harm.stopped_by])
+            rivals = _rivals(harm, simulation)
+        harm.conditions = (*assumed(changes, simulation), *harm.conditions)
+        if isinstance(harm, Gap) or odds.weigh(harm, [each for _, each in seen], rivals):
+            found[identity] = harm
+    fails = any(played.refused for played in group.plays)
+    for harm in found.values():
+        if not isinstance(harm, Gap) or not (fails or (Loss, harm.key) in found):
+            yield harm
+
+
+def _rivals(loss: Loss, simulation: Simulation) -> tuple[Step, Step] | None:
+    """The write that a destroy undoes, and that destroy, if nothing orders them."""
+    writers = [entry.change for entry in loss.events if entry.after is not ABSENT]
+    if not writers:
+        return None
+    write = min(simulation.steps_of[writers[-1]], key=lambda step: step.destroys)
+    destroy = max(simulation.steps_of[loss.change], key=lambda step: step.destroys)
+    return None if destroy.follows(write) else (write, destroy)
 
 
 def _stopper(loss: Loss, group: Group, played: Play, simulation: Simulation) -> Change | None:
     """The failure that keeps a destroyed record from being created again."""
-    undone = (
-        step
-        for step in simulation.owners_after.steps_of[loss.change]
-        if not simulation.ran(group, played, step)
-    )
-    failing = simulation.sure_to_fail | union(step.bit for step in played.refused)
+    undone = [step for step in simulation.steps_of[loss.change] if not simulation.ran(group, played, step)]
+    if not undone:
+        return None
+    failing = simulation.sure_to_fail | played.stopped | union(step.bit for step in played.refused)
     blocking = failing & union(step.bit | step.ancestors for step in undone)
-    return next(step.change for step in simulation.steps if step.bit & blocking) if blocking else None
+    return next((step.change for step in simulation.among(blocking)), None)
