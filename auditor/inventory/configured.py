@@ -6,13 +6,16 @@ from typing import Any
 from auditor.hcl import model
 from auditor.hcl.configuration import Configuration
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.services.catalog import REPLACED_LIKE, TYPES
+from auditor.services.catalog import ROWS, TYPES
 from auditor.services.resource_type import ResourceType
-from auditor.terraform.address import is_within, without_keys
+from auditor.terraform.address import is_within, module_path, without_keys
+from auditor.terraform.edits import TRIGGERS, edited, is_triggered
 from auditor.terraform.moves import moved_addresses
 from auditor.terraform.plan import Plan
 from auditor.terraform.provider_version import VersionRange
 from auditor.terraform.state import Instance, State
+
+_DATA = "terraform_data"
 
 
 class ConfiguredStack:
@@ -32,11 +35,12 @@ class ConfiguredStack:
         self._planned = (
             {change.address: change for change in plan.changes if not change.deposed} if plan else {}
         )
-        self._evaluation = configuration.evaluate(self._resolve)
+        self._evaluation = configuration.evaluate(self.attribute)
         self._by_address: dict[str, dict[str, model.ConfiguredInstance]] = {}
         self._forced: dict[str, frozenset[str]] = {}
         self._impure: dict[str, frozenset[str]] = {}
         self._renewed: dict[str, bool] = {}
+        self._edited: dict[str, bool] = {}
         self.moved = moved_addresses(state.current, configuration.moved)
         """New addresses, by the state's."""
         self._priors = {self.moved.get(address, address): item for address, item in state.current.items()}
@@ -101,7 +105,14 @@ class ConfiguredStack:
             return False
         origin = instance.origin((name,))
         return bool(self.impure_behind(origin)) or any(
-            self._is_renewed(used.resource) for used in origin.references
+            self._is_renewed(used.resource) or self._is_new_output(used.resource, used.attribute)
+            for used in origin.references
+        )
+
+    def _is_new_output(self, address: str, attribute: str | None) -> bool:
+        block = self.configuration.blocks.get(address)
+        return (
+            block is not None and block.type == _DATA and attribute == "output" and self._is_edited(address)
         )
 
     def impure_behind(self, origin: model.Provenance) -> frozenset[str]:
@@ -141,13 +152,17 @@ class ConfiguredStack:
         prior, block = self.prior(instance.address), self.block(instance.address)
         if prior is None or block is None:
             return frozenset()
-        kind = REPLACED_LIKE.get(block.type)
+        kind = ROWS.get(block.type)
         forced = (
-            {name for name in kind.forces_replacement if self._forces(kind, name, instance, prior)}
+            {name for name in kind.forcing(self._provider) if self._forces(kind, name, instance, prior)}
             if kind
             else set()
         )
-        if any(map(self._is_renewed, block.replace_triggered_by)):
+        if is_triggered(block.type, instance.values, prior.attributes) or (
+            block.type in TRIGGERS and self.awaits_apply(instance, TRIGGERS[block.type])
+        ):
+            forced.add(TRIGGERS[block.type])
+        if any(map(self._triggers, block.replace_triggered_by)):
             forced.add("replace_triggered_by")
         return frozenset(forced)
 
@@ -163,6 +178,45 @@ class ConfiguredStack:
             return self.awaits_apply(instance, name)
         return kind.replaces(name, prior.attributes, values, self._provider)
 
+    def edits(self, instance: model.ConfiguredInstance, block: model.ConfiguredBlock) -> set[str]:
+        """The arguments of an instance of any type that are surely not as its state has them."""
+        prior = self.prior(instance.address)
+        names = edited(block.type, instance.values, prior.attributes) if prior else set()
+        return {name for name in names if not self._ignores_any_of(block.address, name)}
+
+    def _is_edited(self, address: str) -> bool:
+        if address not in self._edited:
+            self._edited[address] = False  # ends a cycle
+            block = self.configuration.blocks[address]
+            self._edited[address] = any(self.edits(each, block) for each in self.expand(address).instances)
+        return self._edited[address]
+
+    def _triggers(self, address: str) -> bool:
+        """Whether a block that `replace_triggered_by` names sets it off. Being created does not."""
+        if (block := self.configuration.blocks.get(address)) is None:
+            return False
+        existing = (each for each in self.expand(address).instances if self._survives_refresh(each))
+        # We do not know which attribute is named, so an update counts only where it changes them all.
+        return any(map(self.is_new, existing)) or (block.type == _DATA and self._is_edited(address))
+
+    def _survives_refresh(self, instance: model.ConfiguredInstance) -> bool:
+        prior = self.prior(instance.address)
+        return prior is not None and prior not in self.vanished
+
+    def is_deferred(self, block: model.ConfiguredBlock) -> bool:
+        """Whether a data source is read only in the apply, since something that it waits for changes."""
+        dependencies = self._managed_dependencies(block.address)
+        if any(map(self._is_renewed, dependencies)):
+            return True
+        # A value that comes in through a module's variable or output does not make it wait.
+        passed = {
+            used.resource
+            for instance in self.expand(block.address).instances
+            for used in instance.origin().references
+            if module_path(used.resource) != module_path(block.address)
+        }
+        return any(self._is_edited(name) for name in dependencies if name not in passed)
+
     def _is_renewed(self, address: str) -> bool:
         """Whether a block has an instance that is created or replaced, or is read only after one is."""
         if address not in self._renewed:
@@ -171,25 +225,28 @@ class ConfiguredStack:
             if block is None:
                 return False
             if block.mode == "data":
-                self._renewed[address] = any(map(self._is_renewed, self._managed_dependencies(address)))
+                self._renewed[address] = self.is_deferred(block)
             else:
                 self._renewed[address] = any(map(self.is_new, self.expand(address).instances))
         return self._renewed[address]
 
-    def _resolve(
+    def attribute(
         self, instance: model.ConfiguredInstance, block: model.ConfiguredBlock, attribute: str
     ) -> Any:
+        """What a reference to an instance's attribute gives while the next apply is planned."""
         if change := self._planned.get(instance.address):
             return change.after.get(attribute, UNKNOWN)
         if self._plan:
             read = self._plan.prior.current.get(instance.address)
             return read.attributes.get(attribute, UNKNOWN) if read else UNKNOWN
+        if self._is_new_output(block.address, attribute):
+            return UNKNOWN
         prior = self.prior(instance.address)
         values = instance.values
         current = not (self.is_read_again(instance, block) if block.mode == "data" else self.is_new(instance))
         if prior is not None and current and not self._unsettling(block.address):
-            edited = isinstance(values.get(attribute), str | int | float) and block.mode == "managed"
-            if edited and not self.ignores(instance.address, (attribute,)):
+            written = isinstance(values.get(attribute), str | int | float) and block.mode == "managed"
+            if written and not self.ignores(instance.address, (attribute,)):
                 return values[attribute]
             return prior.attributes.get(attribute, UNKNOWN)
         if attribute in values or block.type not in TYPES or block.mode == "data":

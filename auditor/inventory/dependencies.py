@@ -45,6 +45,11 @@ class Dependencies:
             self._direct[block] = self._find_direct(block)
         return self._direct[block]
 
+    def add(self, block: str, other: str) -> None:
+        """Note a dependency that a plan hides, and that an unknown value has given away."""
+        if other not in self.direct(block):
+            self._direct[block] |= {other}
+
     def stored(self, block: str) -> Iterable[str]:
         """The blocks that its instances depended on when they were last applied. They order its destroy."""
         return self._stored_direct.get(block, ())
@@ -68,6 +73,13 @@ class Dependencies:
             and not self._is_written(change.block)
             and plan.configuration.hides_dependencies(change.block)
         )
+
+    def hides(self, change: Change, attribute: str) -> bool:
+        """Whether `uses` may miss something of an argument."""
+        plan = self.stack.plan
+        if plan is None or self._is_written(change.block):
+            return False
+        return plan.configuration.hides(change.block, attribute)
 
     def uses(self, change: Change, attribute: str) -> frozenset[Use]:
         configured = self.stack.configured
@@ -93,6 +105,9 @@ class Dependencies:
         if configured and (block := configured.block(instance.address)):
             return block.address in self._create_first
         return instance.create_before_destroy
+
+    def block_creates_first(self, block: str) -> bool:
+        return block in self._create_first
 
     def destroys_last(self, change: Change) -> bool | None:
         """Whether a plain destroy is create-before-destroy, which Terraform takes from state if it can."""

@@ -3,12 +3,16 @@
 import enum
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from auditor.inventory.claims import Claims
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
 from auditor.services.simulated import Refusal
 from auditor.terraform.change import Change
+
+if TYPE_CHECKING:  # it loads the HCL parser
+    from auditor.inventory.configured import ConfiguredStack
 
 
 class Source(enum.Enum):
@@ -27,6 +31,8 @@ class Apply:
     changes: list[Change]
     claims: Claims | None = None
     """Its stack's claims as it starts, where a plan knows them better than the state."""
+    configured: "ConfiguredStack | None" = None
+    """Its configuration, evaluated as after the refresh."""
     incomplete: bool = False
     """It may create records that we could not work out."""
     refusals: dict[Change, Refusal] = field(default_factory=dict)

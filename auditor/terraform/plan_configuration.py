@@ -69,6 +69,8 @@ class PlanConfiguration:
         self._blocks: dict[str, tuple[_Scope, _Resource]] = {}
         self._scopes: dict[str, _Scope] = {}
         self._traced: dict[tuple[str, str], frozenset[Use]] = {}
+        self._used: dict[tuple[str, str | None], frozenset[Use]] = {}
+        """By block and argument, or by block and None for all of it."""
         scopes = [_Scope("", shown.root_module)] if shown and shown.root_module else []
         while scopes:
             scope = scopes.pop()
@@ -92,10 +94,18 @@ class PlanConfiguration:
 
     def references(self, block: str, attribute: str) -> frozenset[Use]:
         """What one argument refers to."""
+        return self._uses(block, attribute) - {_BEHIND_A_LOCAL}
+
+    def hides(self, block: str, attribute: str) -> bool:
+        return _BEHIND_A_LOCAL in self._uses(block, attribute)
+
+    def _uses(self, block: str, attribute: str) -> frozenset[Use]:
         if block not in self._blocks:
             return frozenset()
-        scope, resource = self._blocks[block]
-        return self._follow(scope, resource.expressions.get(attribute), resource) - {_BEHIND_A_LOCAL}
+        if (block, attribute) not in self._used:
+            scope, resource = self._blocks[block]
+            self._used[block, attribute] = self._follow(scope, resource.expressions.get(attribute), resource)
+        return self._used[block, attribute]
 
     def written(self, block: str) -> Attributes | None:
         """The arguments that were written, as constants or UNKNOWN."""
@@ -110,7 +120,13 @@ class PlanConfiguration:
 
     def self_contained(self, block: str, attribute: str) -> bool:
         """Whether the argument is an expression that is not constant and yet refers to nothing."""
-        return block in self._blocks and self._blocks[block][1].expressions.get(attribute) == {}
+        if block not in self._blocks:
+            return False
+        scope, resource = self._blocks[block]
+        expression = resource.expressions.get(attribute)
+        while (passed := _passed(scope, expression)) is not None and scope.parent:
+            scope, expression = scope.parent, passed
+        return bool(expression == {})
 
     def provider(self, block: str) -> Attributes:
         """The arguments of the block's provider, as constants or UNKNOWN."""
@@ -120,11 +136,14 @@ class PlanConfiguration:
     def _everything(self, block: str) -> frozenset[Use]:
         if block not in self._blocks:
             return frozenset()
+        if (block, None) in self._used:
+            return self._used[block, None]
         scope, resource = self._blocks[block]
         found = self._follow(scope, [resource.expressions, *_gates(resource)], resource)
         while scope.parent and scope.call:
             found |= self._follow(scope.parent, _gates(scope.call), scope.call)
             scope = scope.parent
+        self._used[block, None] = found
         return found
 
     def _follow(self, scope: _Scope, expression: Any, owner: _Declared | None) -> frozenset[Use]:
@@ -163,6 +182,14 @@ class PlanConfiguration:
                 return frozenset(
                     {(scope.prefix + ".".join(parts[:length]), next(iter(parts[length:]), None))}
                 )
+
+
+def _passed(scope: _Scope, expression: Any) -> Any:
+    """What the module's call gives the one variable that an expression uses, if it uses nothing else."""
+    names = {tuple(without_keys(reference).split(".")[:2]) for reference in _references(expression)}
+    if scope.call is None or len(names) != 1 or (name := names.pop())[0] != "var":
+        return None
+    return scope.call.expressions.get(name[-1])
 
 
 def _gates(declared: _Declared) -> list[Any]:

@@ -1,13 +1,14 @@
 """Without a plan: the changes that the configuration surely asks for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from auditor.hcl.model import ConfiguredBlock, ConfiguredInstance
 from auditor.inventory.dependencies import Dependencies
 from auditor.model.attributes import Attributes, mentions
 from auditor.model.unknown import UNKNOWN
-from auditor.predict.changes.refresh import altered
+from auditor.predict.changes.refresh import altered, refreshed
+from auditor.predict.inconsistent import POLICY_LOOKUPS
 from auditor.services import catalog
 from auditor.services.acm.users import held_certificates
 from auditor.services.cloud import Cloud
@@ -61,7 +62,9 @@ class Planner:
                 changes = (self._wanted(block, instance, expansion.defaults) for instance in instances)
                 found += (c for c in changes if not (c.action is Action.REPLACE and block.prevent_destroy))
             elif block.type == catalog.ZONE.name:
-                found += self._lookups(block)
+                found += self._lookups(block, self._configured.is_read_again)
+            elif block.type in POLICY_LOOKUPS:
+                found += self._lookups(block, lambda _, lookup: self._configured.is_deferred(lookup))
         self.incomplete |= bool(configuration.problems)
         seen = {change.prior for change in found}
         for stored in self._stack.state.current.values():
@@ -69,9 +72,11 @@ class Planner:
                 found += self._unlisted(stored)
         return found
 
-    def _lookups(self, block: ConfiguredBlock) -> Iterator[Change]:
+    def _lookups(
+        self, block: ConfiguredBlock, is_read: Callable[[ConfiguredInstance, ConfiguredBlock], bool]
+    ) -> Iterator[Change]:
         for instance in self._configured.expand(block.address).instances:
-            if self._configured.is_read_again(instance, block):
+            if is_read(instance, block):
                 yield Change(
                     address=instance.address,
                     block=block.address,
@@ -107,7 +112,10 @@ class Planner:
             if change.forced_by or prior.tainted:
                 change.action = Action.REPLACE
             else:
-                change.altered = altered(change, self._stack, self._cloud)
+                awaited = (name for name in instance.values if configured.awaits_apply(instance, name))
+                edits = (*configured.edits(instance, block), *awaited)
+                change.altered = altered(change, edits, self._stack, self._cloud)
+                change.before = refreshed(change, self._cloud)
                 change.action = Action.UPDATE if change.altered else Action.NO_OP
         return change
 

@@ -8,6 +8,7 @@ from auditor.inventory.inventory import Inventory
 from auditor.model.attributes import block, text
 from auditor.model.keys import arn_account
 from auditor.predict.changes.from_configuration import Planner
+from auditor.predict.changes.mock_outputs import set_mocks_aside
 from auditor.predict.changes.refresh import has_unlisted_records, vanished
 from auditor.predict.changes.replacement import Replacement
 from auditor.predict.scenario import Apply, Scenario, Source
@@ -24,6 +25,7 @@ def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
     for change in scenario.changes:
         if change.writes and change.type in EFFECTS:
             _locate(change, dependencies)
+    set_mocks_aside(scenario.applies[0])
     return scenario
 
 
@@ -43,15 +45,18 @@ def _from_best_evidence(dependencies: Dependencies, inventory: Inventory) -> Sce
             if change.action is Action.DELETE:
                 change.create_first = dependencies.destroys_last(change)
         claims = None if stack.is_plan_alone else Claims(claims_of(stack, stack.plan.prior, cloud))
-        return Scenario(Source.PLAN, [Apply(dependencies, list(stack.plan.changes), claims)])
+        return Scenario(
+            Source.PLAN, [Apply(dependencies, list(stack.plan.changes), claims, stack.configured)]
+        )
     deposed = [Change.of(item, Action.DELETE) for item in stack.state.instances if item.deposed]
     gone = vanished(stack, inventory)
     if stack.configured is None:
         changes = _merged(_tainted(dependencies, gone), _repairs(dependencies, inventory, gone))
         return Scenario(Source.STATE, [Apply(dependencies, deposed + changes)])
-    planner = Planner(dependencies, stack.configured.after_refresh(gone), cloud)
-    changes = _merged(planner.changes(), _tainted(dependencies, gone))
-    apply = Apply(dependencies, deposed + changes, incomplete=planner.incomplete)
+    configured = stack.configured.after_refresh(gone)
+    planner = Planner(dependencies, configured, cloud)
+    changes = deposed + _merged(planner.changes(), _tainted(dependencies, gone))
+    apply = Apply(dependencies, changes, configured=configured, incomplete=planner.incomplete)
     return Scenario(Source.CONFIGURATION, [apply])
 
 

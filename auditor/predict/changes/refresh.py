@@ -1,10 +1,10 @@
 """Refresh comes first in an apply: what has vanished is created, and the rest is set against what is live."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
-from auditor.model.attributes import blocks, text
+from auditor.model.attributes import Attributes, blocks, text
 from auditor.model.diff import diff
 from auditor.model.keys import zone_id_of
 from auditor.model.presence import ABSENT, Unread
@@ -29,10 +29,19 @@ def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
     }
 
 
-def altered(change: Change, stack: Stack, cloud: Cloud) -> frozenset[str]:
-    """The attributes that an update in place surely has to write."""
+def refreshed(change: Change, cloud: Cloud) -> Attributes:
+    """`before` with a distribution's live aliases. A refused update leaves its own in the state."""
+    if change.type == catalog.DISTRIBUTION.name and "aliases" in change.altered:
+        for key in catalog.DISTRIBUTION.objects(change.before, cloud):
+            if isinstance(live := catalog.DISTRIBUTION.read(cloud, key), dict):
+                return change.before | {"aliases": sorted(live["aliases"])}
+    return change.before
+
+
+def altered(change: Change, edits: Iterable[str], stack: Stack, cloud: Cloud) -> frozenset[str]:
+    """The attributes that an update in place surely has to write. `edits` are known without AWS."""
     names = _altered_unaudited(change) if change.type not in catalog.TYPES else _altered(change, stack, cloud)
-    return frozenset(name for name in names if not stack.ignores(change.address, (name,)))
+    return frozenset(name for name in (*names, *edits) if not stack.ignores(change.address, (name,)))
 
 
 def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:

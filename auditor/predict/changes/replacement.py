@@ -38,7 +38,7 @@ class Replacement:
         for holder in self.holders(instance, old_id):
             after = _swapped(holder.attributes, old_id, new_id)
             kind = catalog.TYPES.get(holder.type)
-            forcing = kind.forces_replacement if kind else ()
+            forcing = kind.forcing(self._dependencies.stack.provider) if kind else ()
             if any(after.get(name) != holder.attributes.get(name) for name in forcing):
                 changes[holder] = self._replacement(holder, after)
             else:

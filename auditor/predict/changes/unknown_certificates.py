@@ -1,4 +1,4 @@
-"""Work out a new certificate's validation records, and whatever is written from them."""
+"""Work out a new certificate's ARN and validation options, and the resources that use it."""
 
 from collections import defaultdict
 
@@ -7,17 +7,21 @@ from auditor.model.attributes import Attributes, block, blocks, text
 from auditor.model.keys import arn_account, arn_region
 from auditor.model.names import canonical_name, without_wildcard
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.predict.changes.references import References, the_one
+from auditor.predict.changes.at_apply import fill_in
+from auditor.predict.changes.references import References, Sources
+from auditor.predict.changes.validation_records import OPTIONS
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
-from auditor.services.acm.certificate import ValidationRecord, validation_records_in
+from auditor.services.acm.certificate import ValidationRecord, validated_domain, validation_records_in
 from auditor.services.acm.resources import certificate_arn_in, requested_names
 from auditor.services.cloud import Cloud
+from auditor.services.route53.record import record_from_terraform
+from auditor.services.route53.resources import key_of_record
 from auditor.services.simulated import placeholder
 from auditor.terraform.change import Change
 
 _CERTIFICATE, _VALIDATION = catalog.CERTIFICATE.name, catalog.VALIDATION.name
-_NAMES = "subject_alternative_names"
+_NAMES, _LISTED = "subject_alternative_names", "validation_record_fqdns"
 
 
 def domains_to_validate(change: Change) -> list[str]:
@@ -27,130 +31,121 @@ def domains_to_validate(change: Change) -> list[str]:
 
 
 def resolve_certificates(apply: Apply, peers: References, cloud: Cloud) -> None:
-    stored = _stored_records(apply.stack) if peers.written(_CERTIFICATE) else {}
-    for change in peers.written(_CERTIFICATE):
-        if change.creates and not certificate_arn_in(change.after):
-            if isinstance(change.after.get(_NAMES), list) and peers.awaits_apply(change, _NAMES):
-                change.awaited = frozenset({_NAMES})
-            provider, old = apply.dependencies.provider_arguments(change), certificate_arn_in(change.before)
-            region = text(change.after, "region") or text(provider, "region") or arn_region(old)
-            account = _account(change, provider, apply.stack, cloud)
-            records = [
-                _record_for(domain, account, stored[domain], cloud) for domain in domains_to_validate(change)
-            ]
-            arn = f"arn:aws:acm:{region}:{account}:certificate/{placeholder(change.address)}"
-            change.after |= {"arn": arn, "id": arn, "domain_validation_options": list(map(_option, records))}
+    new = [c for c in peers.written(_CERTIFICATE) if c.creates and not certificate_arn_in(c.after)]
+    known = _KnownRecords(apply.stack, cloud) if new else None
+    for change in new:
+        assert known
+        if isinstance(change.after.get(_NAMES), list) and peers.awaits_apply(change, _NAMES):
+            change.awaited = frozenset({_NAMES})
+        region = change.region or arn_region(certificate_arn_in(change.before))
+        account = change.account or cloud.live.accounts[0]
+        records = {
+            domain: known.record_for(domain, account, change) for domain in domains_to_validate(change)
+        }
+        names = sorted(requested_names(change.after) or ()) if records else []
+        arn = f"arn:aws:acm:{region}:{account}:certificate/{placeholder(change.address)}"
+        options = [_option(name, records[without_wildcard(canonical_name(name))]) for name in names]
+        change.after |= {"arn": arn, "id": arn, OPTIONS: options}
 
 
-def _account(change: Change, provider: Attributes, stack: Stack, cloud: Cloud) -> str:
-    """That of the certificate before it, else its provider's role's, else the stack's, else the caller's."""
-    earlier = certificate_arn_in(change.prior.attributes if change.prior else change.before)
-    named = arn_account(earlier) or arn_account(text(block(provider, "assume_role"), "role_arn"))
-    return named or stack.only_account or cloud.live.accounts[0]
+class _KnownRecords:
+    """A validation record is the same for every certificate of a domain in one account."""
+
+    def __init__(self, stack: Stack, cloud: Cloud) -> None:
+        self._cloud = cloud
+        self._stored: dict[tuple[str, str], ValidationRecord] = {}
+        """By domain, and by the account of the certificate or else the block of the certificate."""
+        for instance in stack.by_type.get(_CERTIFICATE, ()):
+            account = arn_account(certificate_arn_in(instance.attributes))
+            for record in validation_records_in(instance.attributes):
+                self._stored.setdefault((record.domain, account), record)
+        # A plan's refresh drops a certificate that is gone, but not the record that was written for it.
+        self._written: dict[str, list[tuple[ValidationRecord, tuple[str, ...]]]] = defaultdict(list)
+        for instance in stack.by_type.get(catalog.RECORD.name, ()):
+            if text(instance.attributes, "type") == "CNAME" and (
+                key := key_of_record(instance.attributes, cloud)
+            ):
+                values = record_from_terraform(instance.attributes)
+                if domain := validated_domain(key, values):
+                    record = ValidationRecord(domain, key.name, min(values["records"]))
+                    self._written[domain].append((record, instance.dependencies))
+
+    def record_for(self, domain: str, account: str, change: Change) -> ValidationRecord:
+        """With nothing to learn it from, a placeholder stands in."""
+        if stored := self._stored.get((domain, account)):
+            return stored
+        for other in self._cloud.acm.validating(domain):
+            for record in other.validation_records:
+                if other.account == account and record.domain == domain:
+                    return record
+        for record, dependencies in self._written.get(domain, ()):
+            if change.block in dependencies:
+                return record
+        token = placeholder("token")
+        return ValidationRecord(domain, f"_{token}.{domain}", f"_{token}.acm-validations.aws")
 
 
-def _stored_records(stack: Stack) -> dict[str, list[tuple[str, ValidationRecord]]]:
-    """By domain, with their accounts. A state still has those of a certificate that is gone."""
-    found = defaultdict(list)
-    for instance in stack.by_type.get(_CERTIFICATE, ()):
-        for record in validation_records_in(instance.attributes):
-            found[record.domain].append((arn_account(certificate_arn_in(instance.attributes)), record))
-    return found
-
-
-def _record_for(
-    domain: str, account: str, stored: list[tuple[str, ValidationRecord]], cloud: Cloud
-) -> ValidationRecord:
-    """It equals that of any certificate for the domain in the account. With none, a placeholder stands in."""
-    live = [
-        (other.account, record)
-        for other in cloud.acm.validating(domain)
-        for record in other.validation_records
-    ]
-    known = (record for holder, record in (*stored, *live) if holder == account)
-    token = placeholder("token")
-    made_up = ValidationRecord(domain, f"_{token}.{domain}", f"_{token}.acm-validations.aws")
-    return next((record for record in known if record.domain == domain), made_up)
-
-
-def _option(record: ValidationRecord) -> Attributes:
+def _option(name: str, record: ValidationRecord) -> Attributes:
     return {
-        "domain_name": record.domain,
+        "domain_name": name,
         "resource_record_name": record.name,
+        "resource_record_type": "CNAME",
         "resource_record_value": record.value,
     }
 
 
-def resolve_validation_records(peers: References) -> None:
-    unplaced: dict[Change, list[Change]] = defaultdict(list)
-    taken: dict[Change, set[str]] = defaultdict(set)
-    for change in peers.written(catalog.RECORD.name):
-        if change.after.get("name") is not UNKNOWN:
-            continue
-        certificates = [
-            c for c in peers.sources(change, "name", _CERTIFICATE) if validation_records_in(c.after)
-        ]
-        offers = [(c, record) for c in certificates for record in validation_records_in(c.after)]
-        if chosen := _evident(change, offers):
-            _write(change, chosen)
-            for certificate in certificates:
-                taken[certificate].add(chosen.name)
-        elif source := the_one(change, certificates):
-            unplaced[source].append(change)
-    # Records that go by position take the domains that are left, in an order that makes no difference.
-    for certificate, changes in unplaced.items():
-        records = validation_records_in(certificate.after)
-        left = [record for record in records if record.name not in taken[certificate]]
-        names = requested_names(certificate.after) or []
-        twins = [r for r in records if f"*.{r.domain}" in names and r.domain in names]
-        for change, record in zip(changes, [*left, *twins], strict=False):
-            _write(change, record)
-
-
-def _evident(change: Change, offers: list[tuple[Change, ValidationRecord]]) -> ValidationRecord | None:
-    """The record that its key names, else the one that it was before, else the only one."""
-    records = {record for _, record in offers}
-    key = without_wildcard(canonical_name(change.key)) if isinstance(change.key, str) else None
-    was = canonical_name(text(change.before, "fqdn"))
-    for fitting in ({r for r in records if r.domain == key}, {r for r in records if r.name == was}, records):
-        if len(fitting) == 1:
-            return fitting.pop()
-    return None
-
-
-def _write(change: Change, record: ValidationRecord) -> None:
-    change.after |= {"name": record.name, "type": "CNAME", "records": [record.value]}
-
-
-def resolve_certificate_users(apply: Apply, peers: References) -> None:
+def resolve_validations(apply: Apply, peers: References) -> None:
+    fill_in(apply, peers.written(_VALIDATION), "certificate_arn", _LISTED)
+    listed: dict[Sources, list[str]] = {}
     for change in peers.written(_VALIDATION):
         if change.after.get("certificate_arn") is UNKNOWN:
             sources = peers.sources(change, "certificate_arn", _CERTIFICATE)
-            if source := the_one(change, sources, text(change.before, "certificate_arn")):
+            if source := sources.the_one(change, text(change.before, "certificate_arn")):
                 change.after["certificate_arn"] = certificate_arn_in(source.after) or UNKNOWN
-        _resolve_listed_records(change, apply, peers)
+                apply.dependencies.add(change.block, source.block)
+        if not is_known(change.after.get(_LISTED)) and not apply.dependencies.hides(change, _LISTED):
+            # At most it lists every record that it refers to, which is enough to tell that one is left out.
+            records = peers.referred_to(change, _LISTED, catalog.RECORD.name)
+            if records not in listed:
+                listed[records] = _full_names(records, apply.dependencies.references(change, _LISTED))
+            change.after[_LISTED] = listed[records] or change.after[_LISTED]
+
+
+def _full_names(records: Sources, references: frozenset[str]) -> list[str]:
+    """None unless the references are to these records alone, and each has its name."""
+    names = [text(record.after, "fqdn") for record in records.changes]
+    complete = {record.block for record in records.changes} == references and all(names)
+    return names if complete else []
+
+
+def resolve_viewer_certificates(apply: Apply, peers: References) -> None:
+    fill_in(apply, peers.written(catalog.DISTRIBUTION.name), "viewer_certificate")
+    offered: dict[Sources, dict[str, dict[str, Change]]] = {}
     for change in peers.written(catalog.DISTRIBUTION.name):
         viewer = block(change.after, "viewer_certificate")
-        if viewer.get("acm_certificate_arn") is UNKNOWN:
+        if viewer.get("acm_certificate_arn") is not UNKNOWN or not blocks(change.after, "viewer_certificate"):
+            continue
+        sources = peers.sources(change, "viewer_certificate", _CERTIFICATE, _VALIDATION)
+        if sources not in offered:
+            offered[sources] = _new_arns(sources)
+        arns = offered[sources][_ANY]
+        if len(arns) > 1:
             old = text(block(change.before, "viewer_certificate"), "acm_certificate_arn")
-            offers = {
-                (text(source.before, name), text(source.after, name))
-                for source in peers.sources(change, "viewer_certificate", _CERTIFICATE, _VALIDATION)
-                for name in ["arn" if source.type == _CERTIFICATE else "certificate_arn"]
-            }
-            arns = {new for _, new in offers}
-            arns = arns if len(arns) == 1 else {new for was, new in offers if old and was == old}
-            if len(arns) == 1 and "" not in arns and blocks(change.after, "viewer_certificate"):
-                change.after["viewer_certificate"] = [viewer | {"acm_certificate_arn": arns.pop()}]
+            arns = offered[sources].get(old, {}) if old else {}
+        if len(arns) == 1 and "" not in arns:
+            [(arn, source)] = arns.items()
+            change.after["viewer_certificate"] = [viewer | {"acm_certificate_arn": arn}]
+            apply.dependencies.add(change.block, source.block)
 
 
-def _resolve_listed_records(change: Change, apply: Apply, peers: References) -> None:
-    """At most it lists every record that it refers to, which is enough to tell that one is left out."""
-    name = "validation_record_fqdns"
-    references = apply.dependencies.references(change, name)
-    if is_known(change.after.get(name)) or not references or apply.dependencies.hides_dependencies(change):
-        return
-    records = peers.referred_to(change, name, catalog.RECORD.name)
-    names = [text(record.after, "fqdn") for record in records]
-    if {record.block for record in records} == references and all(names):
-        change.after[name] = names
+_ANY = "*"
+
+
+def _new_arns(sources: Sources) -> dict[str, dict[str, Change]]:
+    """The ARNs that the sources will have, each with the last to give it, by the ARN that they had."""
+    found: dict[str, dict[str, Change]] = defaultdict(dict)
+    for source in sorted(sources.changes, key=lambda source: source.type == _VALIDATION):
+        name = "arn" if source.type == _CERTIFICATE else "certificate_arn"
+        for was in (_ANY, text(source.before, name)):
+            found[was][text(source.after, name)] = source
+    return found

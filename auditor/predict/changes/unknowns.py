@@ -1,23 +1,29 @@
 """Fill in the values that a plan leaves unknown, where they can be known."""
 
-from auditor.model.attributes import blocks, flag, text
+from auditor.model.attributes import block, blocks, flag, text
 from auditor.model.names import canonical_name
 from auditor.model.unknown import UNKNOWN
-from auditor.predict.changes.references import References, the_one
+from auditor.predict.changes.at_apply import fill_in
+from auditor.predict.changes.mock_outputs import doubt_missing_zones
+from auditor.predict.changes.references import References
 from auditor.predict.changes.unknown_certificates import (
     domains_to_validate,
-    resolve_certificate_users,
     resolve_certificates,
-    resolve_validation_records,
+    resolve_validations,
+    resolve_viewer_certificates,
 )
+from auditor.predict.changes.validation_records import resolve_validation_records
+from auditor.predict.inconsistent import inconsistent_writes
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
 from auditor.services.acm.certificate import validation_records_in
+from auditor.services.acm.resources import NAMES_ARE_A_SET
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import expanded_name
-from auditor.services.route53.resources import zone_id_in
+from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.route53.zone import Zone
+from auditor.services.s3.resources import INLINE
 from auditor.services.simulated import placeholder
 from auditor.terraform.change import Action, Change
 
@@ -26,7 +32,7 @@ _IN_ZONES = (catalog.RECORD.name, catalog.EXCLUSIVE.name)
 
 def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
     for change in apply.changes:
-        if change.type in _IN_ZONES and change.action is not Action.NO_OP:
+        if change.type in _IN_ZONES and (change.action is not Action.NO_OP or change.importing):
             wants.zone_list = True
             wants.zones |= {zone_id_in(change.before), zone_id_in(change.after)} - {""}
         elif change.type == catalog.CERTIFICATE.name:
@@ -36,22 +42,16 @@ def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
 
 
 def resolve(apply: Apply, cloud: Cloud) -> None:
-    """Each kind comes after the kinds that it takes values from."""
+    """Resolve each kind after those that it takes values from, by the configuration if there is one."""
+    apply.refusals = inconsistent_writes(apply, cloud)
+    doubt_missing_zones(apply, cloud)
     peers = References(apply)
     _name_what_is_new(peers)
     resolve_certificates(apply, peers, cloud)
-    resolve_validation_records(peers)
-    zones = {zone.id: zone for c in peers.written(catalog.ZONE.name) if (zone := Zone.planned(c.after))}
-    for change in (change for kind in _IN_ZONES for change in peers.written(kind)):
-        if change.after.get("zone_id") is UNKNOWN:
-            change.after["zone_id"] = _zone_id(change, peers, cloud) or UNKNOWN
-    for change in peers.written(catalog.RECORD.name):
-        _name_in_full(
-            change,
-            zones.get(zone_id_in(change.after)) or cloud.route53.zones.by_id.get(zone_id_in(change.after)),
-        )
-    resolve_certificate_users(apply, peers)
-    _resolve_buckets(peers)
+    _resolve_records(apply, peers, cloud)
+    resolve_validations(apply, peers)
+    resolve_viewer_certificates(apply, peers)
+    _resolve_buckets(apply, peers)
 
 
 def _name_what_is_new(peers: References) -> None:
@@ -59,19 +59,61 @@ def _name_what_is_new(peers: References) -> None:
         for change in peers.written(kind.name):
             if change.creates and not text(change.after, name):
                 change.after[name] = placeholder(change.address)
+    for change in peers.written(catalog.ZONE.name):
+        if change.creates:
+            change.after["id"] = change.after["zone_id"]
+    for change in peers.written(catalog.BUCKET.name):
+        if change.creates:
+            change.after |= {"id": change.after["bucket"], "arn": f"arn:aws:s3:::{change.after['bucket']}"}
 
 
-def _zone_id(change: Change, peers: References, cloud: Cloud) -> str:
+def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
+    records = peers.written(catalog.RECORD.name)
+    in_zones = [*records, *peers.written(catalog.EXCLUSIVE.name)]
+    # Before provider 3 the options are a list in ACM's own order, which cannot be known.
+    if not apply.stack.provider.within(None, NAMES_ARE_A_SET):
+        unnamed = [change for change in records if change.after.get("name") is UNKNOWN]
+        fill_in(apply, unnamed, "name", "type", "records")
+    resolve_validation_records(apply, peers)
+    fill_in(apply, in_zones, "zone_id")
+    for change in in_zones:
+        if change.after.get("zone_id") is UNKNOWN:
+            change.after["zone_id"] = _zone_id(apply, change, peers, cloud) or UNKNOWN
+    zones = {zone.id: zone for c in peers.written(catalog.ZONE.name) if (zone := Zone.planned(c.after))}
+    for change in records:
+        zone_id = zone_id_in(change.after)
+        _name_in_full(change, zones.get(zone_id) or cloud.route53.zones.by_id.get(zone_id))
+    for change in apply.changes:
+        if change.importing and change.type == catalog.RECORD.name and not apply.stack.plan:
+            _replace_if_respelled(apply, change, cloud)
+
+
+def _replace_if_respelled(apply: Apply, change: Change, cloud: Cloud) -> None:
+    """An import stores the name that its id has. If another is written, the record is replaced."""
+    if key := key_of_record(change.after, cloud):
+        imported = change.after | {"name": key.name, "fqdn": key.name}
+        if catalog.RECORD.replaces("name", imported, change.after, apply.stack.provider):
+            change.action, change.before, change.forced_by = Action.REPLACE, imported, frozenset({"name"})
+            change.create_first = apply.dependencies.block_creates_first(change.block)
+            change.assumptions += (f"the id that imports {change.address} has its full name",)
+
+
+def _zone_id(apply: Apply, change: Change, peers: References, cloud: Cloud) -> str:
     was = zone_id_in(change.before)
     sources = peers.sources(change, "zone_id", catalog.ZONE.name)
-    ids = {_looked_up(s, was, peers, cloud) if s.mode == "data" else zone_id_in(s.after) for s in sources}
+    ids = {
+        _looked_up(source, was, peers, cloud) if source.mode == "data" else zone_id_in(source.after): source
+        for source in sources.changes
+    }
     if len(ids) == 1:
-        return ids.pop()
+        [(zone_id, source)] = ids.items()
+        apply.dependencies.add(change.block, source.block)
+        return zone_id
     if was in ids:
         return was
-    if source := the_one(change, [source for source in sources if source.mode == "managed"], was):
-        return zone_id_in(source.after)
-    if was and not sources:
+    if (chosen := sources.the_one(change, was)) and chosen.mode == "managed":
+        return zone_id_in(chosen.after)
+    if was and not sources.changes:
         change.assumptions += (f"the zone of {change.address} turns out to be the same",)
         return was
     return ""
@@ -98,16 +140,30 @@ def _name_in_full(change: Change, zone: Zone | None) -> None:
         change.after["fqdn"] = expanded_name(name, zone.name)
 
 
-def _resolve_buckets(peers: References) -> None:
-    for change in (*peers.written(catalog.VERSIONING), *peers.written(catalog.REPLICATION.name)):
+def _resolve_buckets(apply: Apply, peers: References) -> None:
+    attached = [*peers.written(catalog.VERSIONING), *peers.written(catalog.REPLICATION.name)]
+    fill_in(apply, attached, "bucket")
+    for change in attached:
         if change.after.get("bucket") is UNKNOWN:
             sources = peers.sources(change, "bucket", catalog.BUCKET.name, catalog.VERSIONING)
-            if source := the_one(change, sources, text(change.before, "bucket")):
+            if source := sources.the_one(change, text(change.before, "bucket")):
                 change.after["bucket"] = source.after.get("bucket", UNKNOWN)
-    for change in peers.written(catalog.REPLICATION.name):
-        targets = peers.referred_to(change, "rule", catalog.BUCKET.name)
-        for destination in (
-            found for rule in blocks(change.after, "rule") for found in blocks(rule, "destination")
-        ):
-            if destination.get("bucket") is UNKNOWN and len(new := [t for t in targets if t.creates]) == 1:
-                destination["bucket"] = f"arn:aws:s3:::{text(new[0].after, 'bucket')}"
+                apply.dependencies.add(change.block, source.block)
+    for kind, name in ((catalog.REPLICATION, "rule"), (catalog.BUCKET, INLINE)):
+        fill_in(apply, peers.written(kind.name), name)
+        for change in peers.written(kind.name):
+            _resolve_destinations(apply, change, name, peers)
+
+
+def _resolve_destinations(apply: Apply, change: Change, name: str, peers: References) -> None:
+    rules = blocks(change.after, "rule") or blocks(block(change.after, INLINE), "rules")
+    destinations = (destination for rule in rules for destination in blocks(rule, "destination"))
+    if not (unknown := [each for each in destinations if each.get("bucket") is UNKNOWN]):
+        return
+    own = text(change.after, "bucket")
+    targets = peers.sources(change, name, catalog.BUCKET.name).changes
+    new = [target for target in targets if target.creates and text(target.after, "bucket") != own]
+    if len(new) == 1:
+        apply.dependencies.add(change.block, new[0].block)
+        for destination in unknown:
+            destination["bucket"] = new[0].after["arn"]

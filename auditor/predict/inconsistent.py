@@ -1,0 +1,134 @@
+"""Writes that Terraform stops with "Provider produced inconsistent final plan".
+
+Terraform plans each resource again as it applies it, and a value that the first plan showed as known must not
+have changed. These are the ways in which the provider shows as known what rests on a value that is not.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from auditor.model.attributes import block, blocks, text
+from auditor.model.unknown import UNKNOWN, is_known
+from auditor.predict.scenario import Apply
+from auditor.services import catalog
+from auditor.services.cloud import Cloud
+from auditor.services.s3.resources import INLINE
+from auditor.services.simulated import Refusal
+from auditor.terraform.change import Action, Change
+
+_CACHE_POLICY = "aws_cloudfront_cache_policy"
+POLICY_LOOKUPS = {
+    _CACHE_POLICY: "cache_policy_id",
+    "aws_cloudfront_origin_request_policy": "origin_request_policy_id",
+}
+"""Data sources whose `id` is an argument that is not computed, and where a behaviour takes it."""
+
+_ISSUES = "https://github.com/hashicorp/terraform-provider-aws/issues"
+_TAGS_ALL_IS_PLANNED_WRONGLY = ((3, 38, 0), (5, 0, 0))
+
+_Refuse = Callable[..., Refusal]
+
+
+def inconsistent_writes(apply: Apply, cloud: Cloud) -> dict[Change, Refusal]:
+    """Call it before unknown values are resolved."""
+    deferred = {
+        change.block: change.type
+        for change in apply.changes
+        if change.action is Action.READ and change.type in POLICY_LOOKUPS and change.after.get("id") is None
+    }
+    found = {}
+    for change in apply.changes:
+        if change.writes and change.mode == "managed" and change.type in catalog.ROWS:
+            refuse = partial(_refusal, change, cloud)
+            refusal = (
+                _deferred_policy(change, apply, deferred, refuse)
+                or _unknown_tags(change, apply, refuse)
+                or _unknown_in_inline_rule(change, apply, refuse)
+            )
+            if refusal:
+                found[change] = refusal
+    return found
+
+
+def _refusal(
+    change: Change, cloud: Cloud, attribute: str, cause: str, fix: str, issue: int, *conditions: str
+) -> Refusal:
+    return Refusal(
+        catalog.ROWS[change.type].subject(change, cloud),
+        f"{cause}, and Terraform stops at an inconsistent final plan",
+        f"{fix} Or apply twice: the second gets through.",
+        attribute,
+        conditions=conditions,
+        source=f"{_ISSUES}/{issue}",
+    )
+
+
+def _deferred_policy(
+    change: Change, apply: Apply, deferred: Mapping[str, str], refuse: _Refuse
+) -> Refusal | None:
+    if not deferred or change.type != catalog.DISTRIBUTION.name:
+        return None
+    dependencies = apply.dependencies
+    for name in ("default_cache_behavior", "ordered_cache_behavior"):
+        lookups = {lookup for lookup, used in dependencies.uses(change, name) if used == "id"}
+        for behavior in blocks(change.after, name):
+            # A plan hides dynamic blocks and locals, but a behaviour with no cache settings gives it away.
+            is_bare = behavior.get("cache_policy_id") in (None, "") and not blocks(
+                behavior, "forwarded_values"
+            )
+            if is_bare and apply.stack.plan:
+                lookups |= {lookup for lookup, kind in deferred.items() if kind == _CACHE_POLICY}
+            for lookup in sorted(lookups & deferred.keys()):
+                if not text(behavior, POLICY_LOOKUPS[deferred[lookup]]):
+                    cause = f"{lookup} is read only in the apply, so its id is planned as null"
+                    fix = "Look the policy up outside what has the depends_on, and pass its id in."
+                    return refuse(name, cause, fix, 29234)
+    return None
+
+
+def _unknown_tags(change: Change, apply: Apply, refuse: _Refuse) -> Refusal | None:
+    """The provider takes tags that hold an unknown for none, and plans `tags_all` without them."""
+    if is_known(change.after.get("tags")):
+        return None
+    planned = _planned_tags_all(change, apply)
+    if not isinstance(planned, dict) or not is_known(planned):
+        return None
+    tags, before = change.after["tags"], change.before.get("tags") or {}
+    # Tags that come out as they were leave `tags_all` as it is planned.
+    may_agree = bool(before) and before.keys() <= planned.keys()
+    if isinstance(tags, dict):
+        may_agree = tags.keys() <= planned.keys()
+    cause = "a tag is known only after the apply, so the provider plans tags_all without it"
+    fix = "Upgrade to provider 5, or use tags that are known when planning."
+    conditions = ["the tags come out otherwise than planned"] if may_agree else []
+    return refuse("tags", cause, fix, 19583, *conditions)
+
+
+def _planned_tags_all(change: Change, apply: Apply) -> object:
+    """The plan's, or else the default tags where the provider would plan with those alone."""
+    if apply.stack.plan:
+        return change.after.get("tags_all")
+    if not apply.stack.provider.within(*_TAGS_ALL_IS_PLANNED_WRONGLY) or not _awaits(change, "tags", apply):
+        return UNKNOWN
+    return block(apply.dependencies.provider_arguments(change), "default_tags").get("tags") or UNKNOWN
+
+
+def _unknown_in_inline_rule(change: Change, apply: Apply, refuse: _Refuse) -> Refusal | None:
+    """The rules are a set, whose member is planned otherwise while it holds an unknown."""
+    if change.type != catalog.BUCKET.name or change.creates:
+        return None
+    for rule in blocks(block(change.after, INLINE), "rules"):
+        has_bare_filter = blocks(rule, "filter") and not text(block(rule, "filter"), "prefix")
+        if has_bare_filter and not is_known(rule) and _awaits(change, INLINE, apply):
+            cause = "a replication rule whose filter has no prefix holds a value known only after the apply"
+            fix = "Move the rules to aws_s3_bucket_replication_configuration."
+            return refuse(INLINE, cause, fix, 16893)
+    return None
+
+
+def _awaits(change: Change, name: str, apply: Apply) -> bool:
+    """Whether an argument that is unknown to us is so to Terraform too."""
+    if apply.stack.plan or apply.configured is None:
+        return True
+    instance = apply.configured.instance(change.address)
+    return instance is not None and apply.configured.awaits_apply(instance, name)
