@@ -77,8 +77,8 @@ class ConfiguredStack:
         return block is not None and any(_covers(ignored, path) for ignored in block.ignore_changes)
 
     def is_forgotten(self, address: str) -> bool:
-        removed = self.configuration.removed.items()
-        return any(not destroys and is_within(without_keys(address), outer) for outer, destroys in removed)
+        removed, block = self.configuration.removed.items(), without_keys(self.moved.get(address, address))
+        return any(not destroys and is_within(block, outer) for outer, destroys in removed)
 
     def forced_by(self, instance: model.ConfiguredInstance) -> frozenset[str]:
         """The arguments that surely force the replacement of an instance that exists."""
