@@ -12,6 +12,7 @@ from auditor.model.patterns import matches_path
 from auditor.model.settings import Selection
 from auditor.services import catalog
 from auditor.services.acm.certificate import validation_records_in
+from auditor.services.acm.proof import LONGEST_CHAIN, want_proof
 from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import is_distribution_domain
 from auditor.services.fetch_request import FetchRequest
@@ -20,6 +21,9 @@ from auditor.services.s3.replication import destinations
 from auditor.services.s3.resources import bucket_in, region_of_bucket
 from auditor.terraform.change import Action
 from auditor.terraform.state import Instance
+
+# A distribution leads to a certificate, that to its records, and each of those may lead to another.
+_MOST_ROUNDS = 1 + LONGEST_CHAIN
 
 
 class Need(enum.Enum):
@@ -73,8 +77,13 @@ def fetch_inventory(
     inventory = Inventory(stacks=stacks, cloud=cloud, claims=claims, selected=selected, selection=selection)
     # What the states already tell of related objects joins the first round, which takes longest.
     cloud.fetch(_related(inventory, needs, _owned(inventory)))
-    for _ in range(2):  # a distribution leads to a certificate, and that to its records
-        cloud.fetch(_related(inventory, needs, FetchRequest()))
+    fetched = None
+    for _ in range(_MOST_ROUNDS):
+        wants = _related(inventory, needs, FetchRequest())
+        if wants == fetched:
+            break
+        cloud.fetch(wants)
+        fetched = wants
     return inventory
 
 
@@ -120,7 +129,8 @@ def _want_validation_records(inventory: Inventory, wants: FetchRequest) -> None:
             record.name for record in validation_records_in(claim.instance.attributes)
         )
     for certificate in inventory.cloud.acm.certificates.values():
-        wants.names_anywhere.update(record.name for record in certificate.validation_records)
+        for record in certificate.validation_records:
+            want_proof(record, inventory.cloud.route53, wants)
 
 
 def _points_at_distribution(claim: Claim) -> bool:

@@ -26,3 +26,6 @@ class Cloud:
             *(partial(service.fetch, wants) for service in services),
             *(partial(read.fetch, self.live) for read in wants.reads),
         )
+        if wants.if_possible:
+            with self.live.optionally():
+                self.fetch(wants.if_possible)

@@ -27,6 +27,7 @@ class FetchRequest:
     """These names in every zone that could hold them, with any delegation above them."""
     zone_list: bool = False
     health_checks: set[str] = field(default_factory=set)
+    health_check_list: bool = False
 
     certificates: set[str] = field(default_factory=set)
     certificate_tags: set[str] = field(default_factory=set)
@@ -51,3 +52,12 @@ class FetchRequest:
     """Where a state says that they are, which saves a redirect."""
     versioning: dict[str, str | None] = field(default_factory=dict)
     """Buckets, each with a bucket of ours that replicates to it."""
+
+    if_possible: "FetchRequest | None" = None
+
+    @property
+    def optional(self) -> "FetchRequest":
+        """The part of the round that the audit is complete without."""
+        if self.if_possible is None:
+            self.if_possible = FetchRequest(certificate_regions=self.certificate_regions)
+        return self.if_possible

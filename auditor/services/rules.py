@@ -6,7 +6,7 @@ from typing import Any
 
 from auditor.model.keys import Key
 from auditor.model.unknown import UNKNOWN
-from auditor.services.simulated import Refusal, RetryWindow, is_placeholder
+from auditor.services.simulated import Refusal, RetryWindow, World, is_placeholder
 from auditor.terraform.provider_version import Version, VersionRange
 
 UNCONFIRMED = "AWS enforces this, which its documentation does not confirm"
@@ -81,7 +81,7 @@ def _values_at(value: Any, names: list[str]) -> Iterator[Any]:
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     reason: str
-    """A clause that follows "because"."""
+    """A clause that follows "because". It and the fix may have {fields}, which `enforce` fills in."""
     fix: str
     source: str
     """The address of the page, source file or report that says so."""
@@ -91,6 +91,8 @@ class Rule:
     broken: Callable[[Part], object] = lambda _part: False
     """True for a structure that breaks it; a string names the culprit. Effects test what needs live facts."""
     confirmed: bool = True
+    only_if: str | None = None
+    """What else must hold, which cannot be seen: a clause that follows "if"."""
     since: Version | None = None
     before: Version | None = None
     """The provider's versions that it holds for."""
@@ -115,6 +117,8 @@ class Rule:
         if applies is False:
             return None
         conditions = [] if self.confirmed else [UNCONFIRMED]
+        if self.only_if:
+            conditions.append(self.only_if)
         if applies is None:
             conditions.append(f"the AWS provider is {VersionRange(self.since or (0, 0, 0), self.before)}")
         return Refusal(
@@ -127,3 +131,10 @@ class Rule:
             conditions=tuple(conditions),
             source=self.source,
         )
+
+    def enforce(self, world: World, key: Key, snippet: str | None = None, **fields: object) -> None:
+        """Refuse the step that is being played, for a breach that its effects found."""
+        refusal = self.refusal(key, world.provider, snippet=snippet)
+        if refusal:
+            refusal.reason, refusal.fix = self.reason.format(**fields), self.fix.format(**fields)
+        world.refuse(refusal)

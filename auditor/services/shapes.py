@@ -17,6 +17,7 @@ from auditor.services.simulated import Refusal
 from auditor.terraform.change import Change
 
 _NEWER_VALUE = "AWS has not added that value since the installed botocore was released"
+_WIDER_CLASSES = {r"\p{L}": r"\w", r"\p{N}": r"\w", r"\p{Z}": r"\s"}
 _UNITS = {"string": " characters", "list": " members", "map": " members"}
 
 
@@ -41,7 +42,8 @@ def shape_refusals(
     for violation in _violations(shape, members, ()):
         spelled = [arguments.get(member) or xform_name(member) for member in violation.path]
         attribute = next((argument for argument in spelled if argument in change.after), None)
-        shown = next((argument for argument in reversed(spelled) if argument != "items"), name)
+        inner = spelled[spelled.index(attribute) :] if attribute else spelled[-1:]
+        shown = ".".join(dict.fromkeys(argument for argument in inner if argument != "items"))
         yield Refusal(
             key(),
             f"{shown} {violation.what}",
@@ -89,8 +91,12 @@ def _out_of_range(shape: Any, size: float, path: tuple[str, ...]) -> Iterator[_V
 
 @cache
 def _compiled(pattern: str | None) -> re.Pattern[str] | None:
-    """None for a pattern in Java's dialect, such as \\p{L}, which Python cannot read."""
+    """The model's patterns are Java's. None for one that Python cannot read."""
+    if not pattern:
+        return None
+    for java, python in _WIDER_CLASSES.items():
+        pattern = pattern.replace(java, python)
     try:
-        return re.compile(pattern, re.DOTALL) if pattern else None
+        return re.compile(pattern, re.DOTALL)
     except re.error:
         return None

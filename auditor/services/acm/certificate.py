@@ -1,5 +1,6 @@
 """The canonical form of a certificate."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -14,6 +15,7 @@ from auditor.model.unknown import UNKNOWN
 
 ISSUED, PENDING = "ISSUED", "PENDING_VALIDATION"
 _VALIDATION_DOMAIN = "acm-validations."
+_VALIDATION_LABEL = re.compile(r"_[0-9a-f]{32}")
 _LONGEST_SHORT_LIFE = timedelta(days=200)
 
 
@@ -76,7 +78,13 @@ class Certificate:
     """Empty unless it is validated by DNS."""
     in_use_by: tuple[str, ...] = ()
     managed: bool = True
-    """Issued by Amazon, which also renews it."""
+    """Issued by Amazon's public authority."""
+    private: bool = False
+    """Issued by an authority of the account's own. ACM renews these too."""
+    exported: bool = False
+    """It serves somewhere that ACM cannot name, and is renewed for that."""
+    renewal_status: str = ""
+    renewal_failure: str = ""
     created: datetime | None = None
     not_before: datetime | None = None
     not_after: datetime | None = None
@@ -95,6 +103,10 @@ class Certificate:
             for option in options
             if "ResourceRecord" in option and option.get("ValidationMethod", "DNS") == "DNS"
         )
+        renewal = detail.get("RenewalSummary", {})
+        # A certificate is eligible for renewal only while it is in use, or once it has been exported.
+        exportable = not managed or detail.get("Options", {}).get("Export") != "DISABLED"
+        eligible = detail.get("RenewalEligibility") == "ELIGIBLE"
         return cls(
             arn=detail["CertificateArn"],
             names=values["subject_alternative_names"],
@@ -103,12 +115,25 @@ class Certificate:
             validation_records=tuple(sorted(set(records))),
             in_use_by=tuple(detail.get("InUseBy", [])),
             managed=managed,
+            private=detail.get("Type") == "PRIVATE",
+            exported=eligible and exportable and not detail.get("InUseBy"),
+            renewal_status=renewal.get("RenewalStatus", ""),
+            renewal_failure=renewal.get("RenewalStatusReason", ""),
             created=_time(detail.get("CreatedAt")),
             not_before=_time(detail.get("NotBefore")),
             not_after=_time(detail.get("NotAfter")),
             failure=detail.get("FailureReason") or detail.get("RevocationReason") or "",
             values=values,
         )
+
+    @property
+    def serves(self) -> bool:
+        return bool(self.in_use_by) or self.exported
+
+    @property
+    def renews(self) -> bool:
+        """Whether it is of a kind that ACM renews."""
+        return self.managed or self.private
 
     @property
     def region(self) -> str:
@@ -172,7 +197,14 @@ def validated_domain(key: RecordKey, values: Values) -> str | None:
     """The domain that a record proves control of, if it is one of ACM's."""
     if key.type != "CNAME" or not key.name.startswith("_") or values["records"] is UNKNOWN:
         return None
-    return key.name.partition(".")[2] if any(_VALIDATION_DOMAIN in v for v in values["records"]) else None
+    label, _, domain = key.name.partition(".")
+    if _VALIDATION_LABEL.fullmatch(label) or any(map(is_validation_target, values["records"])):
+        return domain
+    return None
+
+
+def is_validation_target(name: str) -> bool:
+    return _VALIDATION_DOMAIN in name
 
 
 def _record(domain: str, name: str, value: str) -> ValidationRecord:

@@ -1,12 +1,13 @@
 """Certificates as they stand partway through an apply, and what keeps one from being issued."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 
 from auditor.model.attributes import Attributes, text
-from auditor.model.keys import CertificateKey
-from auditor.model.names import canonical_name
+from auditor.model.keys import CertificateKey, RecordKey
+from auditor.model.names import canonical_name, suffixes, without_wildcard
 from auditor.model.presence import ABSENT, Reading
+from auditor.services.acm.caa import caa_set_over, permits_amazon
 from auditor.services.acm.certificate import (
     ISSUED,
     PENDING,
@@ -14,13 +15,11 @@ from auditor.services.acm.certificate import (
     ValidationRecord,
     validation_records_in,
 )
-from auditor.services.acm.proof import Proof, Sighting, look_for
-from auditor.services.acm.resources import certificate_arn_in, requested_names
+from auditor.services.acm.proof import Proof, Sighting, look_for, want_proof
+from auditor.services.acm.resources import certificate_arn_in, is_imported, requested_names
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.route53.effects import name_slot
-from auditor.services.route53.resources import key_of_record
-from auditor.services.route53.zone_state import records_at, zones_over
+from auditor.services.route53.zone_state import name_slot, records_at, writes_unplaced_records, zones_over
 from auditor.services.simulated import (
     SimulationContext,
     World,
@@ -31,12 +30,16 @@ from auditor.services.simulated import (
 def planned_certificate(attributes: Attributes) -> Certificate:
     names = [canonical_name(name) for name in requested_names(attributes) or ()]
     records = validation_records_in(attributes)
+    private = bool(text(attributes, "certificate_authority_arn"))
     return Certificate(
         arn=certificate_arn_in(attributes),
         names=frozenset(names),
         domain=next(iter(names), "a name that is not yet known"),
         status=PENDING if records else ISSUED,  # how any other kind gets issued cannot be seen
         validation_records=records,
+        managed=not (private or is_imported(attributes)),
+        private=private,
+        values={"validation_method": text(attributes, "validation_method")},
     )
 
 
@@ -57,7 +60,7 @@ def unproven(world: World, certificate: Certificate) -> Iterator[tuple[Validatio
         return
     for record in certificate.validation_records:
         zones = zones_over(world, record.name)
-        sighting = look_for(record, zones, partial(records_at, world))
+        sighting = look_for(record, zones, partial(records_at, world), world.cloud.route53.zones_read_for)
         if sighting.proof is Proof.OUT_OF_SIGHT and _is_written_astray(record, world):
             sighting = Sighting(Proof.MISSING)
         if sighting.proof not in (Proof.PRESENT, Proof.OUT_OF_SIGHT) and not _may_be_there(
@@ -70,13 +73,41 @@ def want_certificate(arn: str, cloud: Cloud, wants: FetchRequest) -> None:
     if arn and not is_placeholder(arn):
         wants.certificates.add(arn)
         if isinstance(known := cloud.acm.certificate(arn), Certificate) and known.status == PENDING:
-            wants.names_anywhere.update(record.name for record in known.validation_records)
+            for record in known.validation_records:
+                want_proof(record, cloud.route53, wants)
+            want_caa(known.names, cloud, wants)
+
+
+def want_caa(names: Iterable[str], cloud: Cloud, wants: FetchRequest) -> None:
+    for name in map(without_wildcard, names):
+        for zone in cloud.route53.zones.over(name):
+            if not zone.private:
+                wants.optional.names[zone.id].update(suffixes(name))
+
+
+def caa_slots(names: Iterable[str]) -> list[Hashable]:
+    return [("CAA", above) for name in names for above in suffixes(without_wildcard(name))]
+
+
+def forbidding_caa(world: World, certificate: Certificate) -> tuple[str, RecordKey] | None:
+    """A name of a pending certificate that Amazon may not issue for, and the CAA set that says so."""
+    if certificate.status != PENDING:
+        return None
+    for name in sorted(certificate.names):
+        domain = without_wildcard(name)
+        found = caa_set_over(domain, zones_over(world, domain), partial(records_at, world))
+        if found and not permits_amazon(found[1], wildcard=name != domain):
+            return name, found[0]
+    return None
 
 
 def certificate_slots(arn: str, cloud: Cloud) -> list[Hashable]:
     known = cloud.acm.certificates.get(arn)
-    waits_for = known.validation_records if known and known.status == PENDING else ()
-    return [CertificateKey(arn), *(name_slot(record.name) for record in waits_for)] if arn else []
+    slots: list[Hashable] = [CertificateKey(arn)] if arn else []
+    if known and known.status == PENDING:
+        slots += [name_slot(record.name) for record in known.validation_records]
+        slots += caa_slots(known.names)
+    return slots
 
 
 def names_domain(names: set[str], record: ValidationRecord) -> bool:
@@ -86,13 +117,9 @@ def names_domain(names: set[str], record: ValidationRecord) -> bool:
 def _writes_unseen_records(context: SimulationContext) -> bool:
     """Another DNS provider's record, or one of ours whose name is not known, may be the proof."""
     for kind, changes in context.changes_by_type.items():
-        writes = (change for change in changes if change.writes)
-        if kind == "aws_route53_record":
-            if any(key_of_record(change.after, context.cloud) is None for change in writes):
-                return True
-        elif "record" in kind and any(writes):
+        if "record" in kind and kind != "aws_route53_record" and any(change.writes for change in changes):
             return True
-    return False
+    return writes_unplaced_records(context)
 
 
 def _is_written_astray(record: ValidationRecord, world: World) -> bool:

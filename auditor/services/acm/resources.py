@@ -23,6 +23,11 @@ def certificate_arn_in(attributes: Attributes) -> str:
     return text(attributes, "arn") or text(attributes, "id")
 
 
+def is_imported(attributes: Attributes) -> bool:
+    """Whether the certificate is brought along, and not requested from ACM."""
+    return text(attributes, "type") == "IMPORTED" or attributes.get("certificate_body") not in (None, "")
+
+
 def requested_names(attributes: Mapping[str, Any]) -> list[str] | None:
     """The domain and then the other names, or None unless all are known."""
     domain, others = attributes.get("domain_name"), attributes.get("subject_alternative_names")

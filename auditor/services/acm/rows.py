@@ -1,17 +1,19 @@
 """ACM's resource types."""
 
-from auditor.model.attributes import Attributes, text, texts
+from auditor.model.attributes import Attributes, blocks, text, texts
 from auditor.model.finding import Severity
 from auditor.model.names import canonical_name
-from auditor.services.acm.effects import CertificateEffects, ValidationEffects
+from auditor.services.acm.effects import CertificateEffects
 from auditor.services.acm.quirks import CERTIFICATE_QUIRKS
+from auditor.services.acm.requests import CERTIFICATE_REQUESTS
 from auditor.services.acm.resources import (
     NAMES_ARE_A_SET,
     NAMES_HOLD_THE_DOMAIN,
     CertificateResource,
     ValidationResource,
 )
-from auditor.services.replacement import Forces
+from auditor.services.acm.validation import ValidationEffects
+from auditor.services.replacement import REGION, Forces
 from auditor.services.tag_quirks import TAG_QUIRKS
 from auditor.terraform.provider_version import VersionRange
 
@@ -33,6 +35,14 @@ def _names_differ(prior: Attributes, written: Attributes, provider: VersionRange
     return set(stored) | implied != set(wanted) | implied
 
 
+def _options_differ(prior: Attributes, written: Attributes, _provider: VersionRange) -> bool:
+    stored, wanted = (
+        {(text(o, "domain_name"), text(o, "validation_domain")) for o in blocks(side, "validation_option")}
+        for side in (prior, written)
+    )
+    return "validation_option" in prior and stored != wanted
+
+
 ROWS = (
     CertificateResource(
         name="aws_acm_certificate",
@@ -44,8 +54,11 @@ ROWS = (
             Forces(_NAMES, kept_when_unwritten=True, differs=_names_differ),
             Forces("validation_method", kept_when_unwritten=True),
             Forces("key_algorithm", kept_when_unwritten=True),
+            Forces("certificate_authority_arn"),
+            Forces("validation_option", differs=_options_differ),
+            REGION,
         ],
-        requests=(),
+        requests=CERTIFICATE_REQUESTS,
         effects=CertificateEffects(),
         quirks=[*CERTIFICATE_QUIRKS, *TAG_QUIRKS],
     ),
@@ -54,7 +67,7 @@ ROWS = (
         service="acm",
         gone_severity=Severity.MEDIUM,
         id_names_account=True,
-        replacement=[Forces("certificate_arn"), Forces("validation_record_fqdns")],
+        replacement=[Forces("certificate_arn"), Forces("validation_record_fqdns"), REGION],
         requests=(),
         effects=ValidationEffects(),
         quirks=(),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from auditor.model.keys import CertificateKey, DistributionKey, NamedKey
+from auditor.model.keys import CertificateKey, DistributionKey, NamedKey, arn_account
 from auditor.model.presence import ABSENT
 from auditor.services.cloud import Cloud
 from auditor.services.simulated import (
@@ -45,8 +45,13 @@ def held_certificates(value: object, name: str = "") -> set[str]:
     return {value} if isinstance(value, str) and "certificate" in name and ":acm:" in value else set()
 
 
+def is_own_distribution(user: str, certificate_arn: str) -> bool:
+    """API Gateway's and Cognito's edge domains show as distributions too, in accounts of AWS's own."""
+    return ":distribution/" in user and arn_account(user) == arn_account(certificate_arn)
+
+
 def still_uses(user: str, arn: str, world: World) -> bool:
-    if ":cloudfront:" in user:
+    if is_own_distribution(user, arn):
         changed = world.changed(DistributionKey).get(DistributionKey(user.rpartition("/")[2]))
         return changed is None or (changed is not ABSENT and changed.certificate_arn == arn)
     # ACM does not name the resource that Terraform has, so the apply's own holders stand for all other users.
@@ -59,9 +64,8 @@ def still_uses(user: str, arn: str, world: World) -> bool:
 def _holders(context: SimulationContext) -> dict[str, list[Change]]:
     found = defaultdict(list)
     for change in context.changes:
-        if change.mode == "managed" and not change.type.startswith(
-            ("aws_acm_", "aws_cloudfront_distribution")
-        ):
+        audited = change.type.startswith("aws_acm_") or change.type == "aws_cloudfront_distribution"
+        if change.mode == "managed" and not audited:
             for arn in held_certificates(change.before):
                 found[arn].append(change)
     return found

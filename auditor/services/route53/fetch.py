@@ -52,13 +52,14 @@ def fetch_zones(live: Facts, wants: FetchRequest, zones: ZoneIndex) -> None:
     )
 
 
-def fetch_health_checks(live: Facts, ids: set[str]) -> None:
+def fetch_health_checks(live: Facts, ids: set[str], every_account: bool) -> None:
+    """List the accounts' health checks until these are found, and fetch their tags."""
     held = []
     for account in live.accounts:
         checks = live.learn(("health-checks", account), partial(calls.list_health_checks, account=account))
         if isinstance(checks, dict):
             held += [(account, check_id) for check_id in sorted(ids & checks.keys())]
-        if len(held) == len(ids):
+        if len(held) == len(ids) and not every_account:
             break
     _fetch_tags(live, "healthcheck", held)
 

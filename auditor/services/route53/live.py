@@ -1,12 +1,13 @@
 """What Route 53 holds, in canonical form."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from auditor.aws.facts import NOT_ASKED, Fact, Facts
 from auditor.model.diff import Values
 from auditor.model.keys import RecordKey
-from auditor.model.names import is_under
+from auditor.model.names import is_under, suffixes
 from auditor.model.presence import ABSENT, Missing, Reading, Unread
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.fetch import fetch_health_checks, fetch_zones, locate_zones
@@ -23,6 +24,7 @@ class Route53:
     def __init__(self, live: Facts) -> None:
         self._live = live
         self._by_name: dict[Fact, dict[str, Records]] = {}
+        self._parsed: dict[tuple[str, str], dict[RecordKey, Values]] = {}
         self.zones = ZoneIndex(live)
 
     def fetch(self, wants: FetchRequest) -> None:
@@ -30,8 +32,8 @@ class Route53:
         if zone_ids or wants.names_anywhere or wants.zone_list:
             self.zones = locate_zones(self._live, zone_ids)
             fetch_zones(self._live, wants, self.zones)
-        if wants.health_checks:
-            fetch_health_checks(self._live, wants.health_checks)
+        if wants.health_checks or wants.health_check_list:
+            fetch_health_checks(self._live, wants.health_checks, wants.health_check_list)
 
     def zone(self, zone_id: str) -> Reading[Zone]:
         if zone := self.zones.by_id.get(zone_id):
@@ -62,6 +64,24 @@ class Route53:
         looked_up = not listed and self._live.knows("records", zone_id, name)
         by_name = self._indexed(("records", zone_id, name) if looked_up else ("records", zone_id))
         return by_name if isinstance(by_name, Unread) else by_name.get(name, {})
+
+    def zones_read_for(self, name: str) -> list[Zone]:
+        """The zones that could hold a name. Empty unless it has been read in each, with what lies above it."""
+        zones = list(self.zones.over(name))
+        for zone in zones:
+            names = {name, *(above for above in suffixes(name) if len(above) > len(zone.name))}
+            if any(isinstance(self.records_at(zone.id, above), Unread) for above in names):
+                return []
+        return zones
+
+    def values_at(self, zone_id: str, name: str) -> Mapping[RecordKey, Values] | Unread:
+        """As `records_at`, in canonical form. Each step of a simulation asks, so they are parsed once."""
+        if (zone_id, name) not in self._parsed:
+            records = self.records_at(zone_id, name)
+            if isinstance(records, Unread):
+                return records
+            self._parsed[zone_id, name] = {key: record_from_api(record) for key, record in records.items()}
+        return self._parsed[zone_id, name]
 
     def records_in(self, zone_id: str) -> Records | Unread:
         zone = self.zone(zone_id)
@@ -95,6 +115,11 @@ class Route53:
                 tags = tags_from_api(self._live.get("tags", "healthcheck", check_id))
                 return {**HEALTH_CHECK.from_api(checks[check_id]), "tags": tags}
         return unread or self._live.unread_account or (ABSENT if self._live.accounts else NOT_ASKED)
+
+    def health_checks_in(self, account: str) -> Mapping[str, Mapping[str, Any]] | Unread:
+        """Each one's configuration as the API gave it, by id."""
+        checks = self._live.get("health-checks", account)
+        return {} if checks is ABSENT else checks
 
     def _indexed(self, fact: Fact) -> dict[str, Records] | Unread:
         if fact not in self._by_name:

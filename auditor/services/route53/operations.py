@@ -14,11 +14,16 @@ def _first_zone(page: Mapping[str, Any]) -> str:
     return bare_id(page["HostedZones"][0]["Id"])
 
 
+def _first_public_zone(page: Mapping[str, Any]) -> dict[str, str]:
+    public = [zone for zone in page["HostedZones"] if not zone.get("Config", {}).get("PrivateZone")]
+    return {"HostedZoneId": bare_id(public[0]["Id"])}
+
+
 def _on_a_zone(parameter: str, **params: str) -> Probe:
     return Probe(params, "ListHostedZones", lambda page: {parameter: _first_zone(page)})
 
 
-LIST_ZONES = scan_read("route53", "ListHostedZones", "HostedZones", MARKER, probe=Probe(_ONE))
+LIST_ZONES = scan_read("route53", "ListHostedZones", "HostedZones", MARKER, probe=Probe())
 GET_ZONE = scan_read("route53", "GetHostedZone", "HostedZone", probe=_on_a_zone("Id"))
 LIST_RECORDS = scan_read(
     "route53",
@@ -43,4 +48,14 @@ GET_HEALTH_CHECK = scan_read(
     probe=Probe(
         after="ListHealthChecks", naming=lambda page: {"HealthCheckId": page["HealthChecks"][0]["Id"]}
     ),
+)
+LIST_DELEGATION_SETS = scan_read(
+    "route53", "ListReusableDelegationSets", "DelegationSets", MARKER, probe=Probe(_ONE), optional=True
+)
+GET_DNSSEC = scan_read(
+    "route53",
+    "GetDNSSEC",
+    "Status",
+    probe=Probe(after="ListHostedZones", naming=_first_public_zone),
+    optional=True,
 )

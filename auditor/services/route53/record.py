@@ -127,6 +127,10 @@ def routing(values: Values) -> str:
     return next(policies, "simple")
 
 
+def is_routing_known(values: Values) -> bool:
+    return routing(values) != "simple" or all(values[name] is not UNKNOWN for name in _ROUTING_POLICIES)
+
+
 def target(key: RecordKey, values: Values) -> str | None:
     """The name that an alias or CNAME leads to."""
     if isinstance(alias := values["alias"], dict):

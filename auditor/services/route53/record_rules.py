@@ -1,24 +1,132 @@
-"""What Route 53 refuses when a record is written."""
+"""What Route 53 refuses of a record, given what its zone holds."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
-from auditor.model.attributes import blocks, text, texts
+from auditor.model.attributes import text, texts
 from auditor.model.diff import Values
-from auditor.model.keys import RecordKey, RecordListKey
-from auditor.model.names import is_under
-from auditor.services.route53.exclusive import listed_api_records
-from auditor.services.route53.record import routing
-from auditor.services.route53.record_values import QUOTED_TYPES, as_sent, character_strings
+from auditor.model.keys import RecordKey
+from auditor.model.names import is_under, suffixes
+from auditor.model.presence import ABSENT
+from auditor.model.unknown import is_known
+from auditor.services.citations import measured, provider_issue, provider_source, route53_api, route53_guide
+from auditor.services.route53.health_check_effects import health_check_now
+from auditor.services.route53.record import is_routing_known, routing
 from auditor.services.route53.zone import Zone
-from auditor.services.simulated import Refusal
+from auditor.services.rules import Rule, is_pending
+from auditor.services.simulated import SimulationContext, World
 from auditor.terraform.change import Change
 
-_LONGEST_STRING = 255
-_QUOTED_STRINGS = re.compile(r'\s*(?:"(?:[^"\\]|\\.)*"\s*)+', re.DOTALL)
+REPLACES_FOR_TYPE = ((6, 4, 0), (6, 53, 0))
+"""A change of type is one atomic batch but in these versions. The fix's exact release is not confirmed."""
+
+_REFERENCE = route53_api("ResourceRecordSet")
+_ONE_FOR_EACH = {
+    "latency_routing_policy": "region",
+    "failover_routing_policy": "failover type",
+    "geolocation_routing_policy": "location",
+}
+_MOST_OF_A_NAME, _MOST_BY_PROXIMITY = 100, 30
+
+_KEY_IN_CAPITALS = Rule(
+    reason="ACM stores {name} in lower case, so for_each no longer has that key when the record is written",
+    fix="Write the names of {certificate} in lower case.",
+    source=provider_source("acm/certificate.go"),
+)
+_OUTSIDE = Rule(
+    reason="the name is outside zone {zone}, and ends so like it that the provider does not append it",
+    fix="Write the name in full, or use the zone that it belongs to.",
+    attribute="name",
+    source=provider_source("route53/record.go"),
+)
+_CNAME_AT_APEX = Rule(
+    reason="a zone's apex cannot be a CNAME",
+    fix="Use an A record with an `alias` block at the apex.",
+    attribute="type",
+    source=route53_guide("ResourceRecordTypes"),
+)
+_ONLY_AT_OR_BELOW = Rule(
+    reason="an SOA record belongs at a zone's apex, and a DS record in the zone above",
+    fix="Write it into the zone that it belongs to.",
+    attribute="type",
+    confirmed=False,
+    source=route53_guide("ResourceRecordTypes"),
+)
+_BY_ADDRESS_IN_PRIVATE = Rule(
+    reason="a private zone cannot route by IP address",
+    fix="Use another routing policy, or a public zone.",
+    attribute="cidr_routing_policy",
+    source=measured("cidr-private-zone"),
+)
+_BESIDE_CNAME = Rule(
+    reason="{other} is there, and a CNAME cannot share its name with another type",
+    fix="{remedy}",
+    attribute="type",
+    source=route53_guide("ResourceRecordTypes"),
+)
+_MIXED_ROUTING = Rule(
+    reason="{other} uses {theirs} routing, which cannot stand beside {ours} routing",
+    fix=(
+        "Take two applies: change the routing policy in place while the name "
+        "has one record, and add or remove the others in the other apply."
+    ),
+    attribute="set_identifier",
+    source=_REFERENCE,
+)
+_SAME_PLACE = Rule(
+    reason="{other} has the same {place} at that point, and each can have only one record",
+    fix="Give each record its own. To swap two, move one to an unused value or remove it in an earlier apply.",
+    attribute="set_identifier",
+    source=_REFERENCE,
+)
+_MIXED_TTLS = Rule(
+    reason="{other} has another TTL at that point, and weighted records of one name must share theirs",
+    fix=(
+        "The provider sends each record alone, so change all their TTLs in one batch "
+        "with `aws route53 change-resource-record-sets`, and then apply."
+    ),
+    attribute="ttl",
+    source=provider_issue(1961),
+)
+_MIXED_COLLECTIONS = Rule(
+    reason="{other} uses another CIDR collection, and records of one name must share theirs",
+    fix="Put all their locations into one collection.",
+    attribute="cidr_routing_policy",
+    source=measured("cidr-same-collection-in-group"),
+)
+_TOO_MANY = Rule(
+    reason="one name and type can have at most {most} records with {ours} routing",
+    fix="Nest them: point a few aliases at other names that share the records out.",
+    source=route53_guide("DNSLimitations"),
+)
+_ALIAS_ACROSS_ZONES = Rule(
+    reason="an alias cannot point at a record of another hosted zone",
+    fix="Use a CNAME, or point the alias at what that record points at.",
+    attribute="alias",
+    source=route53_api("AliasTarget"),
+)
+_ALIAS_OUTSIDE = Rule(
+    reason="the alias gives its own zone as its target's, and the target does not lie in {zone}",
+    fix="Take zone_id from what the alias points at, such as hosted_zone_id of a distribution.",
+    attribute="alias",
+    source=route53_api("AliasTarget"),
+)
+_ALIAS_TO_NOTHING = Rule(
+    reason="the zone has no other {type} record at {target} at that point, which an alias of that type needs",
+    fix="Create the target first, by taking the alias's name from that record's fqdn, and give both one type.",
+    attribute="alias",
+    source=route53_api("AliasTarget"),
+)
+_HEALTH_CHECK_GONE = Rule(
+    reason="its health check does not exist at that point",
+    fix="Take health_check_id from the aws_route53_health_check, or take it off.",
+    attribute="health_check_id",
+    source=route53_api("ChangeResourceRecordSets"),
+)
+_HEALTH_CHECK_UNSEEN = replace(_HEALTH_CHECK_GONE, only_if="the health check is in no other account")
 
 
-def check_instance_key(change: Change, key: RecordKey, certificate: Change | None) -> None:
+def check_instance_key(change: Change, key: RecordKey, certificate: Change | None, world: World) -> None:
     """`for_each` over a new certificate's options has its names as written, and ACM lowers them."""
     name = change.key
     if isinstance(name, str) and name != name.lower() and certificate and certificate.creates:
@@ -27,69 +135,104 @@ def check_instance_key(change: Change, key: RecordKey, certificate: Change | Non
             *texts(certificate.after, "subject_alternative_names"),
         ]
         if name in written:
-            reason = (
-                f"ACM stores {name} in lower case, "
-                "so for_each no longer has that key when the record is written"
-            )
-            raise Refusal(key, reason, f"Write the names of {certificate.address} in lower case.")
+            _KEY_IN_CAPITALS.enforce(world, key, name=name, certificate=certificate.address)
 
 
-def check_text(change: Change, key: RecordKey) -> None:
-    for value in texts(change.after, "records") if key.type in QUOTED_TYPES else ():
-        sent = as_sent(key.type, value)
-        if not _QUOTED_STRINGS.fullmatch(sent) and re.search(r'^"|"$', value):
-            reason = "a value brings quotes of its own, and the provider adds another pair"
-            raise Refusal(key, reason, "Take the outer quotes off the value.", "records")
-        if any(len(string) > _LONGEST_STRING for string in character_strings(sent)):
-            reason = (
-                f"a value has more than {_LONGEST_STRING} characters "
-                "in one string, and the provider never splits it"
-            )
-            fix = f'Put \\"\\" into the value at least every {_LONGEST_STRING} characters.'
-            raise Refusal(key, reason, fix, "records")
-
-
-def check_list(change: Change, zone: Zone, listed: Iterable[RecordKey]) -> None:
-    """An exclusive list does not see the zone's own records, and sends its values as they are written."""
-    key = RecordListKey(zone.id)
-    for own in filter(zone.is_built_in, listed):
-        reason = f"it lists {own}, which the provider does not see and so tries to create"
-        raise Refusal(
-            key, reason, "Take the apex NS and SOA off the list; they are never swept.", "resource_record_set"
-        )
-    for record in listed_api_records(change.after):
-        values = [text(item, "Value") for item in blocks(record, "ResourceRecords")]
-        if record.get("Type") in QUOTED_TYPES and not all(
-            map(_QUOTED_STRINGS.fullmatch, filter(None, values))
-        ):
-            reason = f"a TXT value of {record.get('Name')} has no quotes, and this resource adds none"
-            raise Refusal(key, reason, 'Put \\" at both ends of the value.', "resource_record_set")
-
-
-def check_place(key: RecordKey, zone: Zone) -> None:
+def check_place(key: RecordKey, values: Values, zone: Zone, world: World) -> None:
     if not is_under(key.name, zone.name):
-        reason = (
-            f"the name is outside zone {zone.name}, and ends so like it that the provider does not append it"
-        )
-        raise Refusal(key, reason, "Write the name in full, or use the zone that it belongs to.", "name")
-    if key.type == "CNAME" and key.name == zone.name:
-        reason = "a zone's apex cannot be a CNAME"
-        raise Refusal(key, reason, "Use an A record with an `alias` block at the apex.", "type")
+        _OUTSIDE.enforce(world, key, zone=zone.name)
+    at_apex = key.name == zone.name
+    if key.type == "CNAME" and at_apex:
+        _CNAME_AT_APEX.enforce(world, key)
+    if key.type == ("DS" if at_apex else "SOA"):
+        _ONLY_AT_OR_BELOW.enforce(world, key)
+    if zone.private and isinstance(values["cidr_routing_policy"], dict):
+        _BY_ADDRESS_IN_PRIVATE.enforce(world, key)
 
 
-def check_neighbours(key: RecordKey, values: Values, neighbours: dict[RecordKey, Values]) -> None:
-    for other, theirs in neighbours.items():
+def check_neighbours(key: RecordKey, values: Values, there: Mapping[RecordKey, Values], world: World) -> None:
+    """`there` holds the records at the same name."""
+    ours, siblings = routing(values), 0
+    for other, theirs in there.items():
         if other.type != key.type and "CNAME" in (other.type, key.type):
-            reason = f"{other} is there, and a CNAME cannot share its name with another type"
-            fix = (
-                "Change `type` on the resource that has the name now, which swaps both in one batch, "
-                "or remove the other record in an earlier apply."
-            )
-            raise Refusal(key, reason, fix, "type")
-        if other.type == key.type and other != key and (ours := routing(values)) != routing(theirs):
-            reason = f"{other} uses {routing(theirs)} routing, which cannot stand beside {ours} routing"
-            fix = (
-                "Take two applies: change the routing policy in place while the name "
-                "has one record, and add or remove the others in the other apply."
-            )
-            raise Refusal(key, reason, fix, "set_identifier")
+            _BESIDE_CNAME.enforce(world, key, other=other, remedy=_how_to_swap(world))
+        if other.type != key.type or other == key:
+            continue
+        siblings += 1
+        if ours != routing(theirs) and is_routing_known(values) and is_routing_known(theirs):
+            _MIXED_ROUTING.enforce(world, key, other=other, theirs=routing(theirs), ours=ours)
+        _check_sibling(key, values, other, theirs, world)
+    most = _MOST_BY_PROXIMITY if ours == "geoproximity" else _MOST_OF_A_NAME
+    if siblings >= most and key not in there:
+        _TOO_MANY.enforce(world, key, most=most, ours=ours)
+
+
+def _check_sibling(key: RecordKey, values: Values, other: RecordKey, theirs: Values, world: World) -> None:
+    for policy, place in _ONE_FOR_EACH.items():
+        if isinstance(values[policy], dict) and values[policy] == theirs[policy] and is_known(values[policy]):
+            _SAME_PLACE.enforce(world, key, other=other, place=place)
+    have_ttls = values["alias"] is None and theirs["alias"] is None
+    if routing(values) == "weighted" and have_ttls and _surely_differ(values["ttl"], theirs["ttl"]):
+        _MIXED_TTLS.enforce(world, key, other=other)
+    cidr = values["cidr_routing_policy"], theirs["cidr_routing_policy"]
+    if all(isinstance(one, dict) for one in cidr) and _surely_differ(*(one["collection_id"] for one in cidr)):
+        _MIXED_COLLECTIONS.enforce(world, key, other=other)
+
+
+def _surely_differ(*values: object) -> bool:
+    return not any(map(is_pending, values)) and len(set(values)) > 1
+
+
+def _how_to_swap(world: World) -> str:
+    if world.provider.within(*REPLACES_FOR_TYPE):
+        return (
+            "This provider changes a type by replacing the record, so the old one must go first: take "
+            "create_before_destroy off, or remove the other record in an earlier apply."
+        )
+    return (
+        "Change `type` on the resource that has the name now, which swaps both in one batch, "
+        "or remove the other record in an earlier apply."
+    )
+
+
+def names_answering(target: str, zone_name: str) -> list[str]:
+    """The target, and each wildcard that could answer for it."""
+    return [target, *(f"*.{above}" for above in list(suffixes(target))[1:] if is_under(above, zone_name))]
+
+
+def check_alias(
+    key: RecordKey,
+    values: Values,
+    zone: Zone,
+    world: World,
+    held_at: Callable[[str], Iterable[RecordKey] | None],
+) -> None:
+    """`held_at` gives the zone's records at a name, or None if they cannot all be known."""
+    alias = values["alias"]
+    if not isinstance(alias, dict) or is_pending(alias["zone_id"]):
+        return
+    if alias["zone_id"] != zone.id and alias["zone_id"] in world.cloud.route53.zones.by_id:
+        _ALIAS_ACROSS_ZONES.enforce(world, key)
+    target = alias["name"]
+    if alias["zone_id"] != zone.id or is_pending(target):
+        return
+    if not is_under(target, zone.name):
+        _ALIAS_OUTSIDE.enforce(world, key, zone=zone.name)
+    for name in names_answering(target, zone.name):
+        found = held_at(name)
+        if found is None or any(other.type == key.type and name != key.name for other in found):
+            return
+    _ALIAS_TO_NOTHING.enforce(world, key, type=key.type, target=target)
+
+
+def check_health_check(key: RecordKey, values: Values, world: World) -> None:
+    """Another account's health check can be used too, so only one that a state holds is surely gone."""
+    check_id = values["health_check_id"]
+    if is_pending(check_id) or not check_id or health_check_now(world, check_id) is not ABSENT:
+        return
+    held = check_id in world.context.once(_held_health_checks)
+    (_HEALTH_CHECK_GONE if held else _HEALTH_CHECK_UNSEEN).enforce(world, key)
+
+
+def _held_health_checks(context: SimulationContext) -> set[str]:
+    return {text(instance.attributes, "id") for instance in context.instances_of("aws_route53_health_check")}

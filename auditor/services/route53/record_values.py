@@ -6,7 +6,7 @@ import re
 from auditor.model.names import canonical_name
 
 QUOTED_TYPES = frozenset({"TXT", "SPF"})
-_NAME_TYPES = frozenset({"CNAME", "NS", "PTR", "MX", "SRV", "SOA"})
+NAME_TYPES = frozenset({"CNAME", "NS", "PTR", "MX", "SRV", "SOA"})
 _CASELESS_TYPES = frozenset({"DS", "SSHFP", "TLSA"})
 _NAME_POSITION = {"HTTPS": 1, "SVCB": 1, "NAPTR": 5}
 _WORD = re.compile(r'(?:"(?:[^"\\]|\\.)*"|\S)+', re.DOTALL)
@@ -18,7 +18,7 @@ def canonical_value(record_type: str, value: str) -> str:
     """`value` is in the API's spelling."""
     if record_type in QUOTED_TYPES:
         return b"".join(character_strings(value)).decode(errors="backslashreplace")
-    if record_type in _NAME_TYPES:
+    if record_type in NAME_TYPES:
         return " ".join(canonical_name(word) or "." for word in value.split())
     if record_type == "AAAA":
         return canonical_address(value)

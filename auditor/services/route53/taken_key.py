@@ -3,6 +3,7 @@
 from auditor.model.attributes import Attributes
 from auditor.model.keys import Key, RecordKey
 from auditor.services.route53.resources import key_of_record
+from auditor.services.route53.zone_state import records_at
 from auditor.services.simulated import Refusal, SimulationContext, World, is_placeholder
 from auditor.terraform.address import local_address
 from auditor.terraform.change import Action, Change
@@ -28,6 +29,10 @@ def refusal_of_taken(change: Change, key: RecordKey, certificate: Change | None,
         return _written_twice(change, writer, key, certificate)
     if is_placeholder(key.zone_id):
         return Refusal(key, "Route 53 creates that record with the zone", "Set allow_overwrite = true.")
+    held = records_at(world, key.zone_id, key.name).get(key, {})
+    if held.get("traffic_policy_instance_id"):
+        fix = "Delete that traffic policy instance in an earlier apply, or change the policy instead."
+        return Refusal(key, "a traffic policy instance holds that name and type", fix)
     holder = world.context.once(_destroyers).get(key)
     if holder is change:
         reason = (

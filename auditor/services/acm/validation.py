@@ -1,0 +1,165 @@
+"""`aws_acm_certificate_validation`, which sends nothing and waits for its certificate to be issued."""
+
+from auditor.model.attributes import text, texts
+from auditor.model.keys import CertificateKey
+from auditor.model.names import canonical_name, is_under
+from auditor.model.presence import ABSENT
+from auditor.model.unknown import is_known
+from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
+from auditor.services.acm.issuance import (
+    certificate_now,
+    certificate_slots,
+    forbidding_caa,
+    names_domain,
+    unproven,
+    want_certificate,
+)
+from auditor.services.acm.proof import Proof
+from auditor.services.acm.resources import certificate_arn_in
+from auditor.services.citations import acm_guide, provider_issue, provider_source
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.rules import Rule
+from auditor.services.simulated import (
+    Effects,
+    Footprint,
+    RetryWindow,
+    SimulationContext,
+    World,
+    is_placeholder,
+)
+from auditor.terraform.change import Change
+from auditor.terraform.snippets import command
+
+_FQDNS = "validation_record_fqdns"
+_SOURCE = provider_source("acm/certificate_validation.go")
+_AMAZONS_OWN = ("amazonaws.com", "cloudfront.net", "elasticbeanstalk.com")
+_STATES = {
+    Proof.WRONG: "has the wrong value",
+    Proof.ONLY_PRIVATE: "is only in a private zone, which ACM cannot see",
+    Proof.MISSING: "is in no public zone that answers for it",
+}
+
+_NO_CERTIFICATE = Rule(
+    reason="its certificate does not exist",
+    fix="Correct certificate_arn.",
+    attribute="certificate_arn",
+    source=_SOURCE,
+)
+_OTHER_REGION = Rule(
+    reason="it looks for its certificate in {own}, and that is in {region}",
+    fix="Give it the same provider, or the same region, as the certificate.",
+    attribute="certificate_arn",
+    source=provider_issue(41990),
+)
+_NOT_PUBLIC = Rule(
+    reason="its certificate is imported or private, and the provider validates only those that Amazon issues",
+    fix="Delete this resource, and use the certificate's own arn.",
+    attribute="certificate_arn",
+    source=_SOURCE,
+)
+_DEAD = Rule(
+    reason="{certificate} is {status}, and can never be issued",
+    fix="Repair its DNS or CAA records, then replace the certificate.",
+    source=provider_issue(17799),
+)
+_BY_MAIL = Rule(
+    reason=f"its certificate is validated by mail, for which the provider takes no {_FQDNS}",
+    fix=f'Delete {_FQDNS}, or give the certificate validation_method = "DNS".',
+    attribute=_FQDNS,
+    source=_SOURCE,
+)
+_UNLISTED = Rule(
+    reason=f"{_FQDNS} has no record for {{domain}}",
+    fix="Give every name of the certificate a record, with for_each over domain_validation_options.",
+    attribute=_FQDNS,
+    source=_SOURCE,
+)
+_AMAZONS_NAME = Rule(
+    reason="ACM issues no certificate for {name}, which is under a domain of Amazon's own",
+    fix="Use a name under a domain of yours.",
+    source=acm_guide("acm-public-certificates"),
+)
+_UNPROVEN = Rule(
+    reason="the validation record for {domain} {state}, so it waits 75 minutes in vain",
+    fix="Write the validation record for {domain} into {zone}.",
+    retry_window=RetryWindow.LONG,
+    source=provider_issue(9338),
+)
+_FORBIDDEN = Rule(
+    reason="{record} does not let Amazon issue a certificate for {name}",
+    fix='Add 0 {tag} "amazon.com" to that record, and have the certificate depend on it.',
+    source=acm_guide("troubleshooting-caa"),
+)
+
+
+class ValidationEffects(Effects):
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if change.creates:
+            want_certificate(text(change.after, "certificate_arn"), cloud, wants)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        return Footprint(reads=certificate_slots(text(change.after, "certificate_arn"), cloud))
+
+    def write(self, change: Change, world: World) -> None:
+        key = CertificateKey(text(change.after, "certificate_arn"))
+        if not change.creates or not key.id:
+            return
+        certificate = certificate_now(world, key.id)
+        if certificate is ABSENT:
+            _NO_CERTIFICATE.enforce(world, key)
+        if not isinstance(certificate, Certificate):
+            return
+        region = world.context.once(_regions_of_new_certificates).get(key.id, certificate.region)
+        if region and change.region and region != change.region:
+            _OTHER_REGION.enforce(world, key, own=change.region, region=region)
+        if not certificate.managed:
+            _NOT_PUBLIC.enforce(world, key)
+        if certificate.status not in (ISSUED, PENDING):
+            _DEAD.enforce(
+                world, key, _replace(key, world), certificate=certificate, status=certificate.status
+            )
+        _check_listed(change, key, certificate, world)
+        _check_issuance(key, certificate, world)
+
+
+def _regions_of_new_certificates(context: SimulationContext) -> dict[str, str]:
+    changes = context.changes_by_type["aws_acm_certificate"]
+    return {certificate_arn_in(change.after): change.region for change in changes if change.creates}
+
+
+def _check_listed(change: Change, key: CertificateKey, certificate: Certificate, world: World) -> None:
+    written = change.after.get(_FQDNS)
+    if isinstance(written, list) and written and certificate.values.get("validation_method") == "EMAIL":
+        _BY_MAIL.enforce(world, key)
+    listed = {canonical_name(name) for name in texts(change.after, _FQDNS)}
+    if not listed or not is_known(written):
+        return
+    for record in certificate.validation_records:
+        may_be_listed = is_placeholder(record.name) and names_domain(listed, record)
+        if record.name not in listed and not may_be_listed:
+            _UNLISTED.enforce(world, key, domain=record.domain)
+
+
+def _check_issuance(key: CertificateKey, certificate: Certificate, world: World) -> None:
+    for name in sorted(certificate.names):
+        if certificate.status == PENDING and any(is_under(name, domain) for domain in _AMAZONS_OWN):
+            _AMAZONS_NAME.enforce(world, key, name=name)
+    for record, sighting in unproven(world, certificate):
+        zone = (
+            f"the public zone {sighting.zone.name}"
+            if sighting.zone
+            else f"the public zone of {record.domain}"
+        )
+        _UNPROVEN.enforce(world, key, domain=record.domain, state=_STATES[sighting.proof], zone=zone)
+    forbidden = forbidding_caa(world, certificate)
+    if forbidden:
+        name, caa = forbidden
+        _FORBIDDEN.enforce(world, key, record=caa, name=name, tag="issuewild" if "*" in name else "issue")
+
+
+def _replace(key: CertificateKey, world: World) -> str | None:
+    for instance in world.context.instances_of("aws_acm_certificate"):
+        if certificate_arn_in(instance.attributes) == key.id:
+            return command("apply", f"-replace={instance.address}")
+    return None

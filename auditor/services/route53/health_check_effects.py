@@ -1,0 +1,97 @@
+"""What an apply does to health checks, of which a calculated one holds others."""
+
+from collections import defaultdict
+
+from auditor.model.attributes import text, texts
+from auditor.model.diff import Values
+from auditor.model.keys import HealthCheckKey
+from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.services.citations import measured
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.route53.health_check import HEALTH_CHECK
+from auditor.services.route53.health_check_request import CALCULATED
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects, Footprint, SimulationContext, Verb, World, placeholder
+from auditor.terraform.change import Change
+
+_CHILDREN = "child_healthchecks"
+_CREATE_FIRST = "lifecycle {\n  create_before_destroy = true\n}"
+
+_STILL_A_CHILD = Rule(
+    reason="calculated health check {parent} still lists it at that point",
+    fix=(
+        "Give it create_before_destroy, so that its parent is updated first. "
+        "To remove it, take it off the parent in an earlier apply."
+    ),
+    source="https://github.com/hashicorp/terraform/issues/22171",
+)
+_NO_SUCH_CHILD = Rule(
+    reason="its child {child} does not exist at that point, or is itself calculated",
+    fix="List only health checks of an endpoint or an alarm, by their resources' ids.",
+    attribute=_CHILDREN,
+    source=measured("healthcheck-calculated-child-calculated"),
+)
+
+
+class HealthCheckEffects(Effects):
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if change.destroys or _new_children(change):
+            wants.optional.health_check_list = True
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        children = {*texts(change.before, _CHILDREN), *texts(change.after, _CHILDREN)}
+        own = [HealthCheckKey(text(change.before, "id"))] if change.before else []
+        return Footprint(own, map(HealthCheckKey, children))
+
+    def write(self, change: Change, world: World) -> None:
+        key = HealthCheckKey(placeholder(change.address) if change.creates else text(change.before, "id"))
+        for child_id in _new_children(change):
+            child = health_check_now(world, child_id)
+            if child is ABSENT or (isinstance(child, dict) and child["type"] == CALCULATED):
+                _NO_SUCH_CHILD.enforce(world, key, child=child_id)
+        # A child whose id is not yet known is none of those that exist.
+        after = change.after | {_CHILDREN: texts(change.after, _CHILDREN)}
+        values = HEALTH_CHECK.from_terraform(after, from_config=True)
+        if change.creates:
+            world.put(change, Verb.CREATED, key, ABSENT, values)
+        else:
+            world.put(change, Verb.UPDATED, key, HEALTH_CHECK.from_terraform(change.before), values)
+
+    def destroy(self, change: Change, world: World) -> None:
+        """Route 53 deletes one that records still use."""
+        key = HealthCheckKey(text(change.before, "id"))
+        for parent in _parents(world, key.id):
+            _STILL_A_CHILD.enforce(world, key, _CREATE_FIRST, parent=parent)
+        world.remove(change, key, HEALTH_CHECK.from_terraform(change.before))
+
+
+def health_check_now(world: World, check_id: str) -> Reading[Values]:
+    return world.get(HealthCheckKey(check_id), lambda: world.cloud.route53.health_check(check_id))
+
+
+def _new_children(change: Change) -> list[str]:
+    if not change.writes or text(change.after, "type").upper() != CALCULATED:
+        return []
+    had = [] if change.creates else texts(change.before, _CHILDREN)
+    return [child for child in texts(change.after, _CHILDREN) if child not in had]
+
+
+def _parents(world: World, child: str) -> list[str]:
+    for account in world.cloud.live.accounts:
+        world.looked_at(world.cloud.route53.health_checks_in(account))
+    changed = world.changed(HealthCheckKey)
+    live = world.context.once(_live_parents).get(child, [])
+    written = [key.id for key, now in changed.items() if isinstance(now, dict) and child in now[_CHILDREN]]
+    return [parent for parent in live if HealthCheckKey(parent) not in changed] + written
+
+
+def _live_parents(context: SimulationContext) -> dict[str, list[str]]:
+    parents = defaultdict(list)
+    for account in context.cloud.live.accounts:
+        checks = context.cloud.route53.health_checks_in(account)
+        if not isinstance(checks, Unread):
+            for check_id, config in checks.items():
+                for child in config.get("ChildHealthChecks", ()):
+                    parents[child].append(check_id)
+    return parents

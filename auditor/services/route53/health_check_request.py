@@ -1,0 +1,244 @@
+"""What the provider sends to create or update a health check, and what is refused on its face."""
+
+import ipaddress
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from auditor.model.attributes import Attributes, text
+from auditor.model.unknown import UNKNOWN
+from auditor.services.citations import measured, provider_issue, route53_api
+from auditor.services.members import sent_flag, sent_number, sent_set, sent_text
+from auditor.services.request import Members, Request
+from auditor.services.route53.record_values import canonical_address
+from auditor.services.rules import Part, Rule
+from auditor.terraform.change import Change
+from auditor.terraform.provider_version import VersionRange
+
+CALCULATED, METRIC, RECOVERY = "CALCULATED", "CLOUDWATCH_METRIC", "RECOVERY_CONTROL"
+_REGIONS_ARE_COMPUTED = (6, 29, 0)
+
+_MEMBERS: dict[str, tuple[str, Callable[[Attributes, str], Any]]] = {
+    "IPAddress": ("ip_address", sent_text),
+    "Port": ("port", sent_number),
+    "ResourcePath": ("resource_path", sent_text),
+    "FullyQualifiedDomainName": ("fqdn", sent_text),
+    "SearchString": ("search_string", sent_text),
+    "RequestInterval": ("request_interval", sent_number),
+    "FailureThreshold": ("failure_threshold", sent_number),
+    "MeasureLatency": ("measure_latency", sent_flag),
+    "Inverted": ("invert_healthcheck", sent_flag),
+    "Disabled": ("disabled", sent_flag),
+    "HealthThreshold": ("child_health_threshold", partial(sent_number, even_zero=True)),
+    "ChildHealthChecks": ("child_healthchecks", sent_set),
+    "EnableSNI": ("enable_sni", sent_flag),
+    "Regions": ("regions", sent_set),
+    "InsufficientDataHealthStatus": ("insufficient_data_health_status", sent_text),
+    "RoutingControlArn": ("routing_control_arn", sent_text),
+}
+_ARGUMENTS = {member: argument for member, (argument, _) in _MEMBERS.items()} | {
+    "AlarmIdentifier": "cloudwatch_alarm_name",
+    "Name": "cloudwatch_alarm_name",
+    "Region": "cloudwatch_alarm_region",
+}
+_ONLY_FOR = {
+    "HealthThreshold": CALCULATED,
+    "ChildHealthChecks": CALCULATED,
+    "AlarmIdentifier": METRIC,
+    "InsufficientDataHealthStatus": METRIC,
+    "RoutingControlArn": RECOVERY,
+}
+"""What the provider leaves out when it creates a check of another type."""
+_OF_AN_ENDPOINT = (
+    *("IPAddress", "Port", "ResourcePath", "FullyQualifiedDomainName", "SearchString"),
+    *("RequestInterval", "FailureThreshold", "MeasureLatency", "EnableSNI", "Regions"),
+)
+_NEVER_EMPTIED = ("Port", "Regions", "InsufficientDataHealthStatus")
+_FOR_EXAMPLES = [
+    ipaddress.ip_network(net)
+    for net in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
+]
+
+
+def _config(check: Attributes) -> Members:
+    config = {member: read(check, argument) for member, (argument, read) in _MEMBERS.items()}
+    alarm = {part: sent_text(check, f"cloudwatch_alarm_{part.lower()}") for part in ("Name", "Region")}
+    config["Type"] = text(check, "type").upper() or UNKNOWN
+    config["AlarmIdentifier"] = alarm if config["Type"] == METRIC or set(alarm.values()) != {None} else None
+    return config
+
+
+def _created(change: Change, _provider: VersionRange) -> Members | None:
+    if not change.creates:
+        return None
+    config = _config(change.after)
+    for member, kind in _ONLY_FOR.items():
+        if config["Type"] != kind:
+            config[member] = None
+    if config["Type"] in (CALCULATED, METRIC):
+        config["MeasureLatency"] = None
+    return {"HealthCheckConfig": config}
+
+
+def _updated(change: Change, provider: VersionRange) -> Members | None:
+    """The members that change, with `Type`. `Emptied` names those that go, which are sent as zero values."""
+    if change.creates:
+        return None
+    computed = {"enable_sni", "failure_threshold"}
+    if not provider.within(None, _REGIONS_ARE_COMPUTED):
+        computed.add("regions")
+    kept = {name: change.before.get(name) for name in computed if change.after.get(name) is None}
+    before, after = _config(change.before), _config(change.after | kept)
+    changed = {
+        member: value for member, value in after.items() if _spelled(value) != _spelled(before[member])
+    }
+    if not changed:
+        return None
+    return changed | {
+        "Type": before["Type"],
+        "Emptied": [member for member, value in changed.items() if value is None],
+        "Before": before,
+        "After": after,
+    }
+
+
+def _spelled(value: object) -> object:
+    if isinstance(value, list):
+        return set(value)
+    if isinstance(value, str):
+        return canonical_address(value)
+    return None if value == 0 else value
+
+
+def _watches_endpoint(config: Part) -> bool:
+    return config["Type"] not in (CALCULATED, METRIC, RECOVERY)
+
+
+def _first_sent(config: Part, members: tuple[str, ...]) -> str | None:
+    """The argument behind the first of them that surely is sent."""
+    return next((_ARGUMENTS[member] for member in members if any(config.each(member))), None)
+
+
+def _out_of_place(config: Part) -> str | None:
+    kind = config["Type"]
+    if not _watches_endpoint(config):
+        others = tuple(member for member, only in _ONLY_FOR.items() if only != kind)
+        return _first_sent(config, (*_OF_AN_ENDPOINT, *others))
+    refused = list(_ONLY_FOR)
+    if not kind.endswith("STR_MATCH"):
+        refused.append("SearchString")
+    if not kind.startswith("HTTPS"):
+        refused.append("EnableSNI")
+    if kind == "TCP":
+        refused.append("ResourcePath")
+    return _first_sent(config, tuple(refused))
+
+
+def _lacking(config: Part) -> str | None:
+    kind = config["Type"]
+    if _watches_endpoint(config) and "IPAddress" not in config and "FullyQualifiedDomainName" not in config:
+        return "fqdn or ip_address"
+    needed = {"TCP": "Port", CALCULATED: "HealthThreshold", RECOVERY: "RoutingControlArn"}.get(kind)
+    if kind.endswith("STR_MATCH"):
+        needed = "SearchString"
+    return _ARGUMENTS[needed] if needed and needed not in config else None
+
+
+def _is_unreachable(config: Part) -> bool:
+    try:
+        address = ipaddress.ip_address(config["IPAddress"] or "")
+    except ValueError:
+        return False
+    if any(address in network for network in _FOR_EXAMPLES):
+        return False  # the API reference gives one of these as its example of an address
+    return address.is_multicast or not address.is_global
+
+
+_REFERENCE = route53_api("HealthCheckConfig")
+_OUT_OF_PLACE = Rule(
+    broken=_out_of_place,
+    reason="it has an argument that a health check of its type cannot have",
+    fix="Take that argument off, or change the type.",
+    source=_REFERENCE,
+)
+_UNREACHABLE = Rule(
+    broken=_is_unreachable,
+    reason="Route 53's checkers cannot reach a private, local or reserved address",
+    fix="Check a public address, or watch a CloudWatch alarm with type CLOUDWATCH_METRIC.",
+    attribute="ip_address",
+    source=_REFERENCE,
+)
+_SHARED = (_OUT_OF_PLACE, _UNREACHABLE)
+_ON_CREATE = (
+    Rule(
+        broken=_lacking,
+        reason="it lacks an argument that a health check of its type needs",
+        fix="Set that argument.",
+        source=measured("healthcheck-endpoint-required"),
+    ),
+    Rule(
+        broken=lambda config: (
+            config["Type"] == "TCP" and "IPAddress" in config and "FullyQualifiedDomainName" in config
+        ),
+        reason="a TCP check takes an ip_address or an fqdn, and not both",
+        fix="Keep one of the two.",
+        attribute="fqdn",
+        source="https://github.com/aws/aws-sdk-php/issues/1527",
+    ),
+    Rule(
+        broken=lambda config: config["HealthThreshold"] == 0,
+        reason="the provider leaves a child_health_threshold of 0 out of the request, and Route 53 requires one",
+        fix="Create it with a threshold of 1, and lower that in a second apply.",
+        attribute="child_health_threshold",
+        before=(5, 69, 0),  # reported on 5.68, and the release that fixed it is not confirmed
+        source=provider_issue(39428),
+    ),
+)
+_ON_UPDATE = (
+    Rule(
+        broken=lambda update: update["Type"] == RECOVERY,
+        reason="a RECOVERY_CONTROL health check cannot be updated, though the provider tries to",
+        fix="Give it create_before_destroy, and apply with -replace.",
+        source=provider_issue(44247),
+    ),
+    Rule(
+        broken=lambda update: next(
+            (_ARGUMENTS[name] for name in _NEVER_EMPTIED if name in update["Emptied"]), None
+        ),
+        reason="the provider sends an empty value for an argument that is left out, and Route 53 refuses that",
+        fix="Write the value that the health check has now, or add the argument to ignore_changes.",
+        source=provider_issue(23512),
+    ),
+    Rule(
+        broken=lambda update: ("Before.IPAddress" in update) != ("After.IPAddress" in update),
+        reason="an ip_address cannot be added to a health check or taken off it",
+        fix="Give it create_before_destroy, and apply with -replace.",
+        attribute="ip_address",
+        source=route53_api("UpdateHealthCheck"),
+    ),
+    Rule(
+        broken=lambda update: (
+            "FullyQualifiedDomainName" in update["Emptied"] and "After.IPAddress" not in update
+        ),
+        reason="a health check with no ip_address cannot lose its fqdn",
+        fix="Keep fqdn, or replace the health check.",
+        attribute="fqdn",
+        source=route53_api("UpdateHealthCheck"),
+    ),
+)
+
+HEALTH_CHECK_REQUESTS = (
+    Request(
+        operation=("route53", "CreateHealthCheck"),
+        build=_created,
+        rules=[replace(rule, at="HealthCheckConfig") for rule in (*_SHARED, *_ON_CREATE)],
+        arguments=_ARGUMENTS,
+    ),
+    Request(
+        operation=("route53", "UpdateHealthCheck"),
+        build=_updated,
+        rules=(*_ON_UPDATE, *_SHARED),
+        arguments=_ARGUMENTS,
+    ),
+)

@@ -1,0 +1,93 @@
+"""`aws_route53_query_log`, of which a public zone can have one."""
+
+from auditor.model.finding import Severity
+from auditor.model.keys import NamedKey, ZoneKey, arn_region
+from auditor.model.presence import ABSENT
+from auditor.services.citations import route53_api
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.replacement import Forces
+from auditor.services.request import Request, planned_arguments
+from auditor.services.resource_type import UnauditedType
+from auditor.services.route53.resources import zone_id_in
+from auditor.services.route53.zone_state import existing_zone
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects, Footprint, SimulationContext, Verb, World, is_placeholder
+from auditor.terraform.change import Change
+
+_TYPE, _LOG_GROUP = "aws_route53_query_log", "cloudwatch_log_group_arn"
+_SOURCE = route53_api("CreateQueryLoggingConfig")
+
+_ELSEWHERE = Rule(
+    broken=lambda log: (
+        (log[_LOG_GROUP] or "").startswith("arn:aws:") and arn_region(log[_LOG_GROUP]) != "us-east-1"
+    ),
+    reason="its log group is not in us-east-1",
+    fix="Create the log group through a provider for us-east-1.",
+    attribute=_LOG_GROUP,
+    source=_SOURCE,
+)
+_PRIVATE = Rule(
+    reason="zone {zone} is private, and Route 53 logs the queries of public zones only",
+    fix="Use aws_route53_resolver_query_log_config for the VPC.",
+    attribute="zone_id",
+    source=_SOURCE,
+)
+_SECOND = Rule(
+    reason="zone {zone} has a query log at that point, and can have only one",
+    fix="Keep one resource for the zone, without create_before_destroy.",
+    attribute="zone_id",
+    source=_SOURCE,
+)
+
+
+class _QueryLogKey(NamedKey, frozen=True, gc=False):
+    service = "route53"
+    noun = "query log of zone"
+
+
+class _QueryLogEffects(Effects):
+    """Only the logs that a state holds are known."""
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        zone_id = zone_id_in(change.after)
+        if zone_id and not is_placeholder(zone_id):
+            wants.optional.zones.add(zone_id)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        zone_ids = {zone_id_in(change.before), zone_id_in(change.after)} - {""}
+        return Footprint(map(_QueryLogKey, zone_ids), map(ZoneKey, zone_ids))
+
+    def write(self, change: Change, world: World) -> None:
+        key = _QueryLogKey(zone_id_in(change.after))
+        zone = existing_zone(world, key.id, key) if change.creates else None
+        if zone is None:
+            return
+        if zone.private:
+            _PRIVATE.enforce(world, key, zone=zone.name)
+        if world.get(key, lambda: key.id in world.context.once(_logged_zones)) is True:
+            _SECOND.enforce(world, key, zone=zone.name)
+        world.put(change, Verb.CREATED, key, ABSENT, True)
+
+    def destroy(self, change: Change, world: World) -> None:
+        world.remove(change, _QueryLogKey(zone_id_in(change.before)), True)
+
+
+def _logged_zones(context: SimulationContext) -> set[str]:
+    """A log that the apply creates without a destroy is one that the refresh found gone."""
+    gone = {
+        change.address for change in context.changes_by_type[_TYPE] if change.creates and not change.destroys
+    }
+    return {zone_id_in(log.attributes) for log in context.instances_of(_TYPE) if log.address not in gone}
+
+
+QUERY_LOG = UnauditedType(
+    name=_TYPE,
+    service="route53",
+    gone_severity=Severity.LOW,
+    id_names_account=False,
+    replacement=[Forces("zone_id"), Forces(_LOG_GROUP)],
+    requests=[Request(operation=None, build=planned_arguments, rules=[_ELSEWHERE])],
+    effects=_QueryLogEffects(),
+    quirks=(),
+)

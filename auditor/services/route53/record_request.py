@@ -1,0 +1,266 @@
+"""The record set that the provider sends, and what is refused whatever the zone holds."""
+
+from dataclasses import replace
+from functools import partial
+
+from auditor.model.attributes import Attributes, flag, text
+from auditor.model.names import canonical_name, is_under
+from auditor.model.unknown import UNKNOWN
+from auditor.services.citations import measured, provider_issue, route53_api, route53_guide
+from auditor.services.members import sent_block, sent_flag, sent_number, sent_set, sent_text
+from auditor.services.request import Members, Request
+from auditor.services.route53.alias_zones import ALIAS_ZONES
+from auditor.services.route53.exclusive import listed_api_records
+from auditor.services.route53.record import bare_id
+from auditor.services.route53.record_syntax import SYNTAX_RULES
+from auditor.services.route53.record_values import as_sent
+from auditor.services.rules import Part, Rule
+from auditor.terraform.change import Change
+from auditor.terraform.provider_version import VersionRange
+
+SENDS_TTL_OF_ZERO = (5, 73, 0)
+RECORD_SET = "ChangeBatch.Changes.ResourceRecordSet"
+
+_REFERENCE = route53_api("ResourceRecordSet")
+_POLICIES = {
+    "Weight": "weighted_routing_policy",
+    "Region": "latency_routing_policy",
+    "Failover": "failover_routing_policy",
+    "GeoLocation": "geolocation_routing_policy",
+    "GeoProximityLocation": "geoproximity_routing_policy",
+    "CidrRoutingConfig": "cidr_routing_policy",
+    "MultiValueAnswer": "multivalue_answer_routing_policy",
+}
+_ARGUMENTS = _POLICIES | {
+    "ResourceRecords": "records",
+    "Value": "records",
+    "AliasTarget": "alias",
+    "DNSName": "name",
+}
+_CONTINENTS = (None, "AF", "AN", "AS", "EU", "OC", "NA", "SA")
+
+
+def record_set(record: Attributes) -> Members:
+    """An `aws_route53_record` as the API spells it."""
+    kind, values = text(record, "type"), sent_set(record, "records")
+    if isinstance(values, list):
+        values = [{"Value": value if value is UNKNOWN else as_sent(kind, value)} for value in values]
+    alias = sent_block(record, "alias", _alias)
+    return {
+        "Name": text(record, "fqdn") or text(record, "name") or UNKNOWN,
+        "Type": kind or UNKNOWN,
+        "SetIdentifier": sent_text(record, "set_identifier"),
+        # A state holds 0 for an alias.
+        "TTL": sent_number(record, "ttl", even_zero=alias is None),
+        "ResourceRecords": values,
+        "AliasTarget": alias,
+        "HealthCheckId": sent_text(record, "health_check_id"),
+        "Weight": sent_block(record, _POLICIES["Weight"], lambda b: sent_number(b, "weight", even_zero=True)),
+        "Region": sent_block(record, _POLICIES["Region"], lambda block: sent_text(block, "region")),
+        "Failover": sent_block(record, _POLICIES["Failover"], lambda block: sent_text(block, "type")),
+        "GeoLocation": sent_block(record, _POLICIES["GeoLocation"], _location),
+        "GeoProximityLocation": sent_block(record, _POLICIES["GeoProximityLocation"], _proximity),
+        "CidrRoutingConfig": sent_block(record, _POLICIES["CidrRoutingConfig"], _cidr),
+        "MultiValueAnswer": sent_flag(record, _POLICIES["MultiValueAnswer"]),
+    }
+
+
+def _alias(alias: Attributes) -> Members:
+    health = alias.get("evaluate_target_health")
+    return {
+        "DNSName": sent_text(alias, "name"),
+        "HostedZoneId": sent_text(alias, "zone_id"),
+        "EvaluateTargetHealth": UNKNOWN if health is UNKNOWN else flag(alias, "evaluate_target_health"),
+    }
+
+
+def _location(block: Attributes) -> Members:
+    return {f"{name.title()}Code": sent_text(block, name) for name in ("continent", "country", "subdivision")}
+
+
+def _proximity(block: Attributes) -> Members:
+    return {
+        "AWSRegion": sent_text(block, "aws_region"),
+        "LocalZoneGroup": sent_text(block, "local_zone_group"),
+        "Bias": sent_number(block, "bias"),
+        "Coordinates": sent_block(
+            block,
+            "coordinates",
+            lambda place: {name.title(): sent_text(place, name) for name in ("latitude", "longitude")},
+        ),
+    }
+
+
+def _cidr(block: Attributes) -> Members:
+    return {
+        "CollectionId": sent_text(block, "collection_id"),
+        "LocationName": sent_text(block, "location_name"),
+    }
+
+
+def _policies(record: Part) -> int:
+    return sum(policy in record and (policy != "MultiValueAnswer" or record[policy]) for policy in _POLICIES)
+
+
+def _outside_its_zone(alias: Part) -> str | None:
+    name, zone_id = canonical_name(alias["DNSName"] or ""), bare_id(alias["HostedZoneId"] or "")
+    if zone_id in ALIAS_ZONES and not is_under(name, ALIAS_ZONES[zone_id]):
+        return f"{zone_id} is {ALIAS_ZONES[zone_id]}"
+    return None
+
+
+def _off_the_map(place: Part) -> bool:
+    try:
+        return abs(float(place["Latitude"])) > 90 or abs(float(place["Longitude"])) > 180
+    except (TypeError, ValueError):  # the shape's pattern refuses it
+        return False
+
+
+_rule = partial(Rule, at=RECORD_SET, source=_REFERENCE)
+_RULES = (
+    _rule(
+        broken=lambda record: ("AliasTarget" in record) == ("ResourceRecords" in record),
+        reason="a record needs either values or an alias, and cannot have both",
+        fix="Give it records and a ttl, or an alias block.",
+        attribute="records",
+    ),
+    _rule(
+        broken=lambda record: ("AliasTarget" in record) == ("TTL" in record),
+        reason="a record with values needs a ttl, and an alias cannot have one",
+        fix="Set ttl beside records, and leave it out beside an alias.",
+        attribute="ttl",
+    ),
+    _rule(
+        broken=lambda record: _policies(record) != ("SetIdentifier" in record),
+        reason="set_identifier goes with exactly one routing policy, and a routing policy with a set_identifier",
+        fix="Give the record both, or neither.",
+        attribute="set_identifier",
+    ),
+    _rule(
+        broken=lambda record: record["Type"] in ("NS", "SOA", "DS") and "SetIdentifier" in record,
+        reason="an NS, SOA or DS record cannot have a routing policy",
+        fix="Take the policy and set_identifier off.",
+        attribute="set_identifier",
+    ),
+    _rule(
+        broken=lambda record: (
+            record["MultiValueAnswer"] and ("AliasTarget" in record or record["Type"] == "CNAME")
+        ),
+        reason="a multivalue answer cannot be an alias or a CNAME",
+        fix="Use weighted routing, or A and AAAA records with values.",
+        attribute=_POLICIES["MultiValueAnswer"],
+    ),
+    _rule(
+        broken=lambda record: record["Type"] in ("NS", "SOA") and "AliasTarget" in record,
+        reason="an NS or SOA record cannot be an alias",
+        fix="Give it records and a ttl.",
+        attribute="alias",
+    ),
+    _rule(
+        broken=lambda record: record["Type"] == "NS" and canonical_name(record["Name"]).split(".")[0] == "*",
+        reason="a wildcard cannot be delegated",
+        fix="Delegate each name by itself, or the domain above them.",
+        attribute="name",
+    ),
+    _rule(
+        at=f"{RECORD_SET}.AliasTarget",
+        broken=_outside_its_zone,
+        reason="the alias's target does not lie in the zone that its zone_id names",
+        fix="Take zone_id from what the alias points at, such as hosted_zone_id of a distribution.",
+        attribute="alias",
+        source=route53_api("AliasTarget"),
+    ),
+    _rule(
+        broken=lambda record: (
+            record["Failover"] == "PRIMARY"
+            and "HealthCheckId" not in record
+            and not record["AliasTarget.EvaluateTargetHealth"]
+        ),
+        reason="a primary record has no health check and does not evaluate its target, so it could never fail over",
+        fix="Set health_check_id, or for an alias evaluate_target_health = true.",
+        attribute="health_check_id",
+        confirmed=False,
+        source="https://github.com/kubernetes-sigs/external-dns/issues/2362",
+    ),
+    _rule(
+        at=f"{RECORD_SET}.GeoLocation",
+        broken=lambda place: (
+            ("ContinentCode" in place) == ("CountryCode" in place)
+            or ("SubdivisionCode" in place and place["CountryCode"] not in ("US", "UA"))
+        ),
+        reason="a location is a continent, a country, or a subdivision with its country",
+        fix='Set only continent, or only country, or country = "US" with subdivision.',
+        attribute=_POLICIES["GeoLocation"],
+        source=route53_api("GeoLocation"),
+    ),
+    _rule(
+        at=f"{RECORD_SET}.GeoLocation",
+        broken=lambda place: (
+            place["ContinentCode"] not in _CONTINENTS or place["CountryCode"] in ("UK", "EU")
+        ),
+        reason="Route 53 has no such continent or country",
+        fix=f"Use one of {', '.join(filter(None, _CONTINENTS))} as a continent, and an ISO code such as GB as a country.",
+        attribute=_POLICIES["GeoLocation"],
+        source=route53_api("GeoLocation"),
+    ),
+    _rule(
+        at=f"{RECORD_SET}.GeoProximityLocation",
+        broken=lambda place: (
+            sum(name in place for name in ("AWSRegion", "LocalZoneGroup", "Coordinates")) != 1
+        ),
+        reason="geoproximity takes exactly one of aws_region, local_zone_group and coordinates",
+        fix="Keep one of them.",
+        attribute=_POLICIES["GeoProximityLocation"],
+        source=measured("geoproximity-exclusive"),
+    ),
+    _rule(
+        at=f"{RECORD_SET}.GeoProximityLocation.Coordinates",
+        broken=_off_the_map,
+        reason="a latitude is beyond 90 degrees, or a longitude beyond 180",
+        fix="Correct the coordinates; they may be swapped.",
+        attribute=_POLICIES["GeoProximityLocation"],
+        source=route53_api("Coordinates"),
+    ),
+    _rule(
+        broken=lambda record: record.count("ResourceRecords") > 400,
+        reason="a record can have at most 400 values",
+        fix="Spread them over several names.",
+        attribute="records",
+        source=route53_guide("DNSLimitations"),
+    ),
+    *(replace(rule, at=RECORD_SET) for rule in SYNTAX_RULES),
+)
+
+_TTL_OF_ZERO = _rule(
+    broken=lambda record: record["TTL"] == 0,
+    reason="the provider leaves a ttl of 0 out of the request, and Route 53 requires one",
+    fix="Set ttl = 1, or upgrade the provider to 5.73 or later.",
+    attribute="ttl",
+    before=SENDS_TTL_OF_ZERO,
+    source=provider_issue(36411),
+)
+
+
+def _batch(records: list[Members]) -> Members:
+    return {"ChangeBatch": {"Changes": [{"ResourceRecordSet": record} for record in records]}}
+
+
+def _of_record(change: Change, _provider: VersionRange) -> Members:
+    return _batch([record_set(change.after)])
+
+
+def _of_list(change: Change, _provider: VersionRange) -> Members | None:
+    """Values are sent as they are written."""
+    records = listed_api_records(change.after)
+    return _batch(records) if records else None
+
+
+_OPERATION = ("route53", "ChangeResourceRecordSets")
+RECORD_REQUEST = Request(
+    operation=_OPERATION, build=_of_record, rules=(*_RULES, _TTL_OF_ZERO), arguments=_ARGUMENTS
+)
+LIST_REQUEST = Request(
+    operation=_OPERATION,
+    build=_of_list,
+    rules=[replace(rule, attribute="resource_record_set") for rule in _RULES],
+)

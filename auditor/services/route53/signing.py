@@ -1,0 +1,303 @@
+"""DNSSEC: `aws_route53_key_signing_key`, and `aws_route53_hosted_zone_dnssec`, which switches signing on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from auditor.aws.facts import Facts
+from auditor.model.attributes import Attributes, text
+from auditor.model.diff import Values
+from auditor.model.finding import Severity
+from auditor.model.keys import Key, NamedKey, ZoneKey, arn_region
+from auditor.model.presence import ABSENT, Missing, Reading
+from auditor.model.schema import Schema, Text
+from auditor.model.unknown import UNKNOWN
+from auditor.services.citations import measured, route53_api
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.listing import Lookup
+from auditor.services.members import sent_text
+from auditor.services.replacement import Forces
+from auditor.services.request import Members, Request
+from auditor.services.resource_type import ResourceType
+from auditor.services.route53.operations import GET_DNSSEC
+from auditor.services.route53.record import bare_id
+from auditor.services.route53.zone import Zone
+from auditor.services.route53.zone_index import ZoneIndex
+from auditor.services.route53.zone_state import existing_zone, zone_now
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects, Footprint, Verb, World, is_placeholder, placeholder
+from auditor.terraform.change import Change
+from auditor.terraform.provider_version import VersionRange
+
+_KMS_KEY = "key_management_service_arn"
+_ACTIVE, _SIGNING, _NOT_SIGNING = "ACTIVE", "SIGNING", "NOT_SIGNING"
+_MOST_KEYS = 2
+_KEY_REGIONS = ("", "us-east-1", "us-gov-west-1", "cn-northwest-1")
+
+DNSSEC = Lookup(
+    "dnssec",
+    GET_DNSSEC,
+    params=lambda zone_id: {"HostedZoneId": zone_id},
+    absent=("NoSuchHostedZone",),
+)
+_KEY = Schema([Text("status", "Status", default=_ACTIVE), Text(_KMS_KEY, "KmsArn")])
+_STATUS = Schema([Text("signing_status", "Status.ServeSignature", default=_SIGNING)])
+
+_CREATE = route53_api("CreateKeySigningKey")
+_PRIVATE = Rule(
+    reason="zone {zone} is private, and only a public zone can be signed",
+    fix="Take DNSSEC off this zone.",
+    attribute="hosted_zone_id",
+    source=route53_api("GetDNSSEC"),
+)
+_KEY_EXISTS = Rule(
+    reason="the zone's signing key {other} has the same name or the same KMS key at that point",
+    fix="Give each signing key its own name and KMS key, or import the one that exists.",
+    source=_CREATE,
+)
+_TOO_MANY = Rule(
+    reason=f"a zone can have {_MOST_KEYS} signing keys, and has as many at that point",
+    fix="Delete one in an earlier apply.",
+    source=measured("keysigningkey-max-2-per-zone"),
+)
+_LAST_ACTIVE = Rule(
+    reason="it is the only active key of a zone that is signed at that point",
+    fix="Add a second key, and its DS record, in an earlier apply. Or stop signing first.",
+    source=route53_api("DeactivateKeySigningKey"),
+)
+_NO_ACTIVE_KEY = Rule(
+    reason="zone {zone} has no active signing key at that point",
+    fix="Take hosted_zone_id from an active aws_route53_key_signing_key, so that it waits for the key.",
+    attribute="hosted_zone_id",
+    source=route53_api("EnableHostedZoneDNSSEC"),
+)
+
+
+class SigningKey(NamedKey, frozen=True, gc=False):
+    """The signing of the zone with this id."""
+
+    service = "route53"
+    noun = "signing of zone"
+
+
+class KeySigningKey(Key, frozen=True, gc=False):
+    service = "route53"
+    noun = "signing key"
+
+    zone_id: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.zone_id} {self.name}"
+
+
+@dataclass(frozen=True)
+class Signing:
+    """A zone's DNSSEC, partway through an apply."""
+
+    signs: bool
+    keys: Mapping[str, Values]
+
+    def active_but(self, name: str) -> bool:
+        return any(key["status"] in (_ACTIVE, UNKNOWN) for other, key in self.keys.items() if other != name)
+
+
+@dataclass(frozen=True)
+class _DnssecRead:
+    """Asks in the account that lists the zone."""
+
+    zone_id: str
+
+    def fetch(self, live: Facts) -> None:
+        zone = ZoneIndex(live).by_id.get(self.zone_id)
+        if zone and not zone.private:
+            DNSSEC.of(zone.account, zone.id).fetch(live)
+
+
+def want_signing(zone_id: str, cloud: Cloud, wants: FetchRequest) -> None:
+    zone = cloud.route53.zones.by_id.get(zone_id)
+    if zone and not zone.private:
+        wants.reads.add(DNSSEC.of(zone.account, zone.id))
+    elif zone_id and not is_placeholder(zone_id):
+        wants.optional.zones.add(zone_id)
+
+
+def signing_now(world: World, zone: Zone) -> Signing | None:
+    """None if it could not be read."""
+    changed: Signing | None = world.changed(SigningKey).get(SigningKey(zone.id))
+    if changed or zone.private or is_placeholder(zone.id):
+        return changed or Signing(False, {})
+    answer = world.looked_at(DNSSEC.get(world.cloud.live, zone.id))
+    if isinstance(answer, Missing):
+        return None
+    keys = {key["Name"]: _KEY.from_api(key) for key in answer.get("KeySigningKeys", ())}
+    return Signing(answer["Status"].get("ServeSignature") != _NOT_SIGNING, keys)
+
+
+def _zone_id(attributes: Attributes) -> str:
+    return bare_id(text(attributes, "hosted_zone_id"))
+
+
+def _live(cloud: Cloud, zone_id: str) -> Reading[Any]:
+    zone = cloud.route53.zone(zone_id)
+    if isinstance(zone, Missing):
+        return zone
+    return ABSENT if zone.private else DNSSEC.get(cloud.live, zone_id)
+
+
+class _OfZone(ResourceType):
+    def want_identity(self, attributes: Attributes, wants: FetchRequest) -> None:
+        """Only the listing of zones tells which account to ask."""
+        if _zone_id(attributes):
+            wants.optional.zones.add(_zone_id(attributes))
+
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
+        wants.reads.add(_DnssecRead(_zone_id(attributes)))
+
+
+class _KeyResource(_OfZone):
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        key = KeySigningKey(_zone_id(attributes), text(attributes, "name"))
+        return {key: _KEY.from_terraform(attributes, from_config)} if key.zone_id and key.name else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        assert isinstance(key, KeySigningKey)
+        answer = _live(cloud, key.zone_id)
+        if isinstance(answer, Missing):
+            return answer
+        found = (_KEY.from_api(item) for item in answer.get("KeySigningKeys", ()) if item["Name"] == key.name)
+        return next(found, ABSENT)
+
+
+class _SigningResource(_OfZone):
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        zone_id = _zone_id(attributes)
+        return {SigningKey(zone_id): _STATUS.from_terraform(attributes, from_config)} if zone_id else {}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        answer = _live(cloud, str(key))
+        return answer if isinstance(answer, Missing) else _STATUS.from_api(answer)
+
+
+class _Effects(Effects):
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        for side in (change.before, change.after):
+            want_signing(_zone_id(side), cloud, wants)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        zone_ids = {_zone_id(change.before), _zone_id(change.after)} - {""}
+        return Footprint(map(SigningKey, zone_ids), map(ZoneKey, zone_ids))
+
+    def write(self, change: Change, world: World) -> None:
+        key = SigningKey(_zone_id(change.after))
+        zone = existing_zone(world, key.id, key)
+        if zone and zone.private:
+            _PRIVATE.enforce(world, key, zone=zone.name)
+        before = signing_now(world, zone) if zone else None
+        if zone and before:
+            world.put(change, Verb.UPDATED, key, before, self._written(change, zone, before, world))
+
+    def destroy(self, change: Change, world: World) -> None:
+        zone = zone_now(world, _zone_id(change.before))
+        before = signing_now(world, zone) if isinstance(zone, Zone) else None
+        if before:
+            key = SigningKey(_zone_id(change.before))
+            world.put(change, Verb.UPDATED, key, before, self._destroyed(change, before, world))
+
+    def _written(self, change: Change, zone: Zone, signing: Signing, world: World) -> Signing:
+        raise NotImplementedError
+
+    def _destroyed(self, change: Change, signing: Signing, world: World) -> Signing:
+        raise NotImplementedError
+
+
+class _KeyEffects(_Effects):
+    def _written(self, change: Change, zone: Zone, signing: Signing, world: World) -> Signing:
+        key = KeySigningKey(zone.id, text(change.after, "name") or placeholder(change.address))
+        values = _KEY.from_terraform(change.after, from_config=True)
+        if change.creates:
+            for name, other in signing.keys.items():
+                if name == key.name or other[_KMS_KEY] == text(change.after, _KMS_KEY):
+                    _KEY_EXISTS.enforce(world, key, other=name)
+            if len(signing.keys) >= _MOST_KEYS:
+                _TOO_MANY.enforce(world, key)
+        elif values["status"] == "INACTIVE":
+            _check_may_deactivate(key, signing, world)
+        return replace(signing, keys={**signing.keys, key.name: values})
+
+    def _destroyed(self, change: Change, signing: Signing, world: World) -> Signing:
+        """The provider deactivates a key before it deletes it."""
+        key = KeySigningKey(_zone_id(change.before), text(change.before, "name"))
+        _check_may_deactivate(key, signing, world)
+        return replace(signing, keys={name: kept for name, kept in signing.keys.items() if name != key.name})
+
+
+def _check_may_deactivate(key: KeySigningKey, signing: Signing, world: World) -> None:
+    is_active = signing.keys.get(key.name, {}).get("status") == _ACTIVE
+    if signing.signs and is_active and not signing.active_but(key.name):
+        _LAST_ACTIVE.enforce(world, key)
+
+
+class _SigningEffects(_Effects):
+    def _written(self, change: Change, zone: Zone, signing: Signing, world: World) -> Signing:
+        status = _STATUS.from_terraform(change.after, from_config=True)["signing_status"]
+        if status is UNKNOWN:
+            return signing
+        keys = world.context.changes_by_type["aws_route53_key_signing_key"]
+        may_get_one = any(key.writes and not _zone_id(key.after) for key in keys)
+        if status == _SIGNING and not signing.active_but("") and not may_get_one:
+            _NO_ACTIVE_KEY.enforce(world, SigningKey(zone.id), zone=zone.name)
+        return replace(signing, signs=status == _SIGNING)
+
+    def _destroyed(self, change: Change, signing: Signing, world: World) -> Signing:
+        return replace(signing, signs=False)
+
+
+def _key_request(change: Change, _provider: VersionRange) -> Members | None:
+    if not change.creates:
+        return None
+    return {
+        "Name": sent_text(change.after, "name"),
+        "KeyManagementServiceArn": sent_text(change.after, _KMS_KEY),
+    }
+
+
+_KEY_REQUEST = Request(
+    operation=("route53", "CreateKeySigningKey"),
+    build=_key_request,
+    rules=[
+        Rule(
+            broken=lambda key: arn_region(key["KeyManagementServiceArn"] or "") not in _KEY_REGIONS,
+            reason="its KMS key is not in us-east-1",
+            fix="Create the KMS key through a provider for us-east-1.",
+            attribute=_KMS_KEY,
+            source=measured("keysigningkey-kms-key-region"),
+        )
+    ],
+)
+
+KEY_SIGNING_KEY = _KeyResource(
+    name="aws_route53_key_signing_key",
+    service="route53",
+    gone_severity=Severity.HIGH,
+    id_names_account=False,
+    replacement=[Forces("hosted_zone_id", fold=bare_id), Forces("name"), Forces(_KMS_KEY)],
+    requests=[_KEY_REQUEST],
+    effects=_KeyEffects(),
+    quirks=(),
+)
+ZONE_SIGNING = _SigningResource(
+    name="aws_route53_hosted_zone_dnssec",
+    service="route53",
+    gone_severity=Severity.HIGH,
+    id_names_account=False,
+    replacement=[Forces("hosted_zone_id", fold=bare_id)],
+    requests=(),
+    effects=_SigningEffects(),
+    quirks=(),
+)

@@ -1,0 +1,134 @@
+"""What an apply does to hosted zones."""
+
+from collections.abc import Hashable
+
+from auditor.model.attributes import Attributes, flag, text
+from auditor.model.keys import ZoneKey
+from auditor.model.names import canonical_name
+from auditor.model.unknown import UNKNOWN
+from auditor.services.citations import measured, provider_issue, route53_api
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.members import sent_blocks, sent_text
+from auditor.services.request import Members, Request
+from auditor.services.route53 import associations, delegation_set, signing
+from auditor.services.route53.record_syntax import LABELS, NAME_FORMAT, has_bad_labels
+from auditor.services.route53.resources import zone_id_in
+from auditor.services.route53.zone import Zone
+from auditor.services.route53.zone_state import records_in, want_whole_zone, zone_now
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects, Footprint, Verb, World
+from auditor.terraform.change import Change
+from auditor.terraform.provider_version import VersionRange
+
+_NAMED_IN_A_REASON = 3
+
+_NOT_EMPTY = Rule(
+    reason="zone {zone} still holds {records}",
+    fix="Have their owners move or remove those records first. force_destroy would delete them unseen.",
+    source=route53_api("DeleteHostedZone"),
+)
+_HAS_KEYS = Rule(
+    reason="zone {zone} still has the signing key {name}, which not even force_destroy deletes",
+    fix="Take the zone's DS record out of its parent, stop signing and delete the key, in an earlier apply.",
+    source=provider_issue(21368),
+)
+
+
+def _zone_request(change: Change, _provider: VersionRange) -> Members:
+    after = change.after
+    members: Members = {"HostedZoneConfig": {"Comment": sent_text(after, "comment")}}
+    if not change.creates:
+        return members
+    return members | {
+        "Name": text(after, "name") or UNKNOWN,
+        "DelegationSetId": sent_text(after, "delegation_set_id"),
+        "VPC": sent_blocks(after, "vpc", lambda _vpc: {}),
+    }
+
+
+ZONE_REQUEST = Request(
+    operation=("route53", "CreateHostedZone"),
+    build=_zone_request,
+    rules=(
+        Rule(
+            broken=lambda zone: zone["Name"] not in (None, ".") and has_bad_labels(zone["Name"]),
+            reason=f"the name has {LABELS}",
+            fix="Correct the name.",
+            attribute="name",
+            source=NAME_FORMAT,
+        ),
+        Rule(
+            broken=lambda zone: canonical_name(zone["Name"] or "").startswith("*."),
+            reason="a zone's name cannot begin with a wildcard",
+            fix="Name the zone for the domain, and put the wildcard in a record.",
+            attribute="name",
+            source=NAME_FORMAT,
+        ),
+        Rule(
+            broken=lambda zone: (
+                "Name" in zone and "VPC" not in zone and "." not in canonical_name(zone["Name"])
+            ),
+            reason="a public zone cannot be a top-level domain",
+            fix="Use a name under one, or make the zone private with a vpc block.",
+            attribute="name",
+            source=measured("hostedzone-name-tld"),
+        ),
+        Rule(
+            broken=lambda zone: "DelegationSetId" in zone and "VPC" in zone,
+            reason="a private zone cannot use a delegation set",
+            fix="Take delegation_set_id off, or the vpc blocks.",
+            attribute="delegation_set_id",
+            source=route53_api("CreateReusableDelegationSet"),
+        ),
+    ),
+)
+
+
+class ZoneEffects(Effects):
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if change.destroys:
+            want_whole_zone(_zone_id(change.before), cloud, wants)
+            signing.want_signing(_zone_id(change.before), cloud, wants)
+        if change.writes:
+            associations.want_for_zone(change, cloud, wants)
+        if change.creates:
+            delegation_set.want_for_zone(change, cloud, wants)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        writes: list[Hashable] = [ZoneKey(_zone_id(change.before))] if change.destroys else []
+        for side in (change.before, change.after):
+            writes += associations.slots_of_zone(side)
+            writes += delegation_set.slots_of_zone(side)
+        return Footprint(writes)
+
+    def write(self, change: Change, world: World) -> None:
+        if change.creates:
+            delegation_set.use_for_zone(change, world)
+        associations.write_inline(change, world)
+
+    def destroy(self, change: Change, world: World) -> None:
+        zone = zone_now(world, _zone_id(change.before))
+        if not isinstance(zone, Zone):
+            return
+        key = ZoneKey(zone.id)
+        left = {
+            record: values
+            for record, values in records_in(world, zone.id).items()
+            if not zone.is_built_in(record)
+        }
+        if left and not flag(change.before, "force_destroy"):
+            names = ", ".join(sorted(map(str, left))[:_NAMED_IN_A_REASON])
+            more = f" and {len(left) - _NAMED_IN_A_REASON} more" if len(left) > _NAMED_IN_A_REASON else ""
+            _NOT_EMPTY.enforce(world, key, zone=zone.name, records=names + more)
+        # The records are gone by the time that the zone's own deletion is refused.
+        for record, values in left.items():
+            world.remove(change, record, values, Verb.SWEPT)
+        signed = signing.signing_now(world, zone)
+        if signed and signed.keys:
+            _HAS_KEYS.enforce(world, key, zone=zone.name, name=min(signed.keys))
+        world.remove(change, key, zone)
+
+
+def _zone_id(zone: Attributes) -> str:
+    return zone_id_in(zone) or text(zone, "id")
