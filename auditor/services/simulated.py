@@ -104,6 +104,8 @@ class World:
     journal: list[JournalEntry] = field(default_factory=list)
     blind: bool = False
     """Something that a step needed could not be read, so nothing may be concluded."""
+    unread: Unread | None = None
+    """The first such thing."""
     change: Change | None = None
     """The change whose step is being played."""
     doubted: dict[Change, Refusal] = field(default_factory=dict)
@@ -124,7 +126,7 @@ class World:
         """Pass a reading on, and note if it could not be read."""
         if isinstance(reading, Unread) and not reading.elsewhere:
             if not reading.optional:
-                self.blind = True
+                self.blind, self.unread = True, self.unread or reading
             elif self.change:
                 self.unjudged.setdefault(self.change, reading)
         return reading
