@@ -37,9 +37,10 @@ class Snapshot:
 
 
 class Facts:
-    def __init__(self, source: Aws | Snapshot) -> None:
+    def __init__(self, source: Aws | Snapshot, known: Snapshot | None = None) -> None:
+        """With AWS as the source, `known` is what it has said already."""
         self._aws = source if isinstance(source, Aws) else None
-        self._known = source if isinstance(source, Snapshot) else Snapshot(datetime.now(UTC))
+        self._known = source if isinstance(source, Snapshot) else known or Snapshot(datetime.now(UTC))
         self._problems: dict[Problem, None] = {}
         self._unread: dict[Fact, Unread] = {}
         """What this run asked for in vain. Kept apart, since a snapshot does not say what was optional."""
