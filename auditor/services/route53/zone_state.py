@@ -6,15 +6,14 @@ from auditor.model.diff import Values
 from auditor.model.keys import Key, RecordKey, ZoneKey
 from auditor.model.names import is_under
 from auditor.model.presence import ABSENT, Reading, Unread
-from auditor.services.route53.live import Records
 from auditor.services.acm.certificate import validated_domain
 from auditor.services.citations import route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.rules import Rule
 from auditor.services.route53.record import record_from_api
 from auditor.services.route53.resources import key_of_record
 from auditor.services.route53.zone import Zone
+from auditor.services.rules import Rule
 from auditor.services.simulated import SimulationContext, World, is_placeholder
 
 _NO_ZONE = Rule(
@@ -25,7 +24,7 @@ _NO_ZONE = Rule(
 )
 
 
-(name: str) -> tuple[str, str]:
+def name_slot(name: str) -> tuple[str, str]:
     """In a footprint, every record at a name."""
     return "name", name
 
