@@ -91,10 +91,14 @@ def _owned(inventory: Inventory) -> FetchRequest:
     wants = FetchRequest()
     for claim in inventory.selected:
         claim.kind.want(claim.key, claim.instance.attributes, wants)
+        if arn := text(claim.instance.attributes, "arn"):
+            wants.stored[arn] = claim.instance.attributes
         if isinstance(claim.key, ReplicationKey) and inventory.foreign_accounts(claim.stack):
             wants.buckets_maybe_elsewhere.add(claim.key.id)
     for stack in inventory.stacks:
         for bucket in stack.by_type.get(catalog.BUCKET.name, ()):
+            if stack.only_account:
+                wants.likely_bucket_accounts.setdefault(bucket_in(bucket.attributes), stack.only_account)
             if region := region_of_bucket(bucket.attributes):
                 wants.bucket_regions[bucket_in(bucket.attributes)] = region
     return wants

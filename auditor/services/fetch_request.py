@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from auditor.aws.facts import Facts
+from auditor.model.attributes import Attributes
 
 
 class Read(Protocol):
@@ -16,6 +17,9 @@ class Read(Protocol):
 @dataclass
 class FetchRequest:
     reads: set[Read] = field(default_factory=set)
+
+    stored: dict[str, Attributes] = field(default_factory=dict)
+    """What the states hold, by ARN. Where a listing agrees with it, no call of its own is needed."""
 
     zones: set[str] = field(default_factory=set)
     """Only which account holds each, and its name."""
@@ -48,6 +52,8 @@ class FetchRequest:
     """Their state names an account that we cannot see, so a denial need not be a missing permission."""
     bucket_accounts: dict[str, str] = field(default_factory=dict)
     """Whose they are, where that is known, which saves asking each account."""
+    likely_bucket_accounts: dict[str, str] = field(default_factory=dict)
+    """Whose they probably are: the account to ask first."""
     bucket_regions: dict[str, str] = field(default_factory=dict)
     """Where a state says that they are, which saves a redirect."""
     versioning: dict[str, str | None] = field(default_factory=dict)

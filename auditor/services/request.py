@@ -1,9 +1,11 @@
 """The request that the provider sends for a step, held to the API's shape and to its own rules."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from auditor.model.attributes import Attributes
+from auditor.model.diff import Values, differs
 from auditor.model.keys import Key
 from auditor.services.rules import Part, Rule
 from auditor.services.simulated import Refusal
@@ -26,8 +28,23 @@ class Request:
     rules: Sequence[Rule] = ()
     arguments: Mapping[str, str] = field(default_factory=dict)
     """The argument behind each member, where it is not the member's name in snake case."""
+    resends: Callable[[Attributes, bool], Values] | None = None
+    """The object's canonical form, if an update sends all of the object again."""
 
-    def refusals(self, change: Change, provider: VersionRange, key: Callable[[], Key]) -> Iterator[Refusal]:
+    def refusals(self, change: Change, provider: VersionRange, key: Callable[[], Key]) -> list[Refusal]:
+        """The rules that the step breaks, but for those that the object in AWS breaks already."""
+        found = list(self._breaches(change, provider, key))
+        if not found or change.creates or self.resends is None:
+            return found
+        # A state that already holds what is wanted may have it from an apply that was refused.
+        if not differs(self.resends(change.before, False), self.resends(change.after, True)):
+            return found
+        accepted = {
+            each.reason for each in self._breaches(replace(change, after=change.before), provider, key)
+        }
+        return [refusal for refusal in found if refusal.reason not in accepted]
+
+    def _breaches(self, change: Change, provider: VersionRange, key: Callable[[], Key]) -> Iterator[Refusal]:
         """Each rule that the step breaks: first the declared ones, which say more, then the shape's."""
         members = self.build(change, provider)
         if members is None:

@@ -113,6 +113,10 @@ class ResourceType:
         """Whether a change bears on the objects that the resource holds."""
         return True
 
+    def is_unchanged_since_read(self, key: Key, attributes: Attributes, cloud: Cloud) -> bool:
+        """Whether AWS says that nobody has written the object, its tags aside, since the state read it."""
+        return False
+
     def comparable(self, values: Values, provider: VersionRange) -> Values:
         """Erase what this provider's state cannot be trusted to hold."""
         return values
