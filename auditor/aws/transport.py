@@ -135,7 +135,7 @@ class Transport:
             error = self._tell_region_from_credentials(call, raw)
             if error.cause in CREDENTIAL_CAUSES or error.service != call.operation.service:
                 credentials.failed(error, began_at)
-            elif error.cause in _ENDPOINT_CAUSES:
+            elif error.cause in _ENDPOINT_CAUSES and error.region in (None, call.region):
                 endpoint.failed(error, began_at)
             elif error.cause in _ATTEMPTS:
                 operation.failed(error, began_at)
@@ -202,13 +202,18 @@ class Transport:
 
     def _tell_region_from_credentials(self, call: Call, error: AwsError) -> AwsError:
         """A region that is not enabled refuses good credentials in the words it has for bad ones."""
-        if error.code not in UNKNOWN_KEY_CODES or error.region in (None, self._session(call).region):
+        if error.code not in UNKNOWN_KEY_CODES:
+            return error
+        session = self._session(call)
+        # botocore follows S3's redirect within the call, so the answer may come from the bucket's region.
+        region = session.bucket_regions.get(call.params.get("Bucket", ""), error.region)
+        if region in (None, session.region):
             return error
         try:
             self.call(call.identity, "sts", "GetCallerIdentity", None, {})
         except AwsError as at_home:
             return at_home
-        return replace(error, cause=ErrorKind.REGION_DISABLED)
+        return replace(error, cause=ErrorKind.REGION_DISABLED, region=region)
 
 
 def _may_retry(cause: ErrorKind, failures: Counter[ErrorKind], max_attempts: int | None) -> bool:
