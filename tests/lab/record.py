@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import copy
 import json
+import re
 import runpy
 import shutil
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
-
-import boto3
 
 from tests.lab import rig, worlds
 from tests.lab.fakeaws import FakeAws
@@ -22,19 +24,26 @@ def first_zone(aws):
     return next(iter(aws.world[MAIN_ACCOUNT]["zones"]))
 
 
-def run_script(path, aws):
-    """Run a case's script with `client(service, region, account)`, example.com's `zone` and the `world`."""
-
-    def client(service, region="us-east-1", account=MAIN_ACCOUNT):
-        return boto3.Session(f"lab{account}", "lab", region_name=region).client(service, endpoint_url=aws.url)
-
+def run_script(path, aws, state=None):
+    """Run a script with `client(service, region, account)`, example.com's `zone`, `world` and `state`."""
     if not aws.world.get(MAIN_ACCOUNT):
-        client("route53").create_hosted_zone(Name="example.com", CallerReference="lab")
+        aws.client("route53").create_hosted_zone(Name="example.com", CallerReference="lab")
     if path.exists():
         runpy.run_path(
             str(path),
-            {"client": client, "zone": first_zone(aws), "world": aws.world},
+            {"client": aws.client, "zone": first_zone(aws), "world": aws.world, "state": state},
         )
+
+
+def hold(call, naming, seconds):
+    """A fault that delays the first such call with that text in it, to force one order of a race."""
+    first = threading.Lock()
+
+    def fault(service, operation, params):
+        if operation == call and naming in str(params) and first.acquire(blocking=False):
+            time.sleep(seconds)
+
+    return fault
 
 
 def must(run):
@@ -75,17 +84,28 @@ def changes_that_return(spaces):
     return sorted(rounds[0] | rounds[1])
 
 
+def _declares_replication(space):
+    """From provider 4 on, a bucket's state mirrors the replication that another resource wrote."""
+    text = "".join(path.read_text() for path in space.folder.rglob("*.tf"))
+    return not space.modern or bool(re.search(r'^\s*(dynamic ")?replication_configuration\b', text, re.M))
+
+
 def apply_and_compare(plan, aws, spaces):
     """Apply the plan. Lost is what is gone though needed, and what was foreign and is gone or overwritten."""
-    states = [space.state for space in spaces.values()]
-    before = worlds.objects(aws.world)
+    old = copy.deepcopy(aws.world)
+    before = worlds.objects(old)
     # An import makes a foreign object our own, to change as we like.
-    foreign = set() if " to import," in plan.output else worlds.foreign(aws.world, states)
+    states = [space.state for space in spaces.values()]
+    foreign = set() if " to import," in plan.output else worlds.foreign(old, states)
     applied = spaces["terraform"].apply() if plan.planned else plan
     after = worlds.objects(aws.world)
-    lost = (before.keys() - after.keys()) & (worlds.needed(aws.world, states) | foreign)
+    existed = before.keys() | {name for _, name in worlds.written_since(old, aws.world)}
+    needed = worlds.renewing(aws.world, states)
+    for space in spaces.values():
+        needed |= worlds.claimed([space.state], _declares_replication(space))
+    lost = (existed - after.keys()) & (needed | foreign)
     lost |= {n for n in foreign & after.keys() if worlds.content(before[n]) != worlds.content(after[n])}
-    return applied, {name: before[name] for name in sorted(lost)}
+    return applied, {name: before.get(name) for name in sorted(lost)}
 
 
 def disagrees(spec, truth):
@@ -94,11 +114,15 @@ def disagrees(spec, truth):
     return bool(set(spec["shows"]) - {*shown, "outage"} or (not spec["shows"] and shown - {"drift"}))
 
 
+def _has_one_provider(case):
+    return not any(re.search(r"^\s*alias\s*=", path.read_text(), re.M) for path in case.rglob("*.tf"))
+
+
 def record(case, scratch):
     spec, out = json.loads((case / "case.json").read_text()), case / "recorded"
     for stale in (out, case / "aftermath"):
         shutil.rmtree(stale, ignore_errors=True)
-    with FakeAws({account: {} for account in spec.get("accounts", [])}) as aws:
+    with FakeAws({account: {} for account in spec.get("accounts", [])}) as aws, ExitStack() as providers:
         run_script(case / "prepare.py", aws)
         spaces = {}
         first = case / ("before" if (case / "before").exists() else "config")
@@ -106,6 +130,8 @@ def record(case, scratch):
         for name, config in reversed(stages) if spec.get("neighbour_last") else stages:
             if config.exists():
                 spaces[name] = rig.Workspace(spec["rig"], aws, scratch / name)
+                if spaces[name].modern and _has_one_provider(case):
+                    providers.enter_context(spaces[name].one_provider())
                 spaces[name].use(config)
                 must(spaces[name].converge())
         main = spaces["terraform"]
@@ -116,12 +142,16 @@ def record(case, scratch):
         main.use(case / "config")
         for command in spec.get("commands", []):
             must(main.run(*(word.replace("{zone}", first_zone(aws)) for word in command)))
-        run_script(case / "tamper.py", aws)
+        run_script(case / "tamper.py", aws, main.state)
+        if spec.get("applied_once"):
+            main.converge()
         save(out, aws, spaces)
 
         plan = must(main.plan())
         seen = save_plan(main, out)
         drifted = sorted(set(seen) & set(plan.planned)) if main.modern else plan.planned
+        if "hold" in spec:
+            aws.faults = hold(**spec["hold"])
         applied, lost = apply_and_compare(plan, aws, spaces)
         if lost:
             save(case / "aftermath", aws, spaces)
@@ -138,11 +168,7 @@ def record(case, scratch):
         (out / "truth.json").write_text(json.dumps(truth, indent=1) + "\n")
         (out / "terraform.log").write_text(_log(plan, applied, main))
         if main.modern:
-            registry = "opentofu.org" if main.cli.name == "tofu" else "terraform.io"
-            (out / "terraform.lock.hcl").write_text(
-                f'provider "registry.{registry}/hashicorp/aws" {{\n'
-                f'  version = "{rig.RIGS[main.rig][1]}"\n}}\n'
-            )
+            (out / "terraform.lock.hcl").write_text(rig.lock_file(main.rig))
         return truth, aws.unknown
 
 
@@ -172,7 +198,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", type=lambda text: Path(text).resolve())
     parser.add_argument(
-        "--jobs", type=int, default=6, help="cases at once; each mostly sleeps, in about 1 GB"
+        "--jobs", type=int, default=2, help="cases at once; each mostly sleeps, in about 1 GB"
     )
     args = parser.parse_args()
     for name in {json.loads((case / "case.json").read_text())["rig"] for case in args.cases}:

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +50,13 @@ def install(name):
             ],
             check=True,
         )
+
+
+def lock_file(name):
+    """As much of `.terraform.lock.hcl` as tells the provider's version."""
+    cli, version = RIGS[name]
+    registry = "opentofu.org" if "tofu" in cli else "terraform.io"
+    return f'provider "registry.{registry}/hashicorp/aws" {{\n  version = "{version}"\n}}\n'
 
 
 @dataclass
@@ -105,6 +113,33 @@ class Workspace:
             "HTTPS_PROXY": aws.url,
         }
 
+    @contextmanager
+    def one_provider(self):
+        """Keep one provider running for all commands, since starting it is most of their work.
+
+        It holds the settings of one provider block, so this is not for a configuration that has two.
+        """
+        [program] = (path for path in self.plugins.iterdir() if path.stat().st_size > 1e7)
+        quiet = {"TF_LOG": "off", "TF_LOG_PROVIDER": "off", "TF_LOG_SDK": "off"}
+        with subprocess.Popen(
+            [program, "-debug"],
+            env=self.env | quiet,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+            try:
+                address = next(line for line in process.stdout if "TF_REATTACH_PROVIDERS='" in line).split(
+                    "'"
+                )[1]
+                if self.cli.name == "tofu":
+                    address = address.replace("terraform.io", "opentofu.org")
+                self.env["TF_REATTACH_PROVIDERS"] = address
+                yield
+            finally:
+                self.env.pop("TF_REATTACH_PROVIDERS", None)
+                process.kill()
+
     def use(self, config):
         for old in (*self.folder.glob("*.tf"), *self.folder.glob("*.tf.json"), *self.folder.glob("*.tfvars")):
             old.unlink()
@@ -125,7 +160,7 @@ class Workspace:
             "sts",
             *(["r53"] if self.rig == "aws1" else ["route53", "cloudfront"]),
         ]
-        services += ["wafv2"] if self.modern else []
+        services += ["wafv2", "elbv2", "ec2"] if self.modern else []
         endpoints = "".join(f'    {service} = "http://aws.test"\n' for service in services)
         style = (
             "s3_use_path_style = true"

@@ -54,7 +54,7 @@ def run(command, args, case, stage, tier):
     spec, source = json.loads((case / "case.json").read_text()), case / stage
     with (
         tempfile.TemporaryDirectory() as scratch,
-        FakeAws(worlds.load(source / "world.json"), read_only=True) as aws,
+        FakeAws(worlds.in_few_regions(worlds.load(source / "world.json")), read_only=True) as aws,
     ):
         if tier != "alone":
             for state in sorted(source.glob("*.tfstate"), reverse=True):

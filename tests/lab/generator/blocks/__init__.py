@@ -1,0 +1,1 @@
+"""The kinds of resource block that a stack is made of, and how each is written."""
