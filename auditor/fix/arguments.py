@@ -1,6 +1,7 @@
 """Patches that end churn, by having the configuration say what the provider reads back."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from auditor.terraform.snippets import ignore_changes
 
 # Dropping one of these would settle the plan, and hide that AWS does more than the author asked for.
 _NARROWING = ("prefix",)
+_REFERENCE = r'[\w.\[\]"-]+'
 
 
 def churn_patch(churn: Churn, sources: Sources) -> Patch | None:
@@ -41,15 +43,35 @@ def churn_patch(churn: Churn, sources: Sources) -> Patch | None:
 
     if name in _NARROWING and mismatch.wanted:
         raise NoPatch(f"AWS never got this {name}, and a person must say whether it should apply")
+    modern = stack.state.format >= 4
     is_ignored_by_aws = mismatch.quirk.edit.startswith("Delete ") and not isinstance(mismatch.read, Mapping)
     if not mismatch.read or is_ignored_by_aws:
-        if not item.is_constant:
-            raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
-        return Patch(f"removes {place}", (file.remove(item.span),), keeps_values=True)
-    edits = _corrected(file, item, mismatch.wanted, mismatch.read, modern=stack.state.format >= 4)
-    if not edits:
-        raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
-    return Patch(f"corrects {place}", tuple(edits))
+        if item.is_constant:
+            return Patch(f"removes {place}", (file.remove(item.span),), keeps_values=True)
+        if modern and (edit := _only_when_used(file, item)):
+            return Patch(f"writes {name} of {change.block} only where it is used", (edit,), keeps_values=True)
+    elif edits := _corrected(file, item, mismatch.wanted, mismatch.read, modern=modern):
+        return Patch(f"corrects {place}", tuple(edits))
+    raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
+
+
+def _only_when_used(file: SourceFile, block: Item) -> Edit | None:
+    """Make a block dynamic, so that it is left out wherever it is switched off or empty."""
+    switch = block.named("enabled")
+    if block.body is None or "\n" not in file.text(block.body):
+        return None
+    if switch and switch.value:
+        condition = file.text(switch.value)
+        if not re.fullmatch(_REFERENCE, condition):
+            condition = f"({condition})"
+    elif len(block.items) == 1 and block.items[0].value:
+        condition = f"try(length({file.text(block.items[0].value)}), 0) > 0"
+    else:
+        return None
+    indent = file.indent_at(block.span.start)
+    content = textwrap.indent(file.text(block.body).rstrip(" \t"), "  ").lstrip(" ")
+    head = f'dynamic "{block.name}" {{\n{indent}  for_each = {condition} ? [1] : []\n'
+    return file.replace(block.span, f"{head}{indent}  content {{{content}{indent}  }}\n{indent}}}")
 
 
 def _missing_value(churn: Churn) -> str:
@@ -127,7 +149,7 @@ def _corrected_value(expression: str, wanted: object, read: object, modern: bool
         return f"lower({expression})"
     if read == wanted.replace("*", "\\052"):
         return f'replace({expression}, "*", "\\\\052")'
-    if wanted and wanted in read and re.fullmatch(r"[\w.\[\]\"-]+", expression):
+    if wanted and wanted in read and re.fullmatch(_REFERENCE, expression):
         before, _, after = read.partition(wanted)
         return f"{quoted(before)[:-1]}${{{expression}}}{quoted(after)[1:]}"
     return None

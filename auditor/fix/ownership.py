@@ -15,13 +15,16 @@ from auditor.services import catalog
 from auditor.services.route53.taken_key import import_id
 from auditor.terraform.address import local_address, module_path
 from auditor.terraform.change import Action
-from auditor.terraform.snippets import import_block, moved_block, removed_block
+from auditor.terraform.snippets import import_block, moved_block, removed_block, shell
 
 _NAMED = 3
 
 
-def import_patch(harm: Harm, inventory: Inventory, sources: Sources) -> Patch | None:
-    """Adopt an object that a create meets, if it is nobody's and already answers as the resource would."""
+def import_patch(harm: Harm, inventory: Inventory, sources: Sources, *, chosen: bool) -> Patch | None:
+    """Adopt an object that a create meets, if it is nobody's and already answers as the resource would.
+
+    One with another value is adopted only if the user has `chosen` the resource.
+    """
     change, stack, kind = harm.change, harm.apply.stack, catalog.TYPES.get(harm.change.type)
     if kind is None or change.action is not Action.CREATE or change.prior:
         return None
@@ -35,8 +38,9 @@ def import_patch(harm: Harm, inventory: Inventory, sources: Sources) -> Patch | 
         raise NoPatch(
             f"{some_of(list(map(str, owners)), _NAMED)} owns it, and a person must say who keeps it"
         )
-    if any(found.path[0] != "ttl" for found in diff(wanted, live)):
-        raise NoPatch("it exists with another value, and a person must say which of the two is right")
+    if not chosen and any(found.path[0] != "ttl" for found in diff(wanted, live)):
+        choice = shell("--address", change.address)
+        raise NoPatch(f"it exists with another value; to import it and write yours over it, give {choice}")
     require_terraform(stack, (1, 5), "an `import` block")
     block = import_block(change.address, import_id(harm.key, change.after))
     edit = sources.file(_folder_of_one_state(stack, inventory) / "imports.tf").append([block])

@@ -8,7 +8,13 @@ from pathlib import Path
 
 from auditor.checks.base import Evidence
 from auditor.fix.arguments import churn_patch
-from auditor.fix.lifecycle import create_first_patch, destroy_first_patch, overwrite_patch
+from auditor.fix.lifecycle import (
+    create_first_patch,
+    destroy_first_patch,
+    one_record_per_domain_patch,
+    ordering_patch,
+    overwrite_patch,
+)
 from auditor.fix.moves import move_patch, renamed
 from auditor.fix.ownership import forget_patch, import_patch, retire_patch
 from auditor.fix.patch import NoPatch, Patch
@@ -16,7 +22,6 @@ from auditor.fix.sources import Sources
 from auditor.inventory.stack import Stack
 from auditor.model.diff import path_text
 from auditor.model.finding import Confidence, Finding, Outcome
-from auditor.model.patterns import matches_path
 from auditor.predict.churn import Churn
 from auditor.predict.harms import Failure, Harm, Loss
 from auditor.predict.scenario import Apply, Source
@@ -94,7 +99,6 @@ class Proposer:
             return
         if self._is_renamed(stack, finding):
             yield partial(self._move_patch, self._applies[stack])
-            return
         for harm, source in harms:
             yield from self._for_harm(harm, source)
 
@@ -112,7 +116,13 @@ class Proposer:
         elif self._is_made_with_its_zone(harm):
             yield partial(overwrite_patch, stack, change.block, sources)
         else:
-            yield partial(import_patch, harm, self._inventory, sources)
+            yield partial(
+                import_patch, harm, self._inventory, sources, chosen=self._is_chosen(change.address)
+            )
+        if isinstance(harm, Failure) and not harm.destroying:
+            yield partial(ordering_patch, harm, sources)
+            if change.type == catalog.RECORD.name and isinstance(change.key, str):
+                yield partial(one_record_per_domain_patch, stack, change.block, sources)
 
     def _is_made_with_its_zone(self, harm: Harm) -> bool:
         """Whether a create meets the NS or SOA record that comes with a zone."""
@@ -146,7 +156,7 @@ class Proposer:
             (stack, owner.address)
             for owner in owners
             if (stack := self._stacks.get(owner.state)) and stack.configuration
-            if any(matches_path(pattern, owner.address) for pattern in self._addresses)
+            if self._is_chosen(owner.address)
         ]
         if len(chosen) == 1:
             return retire_patch(*chosen[0], self._inventory, self._sources)
@@ -154,6 +164,10 @@ class Proposer:
             names = " or ".join(map(str, owners))
             raise NoPatch(f"a person must say which owner goes: give --address for {names}")
         return None
+
+    def _is_chosen(self, address: str) -> bool:
+        """Only an exact address makes a choice. A pattern merely narrows the run."""
+        return address in self._addresses
 
     @staticmethod
     def _is_a_record_or_rule(address: str) -> bool:

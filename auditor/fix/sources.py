@@ -71,12 +71,12 @@ class SourceFile:
     def add_to(self, block: Item, text: str) -> Edit:
         """Add an argument after those that a block starts with, or a nested block at its end."""
         assert block.body
-        outer = self._indent_at(block.span.start)
+        outer = self.indent_at(block.span.start)
         closing_line = self._line_start(block.body.end)
         if self.data[closing_line : block.body.end].strip():  # the block is on one line
             lines = "\n".join(filter(None, (self.text(block.body).strip(), text)))
             return self.replace(block.body, f"\n{textwrap.indent(lines, outer + _INDENT)}\n{outer}")
-        inner = self._indent_at(block.items[0].span.start) if block.items else outer + _INDENT
+        inner = self.indent_at(block.items[0].span.start) if block.items else outer + _INDENT
         place = closing_line
         leading = list(takewhile(lambda item: item.value, block.items))
         if leading and not text.endswith("}"):
@@ -101,7 +101,7 @@ class SourceFile:
     def _line_start(self, offset: int) -> int:
         return self.data.rfind(b"\n", 0, offset) + 1
 
-    def _indent_at(self, offset: int) -> str:
+    def indent_at(self, offset: int) -> str:
         return _match(rb"[ \t]*", self.data, self._line_start(offset)).decode()
 
 

@@ -19,8 +19,13 @@ from auditor.run.scan import Scan, ScanRequest, scan
 
 _NO_CONFIGURATION = "its configuration was not read: give --tf-dir, or run in its folder"
 _ONLY_IN_THE_PLAN = "it shows only in the plan, so nothing short of a new plan could confirm a patch"
-_DRIFT = "a person must say whether AWS or the configuration is right"
-_NO_RULE = "it takes a choice or an edit that tfaudit cannot make"
+_CHOICES = {
+    Outcome.DRIFT: "a person must say whether AWS or the configuration is right",
+    Outcome.DELETE: "no block or argument keeps it, so a person must say how it is to be kept",
+    Outcome.FAIL: "a person must say what was meant, or in which order it should be applied",
+    Outcome.OUTAGE: "a person must say whether it is still needed, and what should serve it",
+    Outcome.CHURN: "a person must say which of the two values is meant",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +111,7 @@ def _reason(finding: Finding, twins: set[Identity], configured: set[str], result
     if obstacles:
         return "; ".join(dict.fromkeys(obstacles))
     if finding.outcome is Outcome.DRIFT:
-        return _DRIFT
+        return _CHOICES[Outcome.DRIFT]
     if finding.state not in configured:
         return _NO_CONFIGURATION
-    return _NO_RULE if twins else _ONLY_IN_THE_PLAN
+    return _CHOICES[finding.outcome] if twins else _ONLY_IN_THE_PLAN

@@ -1,0 +1,139 @@
+"""What `tfaudit fix` prints, and what it will not touch."""
+
+import codecs
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from auditor.demo import EXAMPLES
+from tests.driver import serve, tfaudit
+from tests.fix.trials import COMPANY, git_apply, lab_case, upgraded
+from tests.lab import worlds
+
+CREATES_FIRST = "tainted-record-creates-first"
+
+
+def flat(text):
+    return " ".join(text.split())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def harmful(done):
+    return [f for f in done.findings() if f["confidence"] != "hint" and f["outcome"] != "drift"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda data: data,
+        lambda data: codecs.BOM_UTF8 + data.replace(b"\n", b"\r\n"),
+        lambda data: data.rstrip(),
+        lambda data: "# caf\N{LATIN SMALL LETTER E WITH ACUTE}\f\n".encode() + data.replace(b"  ", b"\t"),
+    ],
+    ids=["plain", "Notepad", "no final newline", "tabs and accents"],
+)
+def test_the_patch_ends_the_finding_and_touches_nothing_else(tmp_path, save):
+    trial = lab_case(CREATES_FIRST, tmp_path, with_plan=False)
+    main = trial.folder / "my site.tf"
+    main.write_bytes(save((trial.folder / "main.tf").read_bytes()))
+    (trial.folder / "main.tf").unlink()
+    before = contents(tmp_path)
+    assert any(finding["has_patch"] for finding in harmful(trial.run("scan", "--format=json")))
+
+    done = trial.run("fix")
+    assert (done.code, contents(tmp_path)) == (0, before)
+    trial.apply(done.out)
+    assert harmful(trial.run("scan", "--format=json")) == []
+    gone = set(before[main].split(b"\n")) - set(main.read_bytes().split(b"\n"))
+    assert {line.strip() for line in gone} <= {b"lifecycle {", b"create_before_destroy = true", b"}"}
+    assert trial.run("fix").out == ""
+
+
+def test_the_patch_applies_in_a_subfolder_of_a_repository(tmp_path):
+    trial = lab_case("record-renamed-without-moved", tmp_path)
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    trial.apply(trial.run("fix").out)
+    assert "to   = aws_route53_record.website" in (trial.folder / "moved.tf").read_text()
+
+
+def test_terragrunt_units_get_every_move_at_the_top_of_the_repository(tmp_path):
+    repo = shutil.copytree(COMPANY / "repo", tmp_path / "repo")
+    for edit in ("d3-rekey.diff", "b1-rename.diff"):
+        git_apply((COMPANY / "edits" / edit).read_text(), repo)
+    with serve(worlds.load(COMPANY / "healthy.json")) as aws:
+        git_apply(tfaudit("fix", "live", aws=aws, cwd=repo).out, repo)
+        again = tfaudit("scan", "live", "--format=json", aws=aws, cwd=repo)
+    assert (repo / "modules/dns/moved.tf").read_text().count("moved {") == 14
+    assert (repo / "modules/backups/moved.tf").read_text().count("moved {") == 1
+    assert [finding for finding in harmful(again) if finding["confidence"] == "certain"] == []
+
+
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        ("record-handed-to-another-state", "a `removed` block needs Terraform 1.7, and 1.5 wrote the state"),
+        ("record-already-exists", "it exists with another value"),
+        ("two-states-fight-over-a-record", "a person must say which owner goes"),
+        ("timestamp-in-comment", "a person must say which steady value is meant"),
+        ("prefix-beside-filter", "a person must say whether it should apply"),
+        ("shield-disabled-in-json", "site.tf.json is not a .tf file"),
+        ("count-swaps-without-overwrite", "tried a patch that takes create_before_destroy off"),
+    ],
+)
+def test_what_has_no_patch_has_a_reason(tmp_path, case, reason):
+    done = lab_case(case, tmp_path).run("fix")
+    assert done.out == ""
+    assert reason in flat(done.err)
+
+
+def test_an_installed_module_is_never_edited(tmp_path):
+    trial = lab_case("creates-first-through-modules", tmp_path, with_plan=False)
+    root = trial.folder / "main.tf"
+    manifest, text = [], root.read_text()
+    for name, source in re.findall(r'module "([\w-]+)" \{[^}]*?source\s*= "(\./[^"]+)"', text):
+        shutil.copytree(trial.folder / source, trial.folder / ".terraform/modules" / name)
+        remote = f"git::https://example.com/{source[2:]}"
+        manifest.append({"Key": name, "Source": remote, "Dir": f".terraform/modules/{name}"})
+        text = text.replace(f'"{source}"', f'"{remote}"')
+    root.write_text(text)
+    (trial.folder / ".terraform/modules/modules.json").write_text(json.dumps({"Modules": manifest}))
+    done = trial.run("fix")
+    assert done.out == ""
+    assert "inside an installed module" in flat(done.err)
+
+
+def test_a_patch_that_would_show_a_secret_is_withheld(tmp_path):
+    trial = lab_case("empty-origin-identity", tmp_path, with_plan=False)
+    main = trial.folder / "main.tf"
+    header = '    custom_header { value = "hunter2-hunter2" }\n    s3_origin_config {'
+    main.write_text(main.read_text().replace("    s3_origin_config {", header))
+    done = trial.run("fix")
+    assert "hunter2" not in done.out + done.err
+    assert "its diff would show a secret" in flat(done.err)
+
+
+def test_an_owner_that_something_refers_to_is_not_taken_away(tmp_path):
+    trial = upgraded("two-states-fight-over-a-record", tmp_path, "--address", "aws_route53_record.spf")
+    (trial.folder / "outputs.tf").write_text('output "name" {\n  value = aws_route53_record.spf.fqdn\n}\n')
+    done = trial.run("fix")
+    assert done.out == ""
+    assert "outputs.tf refers to aws_route53_record.spf" in flat(done.err)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, example in EXAMPLES.items() if example.question[0] == "scan"]
+)
+def test_each_founding_failure_gets_a_patch_or_a_reason(tmp_path, name):
+    example = EXAMPLES[name]
+    folder = example.copy_into(tmp_path)
+    done = tfaudit("fix", *example.arguments[1:], cwd=folder)
+    if name == "failed-apply":
+        assert (done.out, "Reason: a person must say" in done.err) == ("", True)
+    else:
+        git_apply(done.out, folder)
