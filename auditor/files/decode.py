@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from auditor.files.json_in_logs import find_json, line_at
+from auditor.files.shapes import mismatch_in_json
 from auditor.model.errors import InputError
 
 T = TypeVar("T")
@@ -24,9 +25,6 @@ _WIDE_ENCODINGS = (
     (re.compile(rb"\xff\xfe|[^\0]\0[^\0]\0"), "utf-16-le"),
     (re.compile(rb"\xfe\xff|\0[^\0]\0[^\0]"), "utf-16-be"),
 )
-# Others of msgspec's messages quote the offending value.
-_HARMLESS_DETAIL = re.compile(r"Expected `[\w |]+`, got `\w+`|Object missing required field `\w+`")
-_PLACE = re.compile(r" - at (`\$[\w.\[\]]*`)\Z")
 
 
 def check_size(size: int, name: str) -> None:
@@ -60,16 +58,17 @@ def decode_text(raw: bytes, name: str) -> str:
 
 def load_json(raw: bytes, name: str, type: type[T], what: str) -> T:
     """Decode the JSON among a wrapper's log lines. `what` is the expected kind of file, as in "baseline"."""
-    text = utf8(raw, name)
+    text: bytes | memoryview = utf8(raw, name)
     what = re.sub(r"^an? ", "", what)
     try:
         try:
             return msgspec.json.decode(text, type=type)
         except (msgspec.DecodeError, UnicodeDecodeError):
             # Even a wrong shape may be no more than a JSON log line above the document.
-            return msgspec.json.decode(find_json(text, name, what), type=type)
-    except msgspec.ValidationError as error:
-        raise _wrong_shape(error, name, what) from None
+            text = find_json(bytes(text), name, what)
+            return msgspec.json.decode(text, type=type)
+    except msgspec.ValidationError:
+        raise _wrong_shape(text, type, name, what) from None
     except msgspec.DecodeError:
         raise InputError(name, "is not valid JSON", "Save or download it again.") from None
     except RecursionError:
@@ -82,13 +81,12 @@ def too_deep(name: str) -> InputError:
     )
 
 
-def _wrong_shape(error: msgspec.ValidationError, name: str, what: str) -> InputError:
-    detail, place = _HARMLESS_DETAIL.match(str(error)), _PLACE.search(str(error))
-    problem = detail[0][0].lower() + detail[0][1:] if detail else "an unexpected key or value"
-    where = f" at {place[1]}" if place else ""
+def _wrong_shape(text: bytes | memoryview, shape: object, name: str, what: str) -> InputError:
+    place, cause = mismatch_in_json(text, shape)
+    where = f" at `${place}`" if place else ""
     return InputError(
         name,
-        f"is JSON, but not a valid {what} ({problem}{where})",
+        f"is JSON, but not a valid {what} ({cause}{where})",
         "Check that this is the file you meant, and that nothing has edited it.",
     )
 

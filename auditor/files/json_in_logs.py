@@ -1,5 +1,6 @@
 """Finds the one JSON document in output that a wrapper, such as Terragrunt, has logged around."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -12,7 +13,9 @@ _OPENING = re.compile(rb'(?:\A\s*|[\r\n])(?:\x1b\[[0-9;]*m)*(\{)\s*(?:["}]|\Z)')
 _LOG_KEYS = ({"level", "msg"}, {"@level", "@message"})
 _MAX_LOG_RECORD = 1024**2
 _MORE_JSON = re.compile(rb'\s*[}\],]|[ \t]*"')
-_BYTE = re.compile(r"\(byte (\d+)\)")
+_UNFINISHED_TOKEN = re.compile(r'(?:"(?:[^"\\]|\\.?)*+|[\w.+\\-]*+)\s*\Z')
+# The standard parser says where a document ends. It need not build anything for that.
+_SKIMMER = json.JSONDecoder(object_pairs_hook=lambda _: None, parse_int=str)
 
 
 def line_at(text: bytes, offset: int) -> int:
@@ -41,27 +44,25 @@ def _whole(text: bytes, name: str, what: str) -> memoryview:
 
 
 def _documents(text: bytes, name: str) -> Iterator[memoryview]:
-    end = 0
+    characters, end = text.decode("latin-1"), 0  # one character for each byte
     while opening := _OPENING.search(memoryview(text)[end:]):
         start = end + opening.start(1)
-        end = _end_of_object(text, start, name)
+        end = _end_of_object(characters, start, text, name)
         if more := _MORE_JSON.match(text, end):
             raise _damaged(text, more.end(), name)
         if not _is_log_record(found := memoryview(text)[start:end]):
             yield found
 
 
-def _end_of_object(text: bytes, start: int, name: str) -> int:
-    rest = memoryview(text)[start:]
+def _end_of_object(characters: str, start: int, text: bytes, name: str) -> int:
     try:
-        return start + len(msgspec.json.decode(rest, type=msgspec.Raw))
-    except msgspec.DecodeError as error:
-        message = str(error)
-    if not (byte := _BYTE.search(message)):
-        raise InputError(name, "is cut off", "Save or download it again, and check for a full disk.")
-    if "trailing characters" not in message:
-        raise _damaged(text, start + int(byte[1]), name)
-    return text.rindex(b"}", start, start + int(byte[1]) - 1) + 1
+        return _SKIMMER.raw_decode(characters, start)[1]
+    except json.JSONDecodeError as error:
+        if _UNFINISHED_TOKEN.match(characters, error.pos):
+            raise InputError(
+                name, "is cut off", "Save or download it again, and check for a full disk."
+            ) from None
+        raise _damaged(text, error.pos, name) from None
 
 
 def _is_log_record(document: memoryview) -> bool:

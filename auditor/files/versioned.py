@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from auditor.files.decode import load_json
+from auditor.files.shapes import mismatch_in
 from auditor.model.errors import InputError
 
 T = TypeVar("T")
@@ -32,8 +33,7 @@ class StoredFormat(Generic[T]):
             raise InputError(name, f"is not {self.described}", self.next_step)
         try:
             return msgspec.convert(document, self.shape)
-        except msgspec.ValidationError as error:
-            # Only the place: the rest of the message can quote the file.
-            _, has_place, place = str(error).rpartition(" - at ")
-            cause = f"is damaged at {place}" if has_place else "is damaged"
+        except msgspec.ValidationError:
+            place = mismatch_in(document, self.shape).place
+            cause = f"is damaged at `${place}`" if place else "is damaged"
             raise InputError(name, cause, self.next_step) from None

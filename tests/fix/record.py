@@ -78,9 +78,7 @@ def main():
         finally:
             APPLIED.write_text(json.dumps(dict(sorted(applied.items())), indent=1) + "\n")
     patched = [entry for name, entry in applied.items() if name in HARMFUL]
-    print(
-        f"{len(HARMFUL)} harmful cases, {len(patched)} with a patch, {sum(map(is_clean, patched))} ended by it"
-    )
+    print(f"{len(HARMFUL)} harmful cases, {len(patched)} patched, {sum(map(is_clean, patched))} ended")
 
 
 if __name__ == "__main__":
