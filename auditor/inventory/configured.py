@@ -262,6 +262,8 @@ def _same_question(arguments: Mapping[str, Any], answer: Instance) -> bool:
         return str(value).lower().rstrip(".")
 
     scalars = {name: value for name, value in arguments.items() if isinstance(value, str | int | float)}
+    # The provider takes "" for an argument that is not set, and modules rely on that.
+    scalars = {name: value for name, value in scalars.items() if value != ""}
     return all(plain(answer.attributes.get(name, value)) == plain(value) for name, value in scalars.items())
 
 

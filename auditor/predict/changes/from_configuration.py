@@ -34,7 +34,13 @@ _OPTIONS = "domain_validation_options"
 
 
 def left_at_default(variables: Iterable[str]) -> tuple[str, ...]:
-    return tuple(f"var.{name.removeprefix('var.')} is left at its default" for name in sorted(variables))
+    """A name that starts with $ is an environment variable that Terragrunt's `get_env` did not find."""
+    return tuple(
+        f"{name} is not set"
+        if name.startswith("$")
+        else f"var.{name.removeprefix('var.')} is left at its default"
+        for name in sorted(variables)
+    )
 
 
 class Planner:
@@ -65,7 +71,7 @@ class Planner:
                 found += self._lookups(block, self._configured.is_read_again)
             elif block.type in POLICY_LOOKUPS:
                 found += self._lookups(block, lambda _, lookup: self._configured.is_deferred(lookup))
-        self.incomplete |= bool(configuration.problems)
+        self.incomplete |= bool(configuration.problems or configuration.omissions)
         seen = {change.prior for change in found}
         for stored in self._stack.state.current.values():
             if stored.managed and stored not in seen:

@@ -33,8 +33,7 @@ class Group:
     @property
     def unread(self) -> Unread | None:
         """Something that one of its steps needed, and that could not be read."""
-        blind = (played.world for played in self.plays if played.world.blind)
-        return next((getattr(world, "unread", Unread()) for world in blind), None)
+        return next((played.world.unread for played in self.plays if played.world.unread), None)
 
 
 class Footprints:
