@@ -42,8 +42,8 @@ def _as_first_spelled(record: Attributes, context: Context, *, by_dots: bool) ->
     """Route 53 stores nothing of a write that leaves the record the same to DNS."""
     stored = context.stored
     same_key = all(text(record, name) == text(stored, name) for name in ("type", "set_identifier"))
-    same_name = canonical_name(text(record, "name")) == canonical_name(text(stored, "name"))
-    if not (stored and same_key and same_name and is_known(record.get("records"))):
+    in_place = bool(text(stored, "id")) and text(record, "id") == text(stored, "id")
+    if not (in_place and same_key and is_known(record.get("records"))):
         return KEPT
     wanted, held = sorted(texts(record, "records")), sorted(texts(stored, "records"))
     if wanted == held or text(record, "type") not in (*NAME_TYPES, "AAAA"):
