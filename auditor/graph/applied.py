@@ -1,0 +1,225 @@
+"""What the next applies leave of everything that the graph knows, and which change does it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from auditor.graph.records import is_open
+from auditor.graph.view import View
+from auditor.inventory.stack import Stack
+from auditor.model.attributes import blocks, text
+from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
+from auditor.model.names import canonical_name
+from auditor.model.presence import ABSENT
+from auditor.model.unknown import UNKNOWN, is_known
+from auditor.predict.harms import Fate, Forecast
+from auditor.predict.scenario import Scenario, Source
+from auditor.services import catalog
+from auditor.services.cloud import Cloud
+from auditor.services.cloudfront.effects import planned_distribution
+from auditor.services.registrar.live import DomainKey, Registration
+from auditor.services.route53.record import record_from_terraform
+from auditor.services.route53.resources import zone_id_in
+from auditor.services.route53.signing import SigningKey
+from auditor.services.route53.zone import Zone
+from auditor.services.targets.held import NOUNS, TargetKey, targets_of
+from auditor.terraform.change import Action, Change
+
+SIGNING = "aws_route53_hosted_zone_dnssec"
+REGISTRATIONS = ("aws_route53domains_registered_domain", "aws_route53domains_domain")
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The change that last touches an object."""
+
+    stack: Stack
+    change: Change
+    conditions: tuple[str, ...] = ()
+    race: bool = False
+    gap: bool = False
+
+
+@dataclass
+class Applied:
+    """Some applies, taken together."""
+
+    source: Source
+    before: dict[Key, Any] = field(default_factory=dict)
+    """What their evidence shows to exist, so that AWS need not be asked."""
+    after: dict[Key, Any] = field(default_factory=dict)
+    causes: dict[Key, Cause] = field(default_factory=dict)
+
+    def views(self, live: View) -> tuple[View, View]:
+        return live.changed(self.before), live.changed(self.after)
+
+    def put(self, key: Key, value: Any, cause: Cause) -> None:
+        self.after[key] = value
+        self.causes[key] = cause
+
+
+def as_written(scenarios: Sequence[Scenario], cloud: Cloud) -> list[Applied]:
+    """What the changes say that they do. It is known before the simulation, and tells what to fetch."""
+    found = []
+    for applied, steps in _by_source(scenarios):
+        for stack, change in sorted(steps, key=lambda step: step[1].writes):
+            for key, value in _written(change, cloud):
+                applied.put(key, value, Cause(stack, change))
+        _add_the_rest(applied, steps, cloud, {})
+        found.append(applied)
+    return found
+
+
+def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
+    """What the simulation says that they do, with failures, sweeps and races. Of a race, the worst."""
+    found = []
+    for applied, steps in _by_source([forecast.scenario for forecast in forecasts]):
+        stacks = {change: stack for stack, change in steps}
+        fates: dict[tuple[Change, bool], Fate] = {}
+        for forecast in forecasts:
+            if forecast.scenario.source is not applied.source:
+                continue
+            fates |= forecast.fates
+            for key, outcome in forecast.outcomes.items():
+                worst = outcome.endings[0]
+                if worst.change and isinstance(key, RecordKey | ZoneKey | DistributionKey | CertificateKey):
+                    race = len({(end.after is ABSENT, end.gap) for end in outcome.endings}) > 1
+                    cause = Cause(stacks[worst.change], worst.change, outcome.conditions, race, worst.gap)
+                    applied.put(key, worst.after, cause)
+        _add_the_rest(applied, steps, cloud, fates)
+        found.append(applied)
+    return found
+
+
+Steps = list[tuple[Stack, Change]]
+Fates = Mapping[tuple[Change, bool], Fate]
+"""By the change, and whether it is its destroy. A step that is not in it runs."""
+
+
+def _by_source(scenarios: Iterable[Scenario]) -> Iterator[tuple[Applied, Steps]]:
+    """The plans together, then the configurations: one end may go in one stack, and the other in another."""
+    for source in (Source.PLAN, Source.CONFIGURATION, Source.STATE):
+        steps = [
+            (apply.stack, change)
+            for scenario in scenarios
+            if scenario.source is source
+            for apply in scenario.applies
+            for change in apply.changes
+            if change.mode == "managed"
+        ]
+        if steps:
+            yield Applied(source), steps
+
+
+def _written(change: Change, cloud: Cloud) -> Iterator[tuple[Key, Any]]:
+    if not (change.writes or change.destroys):
+        return
+    if change.type in (catalog.RECORD.name, catalog.EXCLUSIVE.name):
+        kind = catalog.TYPES[change.type]
+        yield from ((key, ABSENT) for key in kind.objects(change.before, cloud))
+        if change.writes:
+            yield from kind.objects(change.after, cloud, from_config=True).items()
+    elif change.type == catalog.ZONE.name and change.destroys:
+        yield ZoneKey(zone_id_in(change.before) or text(change.before, "id")), ABSENT
+    elif change.type == catalog.DISTRIBUTION.name and text(change.before, "id"):
+        left = ABSENT if change.destroys else planned_distribution(change.after)
+        yield DistributionKey(text(change.before, "id")), left
+
+
+def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) -> None:
+    """What the simulator does not play: new zones, signing, registrations, and targets of other types."""
+    for stack, change in steps:
+        cause = Cause(stack, change, change.assumptions)
+        if change.type == catalog.RECORD.name and change.action is Action.NO_OP:
+            _reopen(applied, cause, cloud)
+        if not (change.writes or change.destroys) or not _runs(fates.get((change, not change.writes))):
+            continue
+        if change.type == catalog.ZONE.name and change.creates:
+            _add_zone(applied, cause)
+        elif change.type == SIGNING:
+            _add_signing(applied, cause)
+        elif change.type in REGISTRATIONS and change.action is Action.UPDATE:
+            _add_registration(applied, cause)
+    if applied.source is not Source.STATE:  # a state does not tell which records follow a replacement
+        _add_targets(applied, steps, fates)
+
+
+def _runs(fate: Fate | None) -> bool:
+    return fate in (None, Fate.RUNS, Fate.RACES)
+
+
+def _reopen(applied: Applied, cause: Cause, cloud: Cloud) -> None:
+    """Without a plan, a record whose value cannot be worked out may follow its target."""
+    if applied.source is Source.CONFIGURATION and not is_known(cause.change.after):
+        for key, values in catalog.RECORD.objects(cause.change.after, cloud, from_config=True).items():
+            if is_open(values) and key not in applied.after:
+                applied.put(key, values, cause)
+
+
+def _add_zone(applied: Applied, cause: Cause) -> None:
+    change = cause.change
+    zone = Zone.planned(change.after)
+    if zone is None:
+        return
+    applied.put(ZoneKey(zone.id), zone, cause)
+    # With a reusable delegation set it can have servers that a parent names already.
+    servers = change.after.get("delegation_set_id")
+    if servers is UNKNOWN or (
+        servers and (not change.before or servers == text(change.before, "delegation_set_id"))
+    ):
+        apex = record_from_terraform({"type": "NS", "records": UNKNOWN}, from_config=True)
+        applied.put(RecordKey(zone.id, zone.name, "NS"), apex, cause)
+
+
+def _add_signing(applied: Applied, cause: Cause) -> None:
+    change = cause.change
+    was, now = (text(values, "hosted_zone_id") for values in (change.before, change.after))
+    if was:
+        applied.before[SigningKey(was)] = text(change.before, "signing_status") != "NOT_SIGNING"
+        if SigningKey(was) not in applied.after:
+            applied.put(SigningKey(was), False, cause)
+    if change.writes:
+        new_zones = [value.id for value in applied.after.values() if isinstance(value, Zone)]
+        for zone_id in [now] if now else new_zones:
+            applied.put(SigningKey(zone_id), text(change.after, "signing_status") != "NOT_SIGNING", cause)
+
+
+def _add_registration(applied: Applied, cause: Cause) -> None:
+    change = cause.change
+    if "name_server" not in change.altered:
+        return
+    key = DomainKey(canonical_name(text(change.before, "domain_name")))
+    for side, values in ((applied.before, change.before), (applied.after, change.after)):
+        names = frozenset(canonical_name(text(server, "name")) for server in blocks(values, "name_server"))
+        side[key] = Registration(names if names and "" not in names else None, has_ds=False)
+    applied.causes[key] = cause
+
+
+def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
+    """A target goes with its resource, unless another resource has it afterwards."""
+    going: dict[Key, Cause] = {}
+    for stack, change in steps:
+        if change.destroys and _runs(fates.get((change, True))):
+            race = fates.get((change, True)) is Fate.RACES
+            for key in targets_of(change.type, change.before):
+                going[key] = Cause(stack, change, (*change.assumptions, *_if_renamed(change, key)), race)
+    for target, cause in going.items():
+        applied.before[target] = True
+        applied.put(target, ABSENT, cause)
+    for stack, change in steps:
+        if change.creates and _runs(fates.get((change, False))):
+            held = targets_of(change.type, change.after)
+        elif going and not change.destroys and not change.creates:
+            held = targets_of(change.type, change.before)
+        else:
+            continue
+        for key in held:
+            if change.creates or key in going:
+                applied.put(key, True, Cause(stack, change))
+
+
+def _if_renamed(change: Change, key: Key) -> tuple[str, ...]:
+    """A database that is replaced, say, gets the same address again unless its name changes."""
+    if change.action is Action.REPLACE and isinstance(key, TargetKey) and change.type not in NOUNS:
+        return (f"the new {change.address} gets another address",)
+    return ()

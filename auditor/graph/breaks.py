@@ -1,0 +1,183 @@
+"""What works in one view and not in another, and which change is to blame."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from auditor.graph.dependants import edges_in, names_of, reaching
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
+from auditor.graph.lookup import reach
+from auditor.graph.records import destinations
+from auditor.graph.renewal import is_in_use, renewal
+from auditor.graph.resolver import Answer, Resolver
+from auditor.graph.view import View
+from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
+from auditor.model.names import suffixes
+from auditor.model.presence import ABSENT
+from auditor.services.acm.certificate import Certificate
+from auditor.services.registrar.live import DomainKey
+from auditor.services.route53.signing import SigningKey
+from auditor.services.route53.zone import Zone
+from auditor.services.targets.held import TargetKey
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    cut: Key
+    """The changed object that is to blame."""
+    ends: tuple[DeadEnd, ...]
+    """One for each thing that needed it, which is the first on its path."""
+
+    @property
+    def dependants(self) -> list[Key]:
+        return [end.path[0] for end in self.ends]
+
+
+def breaks(before: View, after: View) -> list[Break]:
+    """The records, distributions, certificates and registered domains that work before and not after.
+
+    Either view may be the live one. Only what has been read is considered.
+    """
+    old, new = Resolver(before), Resolver(after)
+    changed = {key for key in (*before.changes, *after.changes) if _differs(key, before, after)}
+    if not changed:
+        return []
+    found: dict[Key, dict[Key, DeadEnd]] = defaultdict(dict)
+    for end in _new_dead_ends(old, new, changed):
+        cut = _culprit(end, old, new, changed)
+        if cut:
+            found[cut].setdefault(end.path[0], end)
+    return [Break(cut, tuple(ends.values())) for cut, ends in found.items()]
+
+
+def _differs(key: Key, before: View, after: View) -> bool:
+    if isinstance(key, RecordKey):
+        return before.record(key) != after.record(key)
+    if key in before.changes and key in after.changes:
+        return before.changes[key] is not after.changes[key]
+    return True
+
+
+def _new_dead_ends(old: Resolver, new: Resolver, changed: set[Key]) -> Iterator[DeadEnd]:
+    view = new.view
+    names = {name for key in changed for each in (old.view, view) for name in names_of(key, each)}
+    addresses = any(isinstance(key, TargetKey) for key in changed)
+    near = reaching(edges_in(view, addresses), names)
+    for key in dict.fromkeys((*sorted(changed, key=repr), *(edge.key for edge in near))):
+        if isinstance(key, RecordKey) and new.follow(key).dead_ends:
+            yield from map(new.as_member, _added(_answer_before(key, old), new.follow(key)))
+        elif isinstance(key, DistributionKey) and key in old.view.distributions:
+            yield from _added(old.origins(key), new.origins(key))
+    for certificate in _certificates_near(names | {edge.name for edge in near}, view):
+        yield from _added(renewal(old, certificate), renewal(new, certificate))
+    domains = _domains_rerouted(changed, old.view, view)
+    for domain in sorted(domains):
+        if view.registration(domain) is not ABSENT and not _has_parent(domain, view):
+            yield from _added(old.registered(DomainKey(domain)), new.registered(DomainKey(domain)))
+    for zone in view.cloud.route53.zones.by_id.values():
+        if not zone.private and view.zone(zone.id) and not domains.isdisjoint(suffixes(zone.name)):
+            yield from _cut_off(zone, old, new)
+
+
+def _certificates_near(names: set[str], view: View) -> Iterator[Certificate]:
+    """The certificates in use that stay, and that have a name or a record at or below one of these."""
+    for arn, certificate in view.cloud.acm.certificates.items():
+        if view.changes.get(CertificateKey(arn)) is ABSENT or not is_in_use(certificate, view):
+            continue
+        own = (*certificate.names, *(record.name for record in certificate.validation_records))
+        if any(not names.isdisjoint(suffixes(name)) for name in own):
+            yield certificate
+
+
+def _added(before: Answer, after: Answer) -> Iterator[DeadEnd]:
+    """A name that was dead cannot be broken, and a fault that it had is not the change's."""
+    if before.service in (Service.DEAD, Service.UNKNOWN):
+        return
+    known = {end.fault for end in before.dead_ends}
+    lost_spare = {end.fault for end in before.dead_ends if end.spare}
+    for end in after.dead_ends:
+        is_new = end.fault not in known or (end.fault in lost_spare and not end.spare)
+        if is_new and end.fault.kind is not FaultKind.OTHER_DISTRIBUTION:
+            yield end
+
+
+def _answer_before(key: RecordKey, old: Resolver) -> Answer:
+    """A record that is new may take over a name that was served by one of another type or identifier."""
+    if old.view.record(key) is not ABSENT:
+        return old.follow(key)
+    query = Query(key.name, None if key.type == "CNAME" else key.type, key.zone_id)
+    if any(other.name == key.name for other in old.look_up(query).records):
+        return old.serve(query.name, query.type, query.zone_id)
+    return Answer(Service.DEAD)
+
+
+def _domains_rerouted(changed: set[Key], before: View, after: View) -> set[str]:
+    """The domains whose delegation, registration, signing or zone changes."""
+    domains = set()
+    for key in changed:
+        if isinstance(key, RecordKey) and key.type in ("NS", "DS"):
+            domains.add(key.name)
+        elif isinstance(key, DomainKey):
+            domains.add(key.id)
+        elif isinstance(key, ZoneKey | SigningKey):
+            zone = before.zone(key.id) or after.zone(key.id)
+            if zone and not zone.private:
+                domains.add(zone.name)
+    return domains
+
+
+def _has_parent(domain: str, view: View) -> bool:
+    return any(not zone.private for zone in view.zones_over(domain.partition(".")[2]))
+
+
+def _cut_off(zone: Zone, old: Resolver, new: Resolver) -> Iterator[DeadEnd]:
+    """The records of a zone that stays and that queries no longer reach, unless another zone has them."""
+    now = reach(new.view, zone)
+    if reach(old.view, zone).zone != zone or now.zone == zone or now.unread:
+        return
+    keys = [key for key in new.view.keys(zone.id) if not zone.is_built_in(key)]
+    for key in keys:
+        query = Query(key.name, key.type)
+        reply = new.look_up(query)
+        if reply.records or not old.look_up(query).records:
+            continue
+        fault = reply.fault or Fault(FaultKind.MISDELEGATED, zone.name, query)
+        yield DeadEnd(fault, (key,))
+    # The zone was too large to list, and its count of records shows that it is in use.
+    if not keys and now.fault and not isinstance(new.view.cloud.route53.records_in(zone.id), dict):
+        yield DeadEnd(now.fault, (ZoneKey(zone.id),))
+
+
+def _culprit(end: DeadEnd, old: Resolver, new: Resolver, changed: set[Key]) -> Key | None:
+    """The change nearest to the fault: to what is missing, else to what leads there."""
+    suspects = [*end.fault.keys]
+    if end.fault.query:
+        was, now = old.look_up(end.fault.query), new.look_up(end.fault.query)
+        if was.zone != now.zone or end.fault.kind in ZONE_FAULTS:
+            # A zone that is removed explains its records, and a changed delegation explains the rest.
+            suspects += (key for key in was.via if new.view.changes.get(key) is ABSENT)
+            suspects += (*reversed(now.via), *reversed(was.via))
+        suspects += (*was.records, *now.blockers)
+        if end.fault.kind is FaultKind.NO_NAME and not was.records:
+            suspects += _answering_privately(end.fault.query, old)
+    suspects += (key for key in reversed(end.path) if _leads_elsewhere(key, old.view, new.view))
+    suspects += reversed(end.path)
+    if isinstance(end.path[0], RecordKey):
+        suspects += old.follow(end.path[0]).chain
+    return next((key for key in suspects if key in changed), None)
+
+
+def _answering_privately(query: Query, old: Resolver) -> Iterator[Key]:
+    for zone in old.view.zones_over(query.name):
+        if zone.private:
+            yield ZoneKey(zone.id)
+            yield from old.look_up(replace(query, zone_id=zone.id)).records
+
+
+def _leads_elsewhere(key: Key, before: View, after: View) -> bool:
+    if not isinstance(key, RecordKey):
+        return False
+    was, now = before.record(key), after.record(key)
+    return isinstance(now, dict) and (
+        not isinstance(was, dict) or destinations(key, was) != destinations(key, now)
+    )

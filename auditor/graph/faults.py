@@ -1,0 +1,81 @@
+"""The ways in which a chain can end badly."""
+
+import enum
+from dataclasses import dataclass, field
+
+from auditor.model.keys import Key
+
+
+class FaultKind(enum.Enum):
+    """Each value says what is wrong with the fault's subject."""
+
+    NO_NAME = "has no record"
+    NO_TYPE = "has no record of the type that is needed"
+    NO_ADDRESS = "has no A record"
+    ONLY_PRIVATE = "is only in a private zone"
+    LOOP = "leads back to itself"
+    NO_ZONE = "is delegated to the servers of a deleted zone"
+    UNDELEGATED = "has no delegation in its parent zone"
+    MISDELEGATED = "is delegated to servers that are not its zone's"
+    UNSIGNED = "has a DS record and is not signed"
+    GONE = "is gone"
+    NO_BUCKET = "has no bucket of its name"
+    NO_WEBSITE = "is no longer a website"
+    DISABLED = "is disabled"
+    NO_ALIAS = "is not an alias of the distribution that it leads to"
+    OTHER_DISTRIBUTION = "is an alias of another distribution than it leads to"
+    CAA = "has CAA records that do not name Amazon"
+    NOT_VALIDATED = "is not the validation record that ACM looks for"
+
+
+ZONE_FAULTS = (FaultKind.NO_ZONE, FaultKind.UNDELEGATED, FaultKind.MISDELEGATED, FaultKind.UNSIGNED)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    name: str
+    type: str | None = None
+    """None asks for whatever a client would want there: an address, or else anything."""
+    zone_id: str | None = None
+    """The zone of the record that asks, which queries are then taken to reach. None asks from outside."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: FaultKind
+    subject: str
+    """The name, zone or target that it is about."""
+    query: Query | None = field(default=None, compare=False)
+    """What was asked of DNS, for a fault of DNS."""
+    keys: tuple[Key, ...] = field(default=(), compare=False)
+    """The objects that it is about, for any other."""
+    claimable: bool = field(default=False, compare=False)
+    """A stranger could make the name lead to something of theirs."""
+
+    def __str__(self) -> str:
+        if self.kind is FaultKind.NO_TYPE and self.query and self.query.type:
+            return f"{self.subject} has no {self.query.type} record"
+        return f"{self.subject} {self.kind.value}"
+
+
+@dataclass(frozen=True, slots=True)
+class DeadEnd:
+    fault: Fault
+    path: tuple[Key, ...] = ()
+    """The records and distributions that lead to it, from the first to the last."""
+    soft: bool = False
+    """Clients may be served all the same, by something that we cannot see or that they do not need."""
+    spare: bool = False
+    """Another host, member or origin takes over."""
+    condition: str | None = None
+    """When it matters, if not always: a clause that follows "if"."""
+
+
+class Service(enum.Enum):
+    SERVED = enum.auto()
+    """As far as we can see: the chain may leave the audited accounts."""
+    FAILING = enum.auto()
+    """The name resolves, and some or all requests to it fail."""
+    DEAD = enum.auto()
+    UNKNOWN = enum.auto()
+    """No zone that we could read answers for the name."""

@@ -1,0 +1,169 @@
+"""Fetch what the graph will be asked. Every read is optional: what is denied is reported as not judged."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+from auditor.graph.applied import Applied, as_written
+from auditor.graph.breaks import breaks
+from auditor.graph.cuts import cuts_in, domains_with_certificates
+from auditor.graph.dependants import Edge, edges_in, names_of, reaching
+from auditor.graph.holdings import Holdings
+from auditor.graph.renewal import renewal
+from auditor.graph.resolver import Resolver
+from auditor.graph.sets import last_members
+from auditor.graph.survey import Watch, survey
+from auditor.graph.view import View
+from auditor.inventory.inventory import Inventory
+from auditor.model.keys import DistributionKey, Key, RecordKey, zone_id_of
+from auditor.model.names import suffixes
+from auditor.model.owners import OwnersFile
+from auditor.model.presence import Unread
+from auditor.model.words import count
+from auditor.predict.scenario import Scenario
+from auditor.services.cloud import Cloud
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.route53.zone import Zone
+from auditor.services.targets.held import BucketKey, WebsiteKey
+
+_RECORDS_A_PAGE = 300
+# Route 53 gives an account about ten pages a second.
+_MOST_PAGES = 300
+_MOST_PAGES_WITH_INVENTORY = 10
+# Each round follows every chain one step further.
+_ROUNDS = 12
+
+
+def fetch_graph(inventory: Inventory, scenarios: Sequence[Scenario], owners: OwnersFile | None) -> None:
+    """Fetch what the live records lead to, and what needs the things that the next applies cut."""
+    cloud = inventory.cloud
+    watch = Watch.of(inventory)
+    if watch.keys or watch.zones or cloud.acm.certificates:
+        holdings = Holdings.of(inventory.stacks, cloud.live.accounts)
+        has_distributions = any(isinstance(key, DistributionKey) for key in watch.keys)
+        fetch_optionally(
+            cloud, FetchRequest(whole_zones=set(watch.zones), distribution_list=has_distributions)
+        )
+        settle(cloud, lambda view: _ask_of_live(view, watch), holdings)
+    for applied in as_written(scenarios, cloud):
+        _fetch_for(applied, inventory, owners)
+
+
+def settle(cloud: Cloud, ask: Callable[[View], object], holdings: Holdings | None = None) -> None:
+    """Put a question to the live view, and fetch what that lacked, until it lacks nothing new."""
+    fetched = FetchRequest()
+    for _ in range(_ROUNDS):
+        view = View(cloud, holdings=holdings)
+        ask(view)
+        if view.wants in (fetched, FetchRequest()):
+            return
+        fetched = view.wants
+        fetch_optionally(cloud, fetched)
+
+
+def fetch_optionally(cloud: Cloud, wants: FetchRequest) -> None:
+    with cloud.live.optionally():
+        cloud.fetch(wants)
+
+
+def fetch_dependants(cloud: Cloud, cuts: Sequence[Key], owners: OwnersFile | None = None) -> list[Zone]:
+    """Fetch the records and distributions that may need these objects. Returns the zones left unsearched.
+
+    Zones are listed within a budget. Beyond it, an inventory's edges tell which names to look up.
+    """
+    buckets = {key.id for key in cuts if isinstance(key, BucketKey | WebsiteKey)}
+    fetch_optionally(cloud, FetchRequest(zone_list=True, distribution_list=True, names_anywhere=buckets))
+    if all(isinstance(key, BucketKey | WebsiteKey) for key in cuts):
+        return []  # only a record of a bucket's own name can lead to it
+    view = View(cloud)
+    names = {name for key in cuts for name in names_of(key, view)}
+    recorded = _recorded_edges(owners)
+    budget = _MOST_PAGES if recorded is None else _MOST_PAGES_WITH_INVENTORY
+    affordable = _within(budget, _unlisted(cloud), names, set(map(zone_id_of, cuts)))
+    fetch_optionally(cloud, FetchRequest(whole_zones={zone.id for zone in affordable}))
+
+    left = _unlisted(cloud)
+    if recorded is None or owners is None or not left:
+        return left
+    wants, unlisted = FetchRequest(), {zone.id for zone in left}
+    for edge in reaching([*edges_in(View(cloud)), *recorded], names):
+        if isinstance(edge.key, RecordKey) and edge.key.zone_id in unlisted:
+            wants.names[edge.key.zone_id].add(edge.key.name)
+    fetch_optionally(cloud, wants)
+    in_inventory = {entry.zone_id for entry in owners.objects if entry.built_in}
+    return [zone for zone in left if zone.id not in in_inventory]
+
+
+def _ask_of_live(view: View, watch: Watch) -> None:
+    survey(view, watch)
+    resolver = Resolver(view)
+    for certificate in view.cloud.acm.certificates.values():
+        renewal(resolver, certificate)
+
+
+def _fetch_for(applied: Applied, inventory: Inventory, owners: OwnersFile | None) -> None:
+    cloud = inventory.cloud
+    if not applied.after:
+        return
+
+    def ask(live: View) -> None:
+        before, after = applied.views(live)
+        breaks(before, after)
+        list(last_members(before, after))
+
+    cuts = cuts_in(applied, View(cloud))
+    if cuts:
+        unsearched = fetch_dependants(cloud, cuts, owners)
+        _enter_unsearched(unsearched, cuts, applied, inventory)
+    domains: set[str] = set()
+    settle(cloud, lambda live: domains.update(domains_with_certificates(*applied.views(live))))
+    if domains:
+        fetch_optionally(cloud, FetchRequest(certificates_under=domains, certificate_regions=None))
+    settle(cloud, ask)
+
+
+def _enter_unsearched(zones: list[Zone], cuts: list[Key], applied: Applied, inventory: Inventory) -> None:
+    route53 = inventory.cloud.route53
+    unread = route53.zones.unread or View(inventory.cloud).unread_distributions
+    if not zones and not unread:
+        return
+    reason = "what needs it could not be looked for"
+    if zones:
+        reason = (
+            f"{count(len(zones), 'zone')} could not be searched for what needs it, such as {zones[0].name}"
+        )
+        listing = route53.records_in(zones[0].id)
+        unread = listing if isinstance(listing, Unread) and listing.optional else None
+    settle_it = "Give the JSON of `tfaudit inventory` as --owners, which tells what points where."
+    if unread and unread.problem:
+        settle_it = f"{unread.problem.message} {unread.problem.fix}"
+    for key in cuts:
+        cause = applied.causes[key]
+        inventory.ledger.not_judged(cause.stack, cause.change.address, reason, settle_it, str(key))
+
+
+def _recorded_edges(owners: OwnersFile | None) -> list[Edge] | None:
+    """None without an inventory, or with one that was written before they had targets."""
+    if owners is None or not owners.has_targets:
+        return None
+    records = (entry for entry in owners.objects if entry.kind == "record" and entry.targets)
+    return [Edge(entry.key, entry.name or "", entry.targets) for entry in records]
+
+
+def _unlisted(cloud: Cloud) -> list[Zone]:
+    zones = cloud.route53.zones.by_id.values()
+    return [zone for zone in zones if isinstance(cloud.live.get("records", zone.id), Unread)]
+
+
+def _within(pages: int, zones: Iterable[Zone], names: set[str], touched: set[str | None]) -> list[Zone]:
+    """The zones that fit in so many pages: first those that hold or lie under a cut, then the smallest."""
+
+    def distance(zone: Zone) -> tuple[bool, int, str]:
+        return zone.id not in touched and names.isdisjoint(suffixes(zone.name)), zone.size, zone.id
+
+    chosen = []
+    for zone in sorted(zones, key=distance):
+        cost = math.ceil(max(zone.size, 1) / _RECORDS_A_PAGE)
+        if cost <= pages:
+            chosen.append(zone)
+            pages -= cost
+    return chosen

@@ -1,0 +1,83 @@
+"""The graph as a scan's checks ask it. Each answer is worked out once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from auditor.graph.applied import Applied, as_forecast
+from auditor.graph.breaks import Break, breaks
+from auditor.graph.faults import Query
+from auditor.graph.holdings import Holdings
+from auditor.graph.lookup import look_up
+from auditor.graph.resolver import Resolver
+from auditor.graph.survey import Survey, Watch, survey
+from auditor.graph.view import View
+from auditor.inventory.inventory import Inventory
+from auditor.model.finding import Owner
+from auditor.model.keys import Key, RecordKey
+from auditor.model.words import some_of
+from auditor.predict.predictions import Predictions
+from auditor.services.cloudfront.distribution import is_distribution_domain
+
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """The graph before and after some applies."""
+
+    applied: Applied
+    before: View
+    after: View
+
+    @cached_property
+    def breaks(self) -> list[Break]:
+        return breaks(self.before, self.after)
+
+    def answers(self, key: RecordKey) -> bool:
+        """Whether any record answers for this one's name and type afterwards."""
+        return bool(look_up(self.after, Query(key.name, key.type, key.zone_id)).records)
+
+
+@dataclass(frozen=True)
+class Graph:
+    inventory: Inventory
+    predictions: Predictions
+
+    @cached_property
+    def watch(self) -> Watch:
+        return Watch.of(self.inventory)
+
+    @cached_property
+    def live(self) -> Resolver:
+        cloud = self.inventory.cloud
+        holdings = Holdings.of(self.inventory.stacks, cloud.live.snapshot().accounts)
+        return Resolver(View(cloud, holdings=holdings))
+
+    @cached_property
+    def survey(self) -> Survey:
+        """What is down already."""
+        return survey(self.live.view, self.watch)
+
+    @cached_property
+    def aftermaths(self) -> list[Aftermath]:
+        """One for the plans, and one for the next applies of the stacks that have none."""
+        cloud = self.inventory.cloud
+        applies = as_forecast(self.predictions.next_applies, cloud)
+        return [Aftermath(applied, *applied.views(View(cloud))) for applied in applies if applied.after]
+
+    def notes(self) -> list[str]:
+        """What points at something of AWS's in no audited account, where no finding says so."""
+        unseen = self.survey.unseen.items()
+        keys = sorted(
+            str(key) for key, name in unseen if not (is_distribution_domain(name) and key in self.watch.keys)
+        )
+        if not keys:
+            return []
+        return [
+            f"Not followed, since the distribution, load balancer or zone is in no audited account: "
+            f"{some_of(keys, _NAMED)}. If it was deleted, remove the record."
+        ]
+
+    def owners(self, key: Key) -> list[Owner]:
+        held = self.live.view.holdings.owners.get(key)
+        return [held] if held else self.inventory.owners(key)

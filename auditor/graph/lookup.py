@@ -1,0 +1,184 @@
+"""What Route 53 answers to one query: delegations, private zones, wildcards and empty names."""
+
+from dataclasses import dataclass, field, replace
+
+from auditor.graph.faults import Fault, FaultKind, Query
+from auditor.graph.records import Records, data_of, is_open
+from auditor.graph.view import View
+from auditor.model.keys import Key, RecordKey, ZoneKey
+from auditor.model.names import is_under, suffixes
+from auditor.model.presence import ABSENT, Unread
+from auditor.services.registrar.live import DomainKey, Registration
+from auditor.services.route53.signing import SigningKey
+from auditor.services.route53.zone import Zone
+
+_BOOKKEEPING = ("NS", "SOA", "DS", "CAA")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """With no records and no fault, the name is beyond the zones that we see, or `unread` says why not."""
+
+    zone: Zone | None = None
+    records: Records = field(default_factory=dict)
+    """Those that answer: the name's own or a wildcard's, of the type asked or a CNAME."""
+    fault: Fault | None = None
+    via: tuple[Key, ...] = ()
+    """What led to the zone: registration, delegations, signing and zones, from the top down."""
+    blockers: tuple[RecordKey, ...] = ()
+    """Records that keep a wildcard from answering."""
+    unread: Unread | None = None
+
+
+def look_up(view: View, query: Query) -> Reply:
+    """Answer one query, without following what the answer leads to."""
+    own = view.zone(query.zone_id) if query.zone_id else None
+    zones = view.zones_over(query.name)
+    if own and own.private:
+        # Inside a VPC the most specific private zone answers, with no falling back on public DNS.
+        private = [zone for zone in zones if (zone.private and zone.name != own.name) or zone == own]
+        visible = next((zone for zone in private if zone == own or view.share_a_network(own, zone)), None)
+        if visible:
+            return _descend(view, query, visible, ())
+    elif own in zones:
+        assert own
+        return _descend(view, query, own, ())
+    return _from_the_top(view, query, "", ())
+
+
+def reach(view: View, zone: Zone) -> Reply:
+    """How queries from outside fare on their way to a public zone: they end in it, or in a fault."""
+    query = Query(zone.name, "SOA")
+    reply = look_up(view, query)
+    if reply.zone is None or reply.zone == zone:
+        return replace(reply, fault=None) if reply.zone else reply
+    if reply.zone.name != zone.name:
+        return replace(reply, fault=Fault(FaultKind.UNDELEGATED, zone.name, query))
+    if len(reply.via) == 1:  # of two zones with one name and no parent in sight, either may be the real one
+        return Reply(zone, via=(ZoneKey(zone.id),))
+    return replace(reply, fault=Fault(FaultKind.MISDELEGATED, zone.name, query))
+
+
+def _from_the_top(view: View, query: Query, below: str, via: tuple[Key, ...]) -> Reply:
+    """Start at the widest public zone that is in sight, or the widest under the domain `below`."""
+    for domain in reversed([name for name in suffixes(query.name) if len(name) > len(below)]):
+        zones = [zone for zone in view.zones_named(domain) if not zone.private]
+        removed = [zone for zone in view.removed_zones(domain) if not zone.private]
+        if not zones and not removed:
+            continue
+        registered = None if below else view.registration(domain)
+        if isinstance(registered, Registration):
+            via = (*via, DomainKey(domain))
+            return _delegated(view, query, domain, registered.servers, registered.has_ds, via)
+        if not zones:
+            return Reply(fault=Fault(FaultKind.NO_ZONE, domain, query), via=(*via, ZoneKey(removed[0].id)))
+        replies = [_descend(view, query, zone, via) for zone in zones]
+        return max(replies, key=lambda reply: (reply.fault is None, bool(reply.records)))
+    return Reply(via=via, unread=view.cloud.route53.zones.unread)
+
+
+def _descend(view: View, query: Query, zone: Zone, via: tuple[Key, ...]) -> Reply:
+    """Answer from a zone, or follow its delegation."""
+    via = (*via, ZoneKey(zone.id))
+    # All are read before any is judged, so that one round of fetching gets them.
+    names = [name for name in suffixes(query.name) if len(name) > len(zone.name)]
+    found = [view.records_at(zone.id, name) for name in names]
+    for name, records in reversed(list(zip(names, found, strict=True))):
+        if isinstance(records, Unread):
+            return Reply(via=via, unread=records)
+        delegation = RecordKey(zone.id, name, "NS")
+        if delegation not in records or (name == query.name and query.type in ("NS", "DS")):
+            continue
+        if zone.private:  # to a resolver of the owner's
+            return Reply(via=(*via, delegation))
+        servers = None if is_open(records[delegation]) else data_of(records[delegation])
+        ds = RecordKey(zone.id, name, "DS")
+        via = (*via, delegation, ds) if ds in records else (*via, delegation)
+        return _delegated(view, query, name, servers, ds in records, via)
+    reply = replace(_answer(view, query, zone), via=via)
+    if reply.fault and not zone.private:
+        passed_by = _zone_below(view, query.name, zone)
+        if passed_by:
+            return replace(reply, fault=Fault(FaultKind.UNDELEGATED, passed_by.name, query))
+    return reply
+
+
+def _delegated(
+    view: View, query: Query, domain: str, servers: frozenset[str] | None, has_ds: bool, via: tuple[Key, ...]
+) -> Reply:
+    """Go on at the servers that a parent names. Those that only an apply will tell are the zone's own."""
+    zones = [zone for zone in view.zones_named(domain) if not zone.private]
+    for zone in zones:
+        served = True if servers is None else view.is_served_by(zone, servers)
+        if isinstance(served, Unread):
+            return Reply(via=via, unread=served)
+        if not served:
+            continue
+        if has_ds and view.is_signed(zone) is False:
+            via = (*via, SigningKey(zone.id), ZoneKey(zone.id))
+            return Reply(fault=Fault(FaultKind.UNSIGNED, domain, query), via=via)
+        return _descend(view, query, zone, via)
+    deleted = _deleted_zone(view, domain, servers or frozenset())
+    if deleted:
+        return Reply(fault=Fault(FaultKind.NO_ZONE, domain, query, claimable=True), via=(*via, deleted))
+    if zones:
+        return Reply(fault=Fault(FaultKind.MISDELEGATED, domain, query), via=via)
+    return _from_the_top(view, query, domain, via)
+
+
+def _deleted_zone(view: View, domain: str, servers: frozenset[str]) -> ZoneKey | None:
+    """The zone that had these servers, if the changes remove it, or a state holds it and it is gone."""
+    for zone in view.removed_zones(domain):
+        if view.is_served_by(zone, servers) is True:
+            return ZoneKey(zone.id)
+    for zone_id, held in view.holdings.zones.get(domain, {}).items():
+        if held & servers and view.cloud.route53.zone(zone_id) is ABSENT:
+            return ZoneKey(zone_id)
+    return None
+
+
+def _zone_below(view: View, name: str, parent: Zone) -> Zone | None:
+    """A public zone that would answer for the name, if its parent delegated to it."""
+    for zone in reversed(view.zones_over(name)):
+        if zone.private or zone.name == parent.name or not is_under(zone.name, parent.name):
+            continue
+        records = view.records_at(zone.id, name)
+        if records and not isinstance(records, Unread):
+            return zone
+    return None
+
+
+def _answer(view: View, query: Query, zone: Zone) -> Reply:
+    """The name's own records, or else those of the wildcard under the closest name that exists."""
+    for name in suffixes(query.name):
+        records = view.records_at(zone.id, name)
+        if isinstance(records, Unread):
+            return Reply(unread=records)
+        if records and name == query.name:
+            return _of_type(query, zone, records)
+        if name == zone.name or records or view.record_below(zone.id, name):
+            break
+        # In a zone that was not listed whole, a wildcard is seen only by asking for it.
+        if name != query.name and view.records_at(zone.id, f"*.{name}"):
+            break
+    wildcard = {} if name == query.name else view.records_at(zone.id, f"*.{name}")
+    if isinstance(wildcard, Unread):
+        return Reply(unread=wildcard)
+    if wildcard:
+        return _of_type(query, zone, wildcard)
+    assert not isinstance(records, Unread)
+    below = view.record_below(zone.id, name)
+    blockers = (*records, below) if below else tuple(records)
+    return Reply(zone, fault=Fault(FaultKind.NO_NAME, query.name, query), blockers=blockers)
+
+
+def _of_type(query: Query, zone: Zone, records: Records) -> Reply:
+    for wanted in (query.type or "A", "CNAME"):
+        answering = {key: values for key, values in records.items() if key.type == wanted}
+        if answering:
+            return Reply(zone, answering)
+    others = {key: values for key, values in records.items() if key.type not in _BOOKKEEPING}
+    if query.type is None and others:
+        return Reply(zone, others, Fault(FaultKind.NO_ADDRESS, query.name, query), blockers=tuple(records))
+    kind = FaultKind.NO_TYPE if query.type else FaultKind.NO_ADDRESS
+    return Reply(zone, fault=Fault(kind, query.name, query), blockers=tuple(records))

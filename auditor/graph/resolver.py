@@ -1,0 +1,325 @@
+"""Does this name get served? Follow it through records and distributions to wherever it ends."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from auditor.graph.faults import DeadEnd, Fault, FaultKind, Query, Service
+from auditor.graph.lookup import Reply, look_up
+from auditor.graph.origins import Route, routes_of
+from auditor.graph.records import (
+    HOST_LISTS,
+    Records,
+    alias_of,
+    destinations,
+    first_choice,
+    is_monitored,
+)
+from auditor.graph.view import View
+from auditor.model.diff import Values
+from auditor.model.keys import DistributionKey, Key, RecordKey
+from auditor.model.names import is_under, without_wildcard
+from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.model.unknown import UNKNOWN
+from auditor.model.words import some_of
+from auditor.services.cloudfront.distribution import Distribution, is_distribution_domain
+from auditor.services.elb.live import load_balancer_name
+from auditor.services.registrar.live import DomainKey
+from auditor.services.targets.buckets import Endpoint, s3_endpoint
+from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey, target_key
+
+# Resolvers give up well before this.
+_LONGEST_CHAIN = 24
+_PATHS_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    service: Service = Service.SERVED
+    dead_ends: tuple[DeadEnd, ...] = ()
+    """One for each fault on any branch. A name that is served can have soft or spare ones."""
+    chain: tuple[Key, ...] = ()
+    """The records, distribution and target of its first branch, in order."""
+    unread: Unread | None = None
+    """Why some part could not be followed. ELSEWHERE if it is AWS's, and in no audited account."""
+
+    def behind(self, key: Key) -> "Answer":
+        """The same, as seen from an object that leads here."""
+        ends = tuple(replace(end, path=(key, *end.path)) for end in self.dead_ends)
+        return Answer(self.service, ends, (key, *self.chain), self.unread)
+
+
+class Resolver:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._replies: dict[Query, Reply] = {}
+        self._sets: dict[tuple[str, str, str], set[Fault]] = {}
+        self._origins: dict[DistributionKey, Answer] = {}
+
+    def look_up(self, query: Query) -> Reply:
+        if query not in self._replies:
+            self._replies[query] = look_up(self.view, query)
+        return self._replies[query]
+
+    def serve(self, name: str, type: str | None = None, zone_id: str | None = None) -> Answer:
+        """What a client gets for a name: from the internet, or from where the zone `zone_id` answers."""
+        query = Query(name, type, zone_id)
+        reply = self.look_up(query)
+        if not reply.records and not reply.fault:
+            return Answer(Service.UNKNOWN, unread=reply.unread)
+        return _Walk(self).name(query, ())
+
+    def follow(self, key: RecordKey) -> Answer:
+        """What a client gets who is answered with this one record."""
+        values = self.view.record(key)
+        if not isinstance(values, dict):
+            return Answer(Service.UNKNOWN if isinstance(values, Unread) else Service.DEAD)
+        return _Walk(self).record(key, values, _type_wanted(key), (key.name,))
+
+    def origins(self, key: DistributionKey) -> Answer:
+        """Whether a distribution can reach the origins that its behaviours use."""
+        if key not in self._origins:
+            self._origins[key] = Answer()  # for an origin that leads back to it
+            distribution = self.view.distributions.get(key)
+            if distribution and distribution.values.get("enabled") is not False:
+                routes = [self._route(route) for route in routes_of(distribution)]
+                self._origins[key] = _every(routes, worst=Service.FAILING).behind(key)
+        return self._origins[key]
+
+    def as_member(self, end: DeadEnd) -> DeadEnd:
+        """The fault of a set's member is spare, unless Route 53 answers with that member."""
+        key = end.path[0]
+        if not isinstance(key, RecordKey) or not key.set_id:
+            return end
+        if (key.zone_id, key.name, key.type) not in self._sets:
+            of_the_name = self.serve(key.name, key.type, key.zone_id).dead_ends
+            self._sets[key.zone_id, key.name, key.type] = {other.fault for other in of_the_name}
+        return end if end.fault in self._sets[key.zone_id, key.name, key.type] else replace(end, spare=True)
+
+    def registered(self, key: DomainKey) -> Answer:
+        """Whether a registered domain's name servers lead to its zone."""
+        fault = self.look_up(Query(key.id, "SOA")).fault
+        return _dead(fault).behind(key) if fault else Answer()
+
+    def _route(self, route: Route) -> Answer:
+        answer = _any([_Walk(self).origin(host, route.private) for host in route.hosts])
+        conditions = []
+        if route.paths:
+            conditions.append(f"requests still come for {some_of(route.paths, _PATHS_NAMED)}")
+        if route.has_function:
+            conditions.append("its function lets requests through to that origin")
+        condition = ", and ".join(conditions) or None
+        return replace(answer, dead_ends=tuple(replace(end, condition=condition) for end in answer.dead_ends))
+
+
+class _Walk:
+    """One client's way down. `hosts` are the names on it so far; the first is the one that it asks for."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._view = resolver.view
+        self._public_only = False
+        self._answers: dict[Query, Answer] = {}
+        self._open: set[Query] = set()
+
+    def name(self, query: Query, hosts: tuple[str, ...]) -> Answer:
+        if query in self._open:
+            return _dead(Fault(FaultKind.LOOP, query.name))
+        if len(hosts) > _LONGEST_CHAIN:
+            return Answer()
+        if query not in self._answers:
+            self._open.add(query)
+            self._answers[query] = self._name(query, (*hosts, query.name))
+            self._open.remove(query)
+        return self._answers[query]
+
+    def record(self, key: RecordKey, values: Values, wanted: str | None, hosts: tuple[str, ...]) -> Answer:
+        alias, targets = alias_of(values), destinations(key, values)
+        if alias and self._is_in_own_zone(key, values):
+            answer = self.name(Query(alias, wanted if key.type == "CNAME" else key.type, key.zone_id), hosts)
+        elif alias or key.type == "CNAME":
+            answer = _every([self._target(Query(name, wanted, key.zone_id), hosts) for name in targets])
+        elif key.type in HOST_LISTS:
+            answer = _any([self._target(Query(name, None, key.zone_id), ()) for name in targets])
+            if key.type == "NS":
+                answer = _every([answer, self._delegation(key)])
+        else:
+            answer = _every([self._unless_removed(TargetKey(address)) for address in targets])
+        return answer.behind(key)
+
+    def origin(self, host: str, private: bool) -> Answer:
+        """CloudFront asks for an origin by its own name, in public DNS."""
+        endpoint = s3_endpoint(host)
+        if endpoint and endpoint.bucket:
+            bucket = BucketKey(endpoint.bucket)
+            if bucket in self._view.changes or bucket in self._view.holdings.owners:
+                return self._bucket([bucket.id], endpoint)
+            return Answer()
+        if not host or private:
+            return self._unless_removed(target_key(host))
+        self._public_only = True
+        return self._target(Query(host), ())
+
+    def _name(self, query: Query, hosts: tuple[str, ...]) -> Answer:
+        reply = self._resolver.look_up(query)
+        if reply.fault is None:
+            return self._set(reply.records, query, hosts) if reply.records else Answer(unread=reply.unread)
+        if reply.records or reply.fault.kind is FaultKind.MISDELEGATED:
+            return _every([_soft(reply.fault), self._set(reply.records, query, hosts)])
+        inside = self._in_private_zone(query, reply, hosts)
+        if inside is None:
+            return _dead(reply.fault)
+        fault = Fault(FaultKind.ONLY_PRIVATE, query.name, query)
+        return _dead(fault) if self._public_only or len(hosts) == 1 else _every([_soft(fault), inside])
+
+    def _in_private_zone(self, query: Query, reply: Reply, hosts: tuple[str, ...]) -> Answer | None:
+        """A public record may point at a name that only its users' VPCs resolve."""
+        if reply.zone and reply.zone.private:
+            return None
+        for zone in self._view.zones_over(query.name):
+            inside = replace(query, zone_id=zone.id)
+            if zone.private and self._resolver.look_up(inside).records:
+                return self.name(inside, hosts[:-1])
+        return None
+
+    def _set(self, members: Records, query: Query, hosts: tuple[str, ...]) -> Answer:
+        """Route 53 answers with its first choice, less those that it sees to be down while another is up."""
+        answers = {key: self.record(key, values, query.type, hosts) for key, values in members.items()}
+        up = {
+            key: values
+            for key, values in members.items()
+            if answers[key].service is not Service.DEAD or not is_monitored(values)
+        }
+        return _every([answers[key] for key in first_choice(up or members)])
+
+    def _delegation(self, key: RecordKey) -> Answer:
+        zone = self._view.zone(key.zone_id)
+        if zone is None or zone.name == key.name:
+            return Answer()
+        reply = self._resolver.look_up(Query(key.name, "SOA", key.zone_id))
+        if reply.fault and reply.zone is None:
+            return _dead(reply.fault)
+        return Answer(unread=reply.unread)
+
+    def _is_in_own_zone(self, key: RecordKey, values: Values) -> bool:
+        zone_id = values["alias"]["zone_id"]
+        if zone_id is not UNKNOWN:
+            return bool(zone_id == key.zone_id)
+        zone = self._view.zone(key.zone_id)
+        return zone is not None and is_under(values["alias"]["name"], zone.name)
+
+    def _target(self, query: Query, hosts: tuple[str, ...]) -> Answer:
+        """Whatever a name outside the record's own set stands for: something of AWS's, or more DNS."""
+        key = target_key(query.name)
+        if key in self._view.changes or key in self._view.holdings.fronts:
+            return self._unless_removed(key)
+        if is_distribution_domain(key.id):
+            return self._distribution(key.id, hosts)
+        if load_balancer_name(key.id):
+            return _existing(key, self._view.load_balancer(key), f"load balancer {key.id}")
+        endpoint = s3_endpoint(query.name)
+        if endpoint:  # S3 picks the bucket by the host name that was asked for, whatever the record says
+            return self._bucket(hosts, endpoint)
+        return self.name(query, hosts)
+
+    def _unless_removed(self, key: TargetKey) -> Answer:
+        if self._view.changes.get(key) is not ABSENT:
+            return Answer()
+        # An address goes back to AWS's pool, and whoever asks first gets a Beanstalk name.
+        claimable = key.id[-1:].isdigit() or key.id.endswith(".elasticbeanstalk.com")
+        return _dead(Fault(FaultKind.GONE, key.id, keys=(key,), claimable=claimable))
+
+    def _bucket(self, names: Sequence[str], endpoint: Endpoint) -> Answer:
+        """Any name on the way may be the one that clients ask for."""
+        if not names or any("*" in name for name in names):
+            return Answer()
+        for name in reversed(names):
+            found = self._view.bucket(name)
+            if found is ABSENT:
+                continue
+            if endpoint.website and self._view.changes.get(WebsiteKey(name)) is ABSENT:
+                return _dead(Fault(FaultKind.NO_WEBSITE, f"bucket {name}", keys=(WebsiteKey(name),)))
+            return _existing(BucketKey(name), found, name)
+        keys = tuple(map(BucketKey, names))
+        if endpoint.bucket in names and not self._view.zones_over(endpoint.bucket or ""):
+            return _dead(Fault(FaultKind.GONE, f"bucket {endpoint.bucket}", keys=keys, claimable=True))
+        return _dead(Fault(FaultKind.NO_BUCKET, names[-1], keys=keys, claimable=True))
+
+    def _distribution(self, domain: str, hosts: tuple[str, ...]) -> Answer:
+        found = self._view.distribution_at(domain)
+        listed = self._view.cloud.cloudfront.by_domain.get(domain)
+        if listed is None or not isinstance(found, Distribution):
+            key = DistributionKey(listed.id) if listed else TargetKey(domain)
+            return _existing(key, found, f"distribution {listed.id}" if listed else domain)
+        key = DistributionKey(listed.id)
+        if found.values.get("enabled") is False:
+            return _dead(Fault(FaultKind.DISABLED, f"distribution {listed.id}", keys=(key,)))
+        if not hosts or _serves(found, hosts[0]):
+            return self._resolver.origins(key)
+        # CloudFront goes by the host name, so a distribution that has it answers in this one's place.
+        holder = self._view.distribution_for(hosts[0])
+        if holder:
+            fault = Fault(FaultKind.OTHER_DISTRIBUTION, hosts[0], keys=(key, DistributionKey(holder.id)))
+            return _every([_soft(fault), self._resolver.origins(DistributionKey(holder.id))])
+        fault = Fault(FaultKind.NO_ALIAS, hosts[0], keys=(key,))
+        if any(_serves(found, host) for host in hosts[1:]):
+            return _every([_soft(fault), self._resolver.origins(key)])
+        return Answer(Service.FAILING, (DeadEnd(fault),), (key,))
+
+
+def _serves(distribution: Distribution, host: str) -> bool:
+    """A wildcard record may be meant only for the names under it that the distribution has."""
+    if distribution.values["aliases"] is UNKNOWN or distribution.has_alias_for(host):
+        return True
+    return host.startswith("*.") and any(
+        is_under(name, without_wildcard(host)) for name in distribution.aliases
+    )
+
+
+def _type_wanted(key: RecordKey) -> str | None:
+    """What clients ask for at a record's name. A CNAME's is told only by the labels that name a service."""
+    if key.type != "CNAME":
+        return key.type
+    return None if {"_dmarc", "_domainkey", "_mta-sts"}.isdisjoint(key.name.split(".")) else "TXT"
+
+
+def _existing(key: Key, found: Reading[object], name: str) -> Answer:
+    if found is ABSENT:
+        return _dead(Fault(FaultKind.GONE, name, keys=(key,)))
+    return Answer(chain=(key,), unread=found if isinstance(found, Unread) else None)
+
+
+def _dead(fault: Fault) -> Answer:
+    return Answer(Service.DEAD, (DeadEnd(fault),))
+
+
+def _soft(fault: Fault) -> Answer:
+    return Answer(dead_ends=(DeadEnd(fault, soft=True),))
+
+
+def _every(answers: Sequence[Answer], worst: Service = Service.DEAD) -> Answer:
+    """Branches that each get some of the clients."""
+    services = {answer.service for answer in answers}
+    service = Service.SERVED
+    if services == {Service.DEAD}:
+        service = worst
+    elif services - {Service.SERVED}:
+        service = Service.FAILING
+    return _joined(service, answers, (end for answer in answers for end in answer.dead_ends))
+
+
+def _any(answers: Sequence[Answer]) -> Answer:
+    """Branches of which a client needs only one."""
+    working = [answer for answer in answers if answer.service is Service.SERVED and not answer.dead_ends]
+    if not working:
+        return _every(answers)
+    ends = (replace(end, spare=True) for answer in answers for end in answer.dead_ends)
+    return _joined(Service.SERVED, [*working, *answers], ends)
+
+
+def _joined(service: Service, answers: Sequence[Answer], ends: Iterable[DeadEnd]) -> Answer:
+    by_fault: dict[Fault, DeadEnd] = {}
+    for end in sorted(ends, key=lambda end: (end.spare, end.soft, end.condition is not None)):
+        by_fault.setdefault(end.fault, end)
+    chain = next((answer.chain for answer in answers if answer.chain), ())
+    unread = next((answer.unread for answer in answers if answer.unread), None)
+    return Answer(service, tuple(by_fault.values()), chain, unread)

@@ -1,0 +1,176 @@
+"""What is down already: the chains that end badly, from the records and distributions that are watched."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind
+from auditor.graph.lookup import reach
+from auditor.graph.records import destinations
+from auditor.graph.resolver import Answer, Resolver
+from auditor.graph.view import View
+from auditor.inventory.claims import Claim
+from auditor.inventory.inventory import Inventory
+from auditor.model.keys import DistributionKey, Key, RecordKey, ZoneKey, zone_id_of
+from auditor.model.presence import ELSEWHERE, Unread
+from auditor.services.registrar.live import DomainKey
+from auditor.services.route53.signing import SigningKey
+
+# Its target exists only while a certificate is being requested.
+_ACME_LABEL = "_acme-challenge."
+# The subject of these depends on where a chain starts.
+_OF_THE_ALIAS = (FaultKind.NO_ALIAS, FaultKind.OTHER_DISTRIBUTION, FaultKind.NO_BUCKET)
+_OF_THE_HOST = (*_OF_THE_ALIAS, FaultKind.LOOP)
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What a run answers for."""
+
+    keys: dict[Key, Claim]
+    """The selected records and distributions."""
+    zones: dict[str, Claim]
+    """The zones that are judged whole, each with its own claim or else one of its records'."""
+
+    @classmethod
+    def of(cls, inventory: Inventory) -> "Watch":
+        """A run with a plan or a selection is about those, and does not pay for whole zones."""
+        keys: dict[Key, Claim] = {}
+        zones: dict[str, Claim] = {}
+        narrowed = inventory.selection.services or inventory.selection.addresses
+        whole = not narrowed and not any(stack.plan for stack in inventory.stacks)
+        for claim in inventory.selected:
+            if isinstance(claim.key, RecordKey | DistributionKey):
+                keys.setdefault(claim.key, claim)
+            zone_id = zone_id_of(claim.key)
+            if not whole or zone_id not in inventory.cloud.route53.zones.by_id:
+                continue
+            if isinstance(claim.key, ZoneKey):
+                zones[zone_id] = claim
+            elif isinstance(claim.key, RecordKey):
+                zones.setdefault(zone_id, claim)
+        return cls(keys, zones)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self.keys or (isinstance(key, RecordKey) and key.zone_id in self.zones)
+
+
+@dataclass(frozen=True, slots=True)
+class Outage:
+    key: Key
+    """The watched object that is nearest to the fault."""
+    end: DeadEnd
+    dependants: tuple[DeadEnd, ...]
+    """The chains of all else that ends in the same fault through it."""
+
+
+@dataclass
+class Survey:
+    outages: list[Outage] = field(default_factory=list)
+    unseen: dict[RecordKey, str] = field(default_factory=dict)
+    """Records that point at something of AWS's which no audited account has, each with its target."""
+    unread: dict[Key, Unread] = field(default_factory=dict)
+    """Why a record's target, or a zone's registration or signing, could not be looked at."""
+
+
+def survey(view: View, watch: Watch) -> Survey:
+    """Follow every record and distribution that has been read, and keep what ends badly."""
+    resolver, found = Resolver(view), Survey()
+    ends: list[DeadEnd] = []
+    for key, answer in _answers(resolver, watch):
+        ends += answer.dead_ends
+        if key not in watch or not isinstance(key, RecordKey):
+            continue
+        is_last_step = not any(isinstance(step, RecordKey | DistributionKey) for step in answer.chain[1:])
+        if answer.unread == ELSEWHERE and is_last_step:
+            found.unseen[key] = str(answer.chain[-1])
+        elif _is_unseen_delegation(key, resolver):
+            found.unseen[key] = key.name
+        elif answer.unread and answer.unread.problem and is_last_step:
+            found.unread[key] = answer.unread
+    for zone_id in watch.zones:
+        ends += _reach_of(zone_id, view, found)
+    found.outages = list(_by_cause(ends, watch, resolver))
+    return found
+
+
+def _answers(resolver: Resolver, watch: Watch) -> Iterator[tuple[Key, Answer]]:
+    view = resolver.view
+    for key in view.pointers():
+        if key in watch and not key.name.startswith(_ACME_LABEL):
+            yield key, resolver.follow(key)
+    for distribution in view.distributions:
+        if distribution in watch:
+            yield distribution, resolver.origins(distribution)
+
+
+def _is_unseen_delegation(key: RecordKey, resolver: Resolver) -> bool:
+    """Whether it delegates to Route 53, and no audited account has such a zone."""
+    view = resolver.view
+    values = view.record(key)
+    if key.type != "NS" or not isinstance(values, dict) or view.zones_named(key.name):
+        return False
+    at_route53 = any(".awsdns-" in server for server in destinations(key, values))
+    return at_route53 and not resolver.follow(key).dead_ends
+
+
+def _reach_of(zone_id: str, view: View, found: Survey) -> Iterator[DeadEnd]:
+    zone = view.zone(zone_id)
+    if zone is None or zone.private:
+        return
+    if isinstance(listing := view.cloud.route53.records_in(zone_id), Unread):
+        found.unread[ZoneKey(zone_id)] = listing
+    reply = reach(view, zone)
+    unregistered = view.unread_registration(zone)
+    if unregistered:
+        found.unread[DomainKey(zone.name)] = unregistered
+    has_ds = any(isinstance(key, RecordKey) and key.type == "DS" for key in reply.via)
+    if has_ds and isinstance(signed := view.is_signed(zone), Unread):
+        found.unread[SigningKey(zone_id)] = signed
+    if reply.fault and reply.fault.subject == zone.name:
+        yield DeadEnd(reply.fault, (ZoneKey(zone_id),))
+
+
+def _by_cause(ends: list[DeadEnd], watch: Watch, resolver: Resolver) -> Iterator[Outage]:
+    """One outage for each object that is nearest to a fault. For a zone's fault, one in all."""
+    of_zones: dict[Fault, list[DeadEnd]] = defaultdict(list)
+    own: list[DeadEnd] = []
+    through: dict[tuple[Key, FaultKind], list[DeadEnd]] = defaultdict(list)
+    for end in ends:
+        if end.fault.kind in ZONE_FAULTS:
+            of_zones[end.fault].append(end)
+            continue
+        nearest = next(key for key in reversed(end.path) if key in watch)
+        if nearest == end.path[0]:
+            own.append(end)
+        else:
+            through[nearest, end.fault.kind].append(end)
+    steps = _steps_on_the_way(resolver) if any(end.fault.kind in _OF_THE_ALIAS for end in own) else set()
+    for end in own:
+        key = end.path[0]
+        if key in steps and end.fault.kind in _OF_THE_ALIAS:
+            continue
+        others = through[key, end.fault.kind]
+        if end.fault.kind not in _OF_THE_HOST:
+            others = [other for other in others if other.fault == end.fault]
+        yield Outage(key, resolver.as_member(end), tuple(others))
+    for fault, group in of_zones.items():
+        first = min(
+            group, key=lambda end: (not _is_delegation(end, fault), not isinstance(end.path[0], ZoneKey))
+        )
+        yield Outage(first.path[0], first, tuple(end for end in group if end is not first))
+
+
+def _steps_on_the_way(resolver: Resolver) -> set[Key]:
+    """The records at names that others are served through. No client need ask for such a name itself."""
+    names: set[str] = set()
+    for key in resolver.view.pointers():
+        answer = resolver.follow(key)
+        if not any(end.fault.kind in _OF_THE_ALIAS for end in answer.dead_ends):
+            names.update(step.name for step in answer.chain[1:] if isinstance(step, RecordKey))
+    return {key for key in resolver.view.pointers() if key.name in names}
+
+
+def _is_delegation(end: DeadEnd, fault: Fault) -> bool:
+    key = end.path[0]
+    return isinstance(key, RecordKey) and (key.name, key.type) == (fault.subject, "NS")

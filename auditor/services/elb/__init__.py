@@ -1,0 +1,1 @@
+"""Load balancers, which are read only as what records point at."""

@@ -1,0 +1,1 @@
+"""Domains that are registered with Route 53."""

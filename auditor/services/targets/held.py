@@ -1,0 +1,86 @@
+"""The names and addresses that a resource of any type answers at, and that go when it does."""
+
+from collections.abc import Iterator
+
+from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.keys import NamedKey
+from auditor.model.names import canonical_name
+from auditor.services.elb.live import load_balancer_name
+
+
+class TargetKey(NamedKey, frozen=True, gc=False):
+    """A DNS name that AWS chose, or a public address."""
+
+    service = "route53"
+    noun = "target"
+
+
+class BucketKey(NamedKey, frozen=True, gc=False):
+    service = "s3"
+    noun = "bucket"
+
+
+class WebsiteKey(NamedKey, frozen=True, gc=False):
+    service = "s3"
+    noun = "website of bucket"
+
+
+LOAD_BALANCERS = ("aws_lb", "aws_alb", "aws_elb")
+NOUNS = {
+    **dict.fromkeys(LOAD_BALANCERS, "load balancer"),
+    "aws_api_gateway_domain_name": "API domain",
+    "aws_apigatewayv2_domain_name": "API domain",
+    "aws_cognito_user_pool_domain": "user pool domain",
+    "aws_eip": "elastic address",
+    "aws_globalaccelerator_accelerator": "accelerator",
+    "aws_instance": "instance",
+    "aws_vpc_endpoint": "VPC endpoint",
+}
+"""The types whose successor surely gets another name or address. Others may get the same one again."""
+
+_BUCKET_KEYS: dict[str, type[NamedKey]] = {
+    "aws_s3_bucket": BucketKey,
+    "aws_s3_bucket_website_configuration": WebsiteKey,
+}
+FOLLOWED_TYPES = (*NOUNS, *_BUCKET_KEYS)
+"""The types whose removal from a configuration is followed. In a plan, every type's is."""
+
+_WITH_ADDRESSES = ("aws_eip", "aws_instance")
+# A resource has its own name in one of these. Other attributes may only refer to another's.
+_OWN_NAMES = (
+    *("dns_name", "dual_stack_dns_name", "public_dns", "private_dns", "cname", "service_url"),
+    *("address", "endpoint", "reader_endpoint", "default_domain"),
+    *("cloudfront_domain_name", "regional_domain_name", "target_domain_name", "cloudfront_distribution"),
+    *("primary_endpoint_address", "reader_endpoint_address", "configuration_endpoint_address"),
+)
+_NAMING_BLOCKS = ("domain_name_configuration", "dns_entry", "cache_nodes")
+_AWS_DOMAINS = (
+    *(".amazonaws.com", ".amazonaws.com.cn", ".on.aws", ".cloudfront.net", ".elasticbeanstalk.com"),
+    *(".awsglobalaccelerator.com", ".awsapprunner.com", ".amplifyapp.com"),
+)
+# These hold, under such an attribute, the name of something else.
+_REFERRING = ("aws_sns_topic_subscription",)
+
+
+def target_key(name: str) -> TargetKey:
+    """The one key for each spelling of a target's name."""
+    return TargetKey(load_balancer_name(name) or name.removeprefix("dualstack."))
+
+
+def targets_of(type_name: str, attributes: Attributes) -> Iterator[NamedKey]:
+    """What a resource holds that a record or an origin can point at, as far as its values are known."""
+    if type_name in _BUCKET_KEYS:
+        bucket = text(attributes, "bucket")
+        if bucket:
+            yield _BUCKET_KEYS[type_name](bucket)
+        return
+    if not type_name.startswith("aws_") or type_name in _REFERRING:
+        return
+    if type_name in _WITH_ADDRESSES and text(attributes, "public_ip"):
+        yield TargetKey(text(attributes, "public_ip"))
+    nested = (inner for name in _NAMING_BLOCKS for inner in blocks(attributes, name))
+    for holder in (attributes, *nested):
+        for attribute in _OWN_NAMES:
+            name = canonical_name(text(holder, attribute))
+            if name.endswith(_AWS_DOMAINS):
+                yield target_key(name)
