@@ -1,5 +1,6 @@
 """Every live record, certificate, distribution and replication, and whatever else a state owns."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, get_args
@@ -25,22 +26,41 @@ def fetch_everything(cloud: Cloud) -> None:
         cloud.route53.fetch(FetchRequest(zone_list=True))
         cloud.route53.fetch(FetchRequest(whole_zones=set(cloud.route53.zones.by_id)))
 
-    def fetch_replications() -> None:
-        live.each(lambda name: live.learn(("buckets", name), partial(_list_buckets, name)), live.accounts)
-        wants = FetchRequest()
-        for account, bucket in _buckets(cloud):
-            wants.replications.add(bucket["Name"])
-            wants.bucket_accounts[bucket["Name"]] = account
-            if bucket["Region"]:
-                wants.bucket_regions[bucket["Name"]] = bucket["Region"]
-        cloud.s3.fetch(wants)
-
     live.together(
         fetch_records,
-        fetch_replications,
+        lambda: live.each(
+            lambda name: live.learn(("buckets", name), partial(_list_buckets, name)), live.accounts
+        ),
         partial(cloud.acm.fetch, FetchRequest(all_certificates=True, certificate_regions=None)),
         partial(cloud.cloudfront.fetch, FetchRequest(distribution_list=True)),
     )
+    # A bucket's own policy may shut us out for good. That is an error only where a state has the bucket.
+    buckets = list(_buckets(cloud))
+    with live.optionally():
+        cloud.s3.fetch(_replications(buckets))
+    closed = set(closed_buckets(cloud))
+    cloud.s3.fetch(_replications([each for each in buckets if each[1]["Name"] not in closed]))
+
+
+def closed_buckets(cloud: Cloud) -> list[str]:
+    """The buckets that deny what others in their account allow. If all of several do, the role lacks it."""
+    by_account: dict[str, dict[str, bool]] = defaultdict(dict)
+    for account, bucket in _buckets(cloud):
+        reading = cloud.s3.replication(bucket["Name"])
+        problem = reading.problem if isinstance(reading, Unread) and reading.optional else None
+        by_account[account][bucket["Name"]] = bool(problem and problem.action)
+    allowed = (denied for denied in by_account.values() if len(denied) == 1 or not all(denied.values()))
+    return sorted(name for denied in allowed for name, is_denied in denied.items() if is_denied)
+
+
+def _replications(buckets: list[tuple[str, dict[str, Any]]]) -> FetchRequest:
+    wants = FetchRequest()
+    for account, bucket in buckets:
+        wants.replications.add(bucket["Name"])
+        wants.bucket_accounts[bucket["Name"]] = account
+        if bucket["Region"]:
+            wants.bucket_regions[bucket["Name"]] = bucket["Region"]
+    return wants
 
 
 def _list_buckets(account: str, aws: Aws) -> list[dict[str, Any]]:
@@ -83,6 +103,7 @@ def _entry(key: Key, live: bool | None, inventory: Inventory) -> Entry:
         live=live,
         owners=tuple(sorted(set(inventory.owners(key)))),
         account=inventory.account_of(key),
+        sensitive=tuple(inventory.secrets.attributes(key)),
     )
     if isinstance(key, RecordKey):
         zone = inventory.zone_of(key)

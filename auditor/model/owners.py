@@ -36,6 +36,10 @@ class Entry(Struct, frozen=True, kw_only=True):
     set_id: str | None = None
     built_in: bool = False
     """The NS or SOA that comes with a zone, which needs no owner."""
+    targets: tuple[str, ...] = ()
+    """The names or addresses that a record leads to, or a distribution's origins."""
+    sensitive: tuple[str, ...] = ()
+    """The attributes that its state marks sensitive."""
 
     @property
     def key(self) -> Key:
@@ -52,6 +56,10 @@ class OwnersFile(Struct, frozen=True, kw_only=True):
     accounts: tuple[str, ...] = ()
     states: tuple[StateSummary, ...]
     objects: tuple[Entry, ...]
+    has_targets: bool = False
+    """False in a file from before entries had them."""
+    zones: dict[str, tuple[str, ...]] = {}
+    """The ids of the zones that each state holds, by which a plan's state can be told."""
 
     @property
     def complete(self) -> bool:

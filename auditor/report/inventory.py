@@ -16,7 +16,7 @@ from auditor.version import __version__
 # People's sheets and scripts depend on this order: add columns at the end only.
 COLUMNS = (
     *("taken", "kind", "account", "zone", "zone_id", "object", "name", "live"),
-    *("owners", "state", "address", "team", "note"),
+    *("owners", "state", "address", "team", "note", "targets"),
 )
 _LIVE = {True: "yes", False: "no", None: "unknown"}
 _MARKS = {True: "", False: " (gone)", None: " (not read)"}
@@ -41,6 +41,7 @@ def _rows(inventory: OwnersFile) -> Iterator[dict[str, object]]:
         row = msgspec.structs.asdict(entry) | {
             "live": _LIVE[entry.live],
             "owners": len(entry.owners),
+            "targets": " ".join(entry.targets),
             "note": _BUILT_IN if entry.built_in else None,
         }
         owners = [{"state": o.state, "address": o.address, "team": teams[o.state]} for o in entry.owners]
@@ -93,6 +94,8 @@ def _section(title: str, entries: list[Entry], terminal: Terminal) -> list[str]:
     for entry in entries:
         domain = f" ({entry.name})" if entry.name and entry.kind != "record" else ""
         first, *others = [str(owner) for owner in entry.owners] or [_BUILT_IN if entry.built_in else "none"]
+        if entry.targets and not entry.owners:
+            first += f", points at {some_of(entry.targets, _MAX_NAMED)}"
         rows.append((entry.object + domain + _MARKS[entry.live], first))
         rows += (("", f"and {other}") for other in others)
     cells = [[neutralise(cell) for cell in row] for row in rows]

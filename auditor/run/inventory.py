@@ -1,32 +1,61 @@
 """One inventory, from sources to the list of objects and their owners."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from auditor.inventory.coverage import coverage_of
-from auditor.inventory.fetch import Need, fetch_inventory
-from auditor.inventory.listing import entries, fetch_everything
-from auditor.model.owners import OwnersFile
+from auditor.graph.dependants import edges_in
+from auditor.graph.view import View
+from auditor.inventory.fetch import fetch_inventory
+from auditor.inventory.inventory import Inventory
+from auditor.inventory.listing import closed_buckets, entries, fetch_everything
+from auditor.inventory.owners_file import zones_held
+from auditor.model.owners import Entry, OwnersFile
 from auditor.model.settings import Selection, Settings
+from auditor.model.words import count, some_of
+from auditor.predict.predictions import Predictions
+from auditor.run.accounting import account
 from auditor.run.opening import Inputs, open_run
 from auditor.run.summaries import in_mid_apply, state_summary
 
+_BUCKETS_NAMED = 10
+
 
 def list_inventory(settings: Settings, on_call: Callable[[], None] | None = None) -> OwnersFile:
+    """Read everything that is live in the accounts, and set the states' claims beside it."""
     # A selection would leave out owners, and those who read the file could not tell.
     settings = replace(settings, select=Selection(), owners=None)
     with open_run(settings, Inputs(), on_call) as run:
         cloud, live, loaded = run.cloud, run.cloud.live, run.loaded
         fetch_everything(cloud)
-        inventory = fetch_inventory(loaded.stacks, cloud, settings.select, {Need.OWNED})
-        coverage = coverage_of(inventory, settings)
+        inventory = fetch_inventory(loaded.stacks, cloud, settings.select, ())
         mid_apply = in_mid_apply(loaded, run.aws)
-        return OwnersFile(
-            taken=live.now,
-            errors=(*loaded.problems, *live.problems, *coverage.problems),
-            notes=tuple(loaded.notes),
-            accounts=live.accounts,
-            states=tuple(state_summary(stack, stack.name in mid_apply) for stack in loaded.stacks),
-            objects=tuple(entries(inventory)),
+        accounts = live.accounts
+    coverage = account(inventory, Predictions(), settings)
+    listed = OwnersFile(
+        taken=live.now,
+        errors=(*loaded.problems, *live.problems, *coverage.problems),
+        notes=(*loaded.notes, *_note_closed(closed_buckets(cloud))),
+        accounts=accounts,
+        states=tuple(state_summary(stack, stack.name in mid_apply) for stack in loaded.stacks),
+        objects=tuple(_with_targets(inventory)),
+        has_targets=True,
+        zones={stack.name: tuple(sorted(zones_held(stack))) for stack in loaded.stacks},
+    )
+    return inventory.secrets.hide(listed)
+
+
+def _with_targets(inventory: Inventory) -> Iterator[Entry]:
+    targets = {edge.key: edge.targets for edge in edges_in(View(inventory.cloud), addresses=True)}
+    for entry in entries(inventory):
+        is_hidden = not {"records", "alias", "origin"}.isdisjoint(entry.sensitive)
+        found = () if is_hidden or entry.built_in else targets.get(entry.key, ())
+        yield replace(entry, targets=tuple(dict.fromkeys(found)))
+
+
+def _note_closed(buckets: list[str]) -> Iterator[str]:
+    if buckets:
+        yield (
+            f"The replication of {count(len(buckets), 'bucket')} that no state has was not read, since "
+            f"access is denied, as by a bucket policy: {some_of(buckets, _BUCKETS_NAMED)}."
         )
