@@ -1,21 +1,16 @@
-"""Lays out a deletion as three columns: the owners, the object, and what needs it."""
+"""Lays out a finding's chain as a tree: the cause at the top, and under each box what needs it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
-from auditor.model.finding import Finding
-from auditor.report.finding_text import other_owners, subject
+from auditor.model.finding import Finding, Link
 from auditor.report.terminal import NAME_HEAD, neutralise, shorten
 
-BOX_WIDTH = 276
+BOX_WIDTH = 560
 BOX_HEIGHT = 44
-_GAP = 56
+_INDENT = 36
 _ROW = BOX_HEIGHT + 10
 _TOP = 22
-_MAX_BOXES = 4
-_MAX_CHARACTERS = 36
-
-Label = tuple[str, str]
+_MAX_CHARACTERS = 75
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,62 +29,41 @@ class Diagram:
     headings: tuple[tuple[int, str], ...]
     boxes: tuple[Box, ...]
     arrows: tuple[str, ...]
-    """SVG paths, each from a box on the left to one on its right."""
+    """SVG paths, each from a box to the one that it needs."""
 
 
 def draw(finding: Finding) -> Diagram:
-    owners = [(finding.address, finding.state or "")] if finding.address else []
-    owners += [(owner.address, owner.state) for owner in other_owners(finding)]
-    columns = {
-        ("owner", "Owned by"): _capped(owners),
-        ("object", "Deleted"): [(subject(finding), finding.zone or "")],
-        ("dependant", "Needed by"): _capped([_in_two(name) for name in finding.dependants]),
-    }
-    filled = {title: labels for title, labels in columns.items() if labels}
-    rows = max(map(len, filled.values()))
-    placed = [_column(kind, n, labels, rows) for n, ((kind, _), labels) in enumerate(filled.items())]
+    """One row for each link, indented by its depth."""
+    boxes, arrows = [], []
+    above: list[Box] = []
+    for row, link in enumerate(finding.chain):
+        del above[link.depth :]
+        box = _box(link, len(above), row)
+        if above:
+            arrows.append(_arrow(box, above[-1]))
+        above.append(box)
+        boxes.append(box)
     return Diagram(
-        width=len(placed) * (BOX_WIDTH + _GAP) - _GAP,
-        height=_TOP + rows * _ROW,
-        headings=tuple((boxes[0].x, heading) for boxes, (_, heading) in zip(placed, filled, strict=True)),
-        boxes=tuple(box for boxes in placed for box in boxes),
-        arrows=tuple(_arrow(a, b) for left, right in pairwise(placed) for a in left for b in right),
+        width=max((box.x for box in boxes), default=0) + BOX_WIDTH,
+        height=_TOP + len(boxes) * _ROW,
+        headings=((0, "The cause, and what depends on it"),),
+        boxes=tuple(boxes),
+        arrows=tuple(arrows),
     )
 
 
-def _in_two(name: str) -> Label:
-    """Too long for one line, a name continues on the second, after a separator if it has one."""
-    if len(name) <= _MAX_CHARACTERS:
-        return name, ""
-    head, space, _ = name[: _MAX_CHARACTERS + 1].rpartition(" ")
-    if space and len(name) - len(head) - 1 <= _MAX_CHARACTERS:
-        return head, name[len(head) + 1 :]
-    cut = 1 + max(name.rfind(separator, 0, _MAX_CHARACTERS) for separator in " :/.") or _MAX_CHARACTERS
-    return name[:cut].rstrip(), name[cut:]
+def _box(link: Link, depth: int, row: int) -> Box:
+    what = f"{link.object} {link.note}".strip()
+    lines = filter(None, (what, ", ".join(owner.address for owner in link.owners)))
+    return Box(
+        kind="dependant" if depth else "object",
+        x=depth * _INDENT,
+        y=_TOP + row * _ROW,
+        lines=tuple(shorten(neutralise(line), _MAX_CHARACTERS, NAME_HEAD) for line in lines),
+        full_text="\n".join((what, *map(str, link.owners))),
+    )
 
 
-def _capped(labels: list[Label]) -> list[Label]:
-    if len(labels) <= _MAX_BOXES:
-        return labels
-    return [*labels[: _MAX_BOXES - 1], (f"and {len(labels) - _MAX_BOXES + 1:,} more", "")]
-
-
-def _column(kind: str, position: int, labels: list[Label], rows: int) -> list[Box]:
-    top = _TOP + (rows - len(labels)) * _ROW // 2
-    return [
-        Box(
-            kind=kind,
-            x=position * (BOX_WIDTH + _GAP),
-            y=top + row * _ROW,
-            lines=tuple(shorten(neutralise(line), _MAX_CHARACTERS, NAME_HEAD) for line in label if line),
-            full_text="\n".join(filter(None, label)),
-        )
-        for row, label in enumerate(labels)
-    ]
-
-
-def _arrow(source: Box, target: Box) -> str:
-    x1, y1 = source.x + BOX_WIDTH, source.y + BOX_HEIGHT // 2
-    x2, y2 = target.x, target.y + BOX_HEIGHT // 2
-    middle = (x1 + x2) // 2
-    return f"M{x1} {y1}C{middle} {y1} {middle} {y2} {x2 - 8} {y2}H{x2}m-6 -4l6 4l-6 4"
+def _arrow(source: Box, needed: Box) -> str:
+    x, y = needed.x + _INDENT // 2, needed.y + BOX_HEIGHT
+    return f"M{source.x} {source.y + BOX_HEIGHT // 2}H{x}V{y}m-4 6l4 -6l4 6"
