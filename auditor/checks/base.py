@@ -1,19 +1,25 @@
 """What a check is, and what it is given."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
+from auditor.graph.graph import Graph
 from auditor.inventory.claims import Claim
 from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Path
 from auditor.model.finding import Finding, Outcome
-from auditor.model.keys import Key, arn_region, zone_id_of
+from auditor.model.keys import Key, RecordKey, arn_region, zone_id_of
+from auditor.model.settings import ProtectRule
 from auditor.predict.predictions import Predictions
+from auditor.services import catalog
+from auditor.services.cloud import Cloud
+from auditor.terraform.change import Change
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +34,47 @@ class Resource:
     """As the state has it, in canonical form."""
     live: Mapping[str, Any] | None
     """As AWS has it; None if it is gone or could not be read."""
+    name: str | None = None
+    """A record's full name."""
+    record_type: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannedChange:
+    """What a plan does to one object of an audited type, for checks of your own."""
+
+    state: str
+    address: str
+    type: str
+    object: str | None
+    """None if only the apply will tell."""
+    action: Literal["create", "update", "replace", "delete"]
+    before: Mapping[str, Any] | None
+    after: Mapping[str, Any] | None
+    name: str | None = None
+    record_type: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnownedRecord:
+    """A live record that no state claims, for checks of your own."""
+
+    object: str
+    zone: str
+    name: str
+    record_type: str
+    live: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Evidence:
     inventory: Inventory
     predictions: Predictions
+    protect: Sequence[ProtectRule] = ()
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.inventory, self.predictions)
 
     @property
     def now(self) -> datetime:
@@ -51,7 +92,26 @@ class Evidence:
                     object=str(claim.key),
                     values=claim.values,
                     live=live if isinstance(live, dict) else None,
+                    **_naming(claim.key),
                 )
+
+    def changes(self, type: str | None = None) -> Iterator[PlannedChange]:
+        """What the given plans do to the objects of audited types."""
+        for stack in self.inventory.stacks:
+            for change in stack.plan.changes if stack.plan else ():
+                if type in (None, change.type):
+                    yield from _planned(change, stack, self.inventory.cloud)
+
+    def unowned(self) -> Iterator[UnownedRecord]:
+        """The records that no state claims, in the zones that were judged whole."""
+        view = self.graph.live.view
+        for zone in filter(None, map(view.zone, self.graph.watch.zones)):
+            for key in view.keys(zone.id):
+                live = None if zone.is_built_in(key) or self.inventory.owners(key) else view.record(key)
+                if isinstance(live, dict):
+                    yield UnownedRecord(
+                        object=str(key), zone=zone.name, name=key.name, record_type=key.type, live=live
+                    )
 
     def on(self, claim: Claim, finding: Finding, path: Path = ()) -> Finding:
         return self.at(claim.stack, claim.instance.address, claim.key, finding, path)
@@ -70,6 +130,39 @@ class Evidence:
             region=arn_region(str(key)) or None,
             zone=zone.name if zone else None,
             zone_id=zone_id_of(key),
+        )
+
+
+def _naming(key: Key | None) -> dict[str, str]:
+    return {"name": key.name, "record_type": key.type} if isinstance(key, RecordKey) else {}
+
+
+def _planned(change: Change, stack: Stack, cloud: Cloud) -> Iterator[PlannedChange]:
+    """One for each object, since a record that gets another name is one deleted and one created."""
+    kind = catalog.TYPES.get(change.type)
+    if kind is None or change.mode != "managed" or not (change.writes or change.destroys):
+        return
+    before = kind.objects(change.before, cloud) if change.before else {}
+    after = kind.objects(change.after, cloud, from_config=True) if change.writes else {}
+    keys: list[Key | None] = [*{**before, **after}]
+    if change.creates and not after:
+        keys.append(None)
+    for key in keys:
+        was, now = (before.get(key), after.get(key)) if key else (None, {})
+        action: Literal["create", "update", "replace", "delete"] = "replace" if change.destroys else "update"
+        if was is None:
+            action = "create"
+        elif now is None:
+            action = "delete"
+        yield PlannedChange(
+            state=stack.name,
+            address=change.address,
+            type=change.type,
+            object=str(key) if key else None,
+            action=action,
+            before=was,
+            after=now,
+            **_naming(key),
         )
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from auditor.aws.facts import Facts
 from auditor.checks.base import Check
+from auditor.graph.fetch import fetch_graph
 from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.inventory import Inventory
-from auditor.inventory.owners_file import owners_beside
+from auditor.inventory.owners_file import owners_beside, recorded_secrets
 from auditor.model.report import Problem
 from auditor.predict.predict import Prepared
 from auditor.run.checks import contained
@@ -44,9 +45,12 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
             inventory = fetch_inventory(stacks, run.cloud, selection, set(Need))
     if run.owners:
         inventory.recorded_owners = owners_beside(run.owners, stacks, inventory.claims)
+        inventory.recorded_secrets = recorded_secrets(run.owners)
     prepared, of_changes = Prepared(), set[Problem]()
     with contained("The simulator", crashes), _noting_new_problems(facts, of_changes):
         prepared = prepare(inventory)
+    with contained("The search for what depends on what", crashes):
+        fetch_graph(inventory, prepared.selected, run.owners)
     if Need.FORECASTS not in needs:
         excused |= of_changes
     attribution = Attribution()
