@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
+from auditor.files.shapes import mismatch_in_json
 from auditor.model.diff import Path
 from auditor.model.errors import InputError
 from auditor.terraform.address import is_within, module_path, resource_address, with_key, without_keys
@@ -120,9 +121,8 @@ def read_field(document: Document, name: str, field: str, shape: type[T]) -> T |
         return None
     try:
         return msgspec.json.decode(raw, type=shape)
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        place = re.search(r"at `\$([^`]*)`", str(error))
-        cause = f"`{field}{place[1] if place else ''}` is not what Terraform writes there"
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        cause = f"`{field}{mismatch_in_json(raw, shape).place}` is not what Terraform writes there"
         raise InputError(name, cause, "If it was edited, give a fresh copy from Terraform.") from None
 
 
