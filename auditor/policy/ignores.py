@@ -5,21 +5,13 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from auditor.model.finding import Finding
-from auditor.model.patterns import matches, matches_path
+from auditor.model.patterns import covers, patterns_of
 from auditor.model.report import Report
 from auditor.model.settings import IgnoreRule, Settings
 from auditor.policy.baseline import Baseline
 
 _TAG_PATH = "tags."
 _LONG_IDLE = timedelta(days=30)
-_MATCHERS = {
-    "id": matches,
-    "check": matches,
-    "state": matches,
-    "address": matches_path,
-    "object": matches,
-    "attribute": matches_path,
-}
 
 
 class Ignores:
@@ -28,12 +20,12 @@ class Ignores:
     def __init__(self, settings: Settings, today: date) -> None:
         self._tags = settings.ignore_tags
         self._expired = [rule for rule in settings.ignore if rule.expires and rule.expires < today]
-        self._active = [(rule, _patterns(rule)) for rule in settings.ignore if rule not in self._expired]
+        self._active = [rule for rule in settings.ignore if rule not in self._expired]
         self._used: set[IgnoreRule] = set()
 
     def mark(self, finding: Finding) -> Finding:
         """The finding, with `ignored_because` set if a rule or an ignored tag covers it."""
-        rules = [rule for rule, patterns in self._active if _covers(patterns, finding)]
+        rules = [rule for rule in self._active if covers(rule, finding)]
         self._used.update(rules)
         reason = rules[0].reason if rules else self._tag_reason(finding.attribute or "")
         return finding if reason is None else replace(finding, ignored_because=reason)
@@ -50,7 +42,7 @@ class Ignores:
         """
         now = report.run_time
         earlier = baseline.idle_rules if baseline else {}
-        names = (_name(rule) for rule, _ in self._active if rule not in self._used)
+        names = (_name(rule) for rule in self._active if rule not in self._used)
         idle = {name: earlier.get(name, now) for name in names}
         notes = []
         for name, since in idle.items():
@@ -68,17 +60,6 @@ class Ignores:
         return "ignore_tags covers this tag" if is_ignored else None
 
 
-def _patterns(rule: IgnoreRule) -> dict[str, str]:
-    return {field: pattern for field in _MATCHERS if (pattern := getattr(rule, field)) is not None}
-
-
-def _covers(patterns: dict[str, str], finding: Finding) -> bool:
-    """A rule that gives only a reason is a slip, and must not silence the whole audit."""
-    return bool(patterns) and all(
-        _MATCHERS[field](pattern, getattr(finding, field)) for field, pattern in patterns.items()
-    )
-
-
 def _name(rule: IgnoreRule) -> str:
-    scope = ", ".join(f"{field} {pattern}" for field, pattern in _patterns(rule).items())
+    scope = ", ".join(f"{field} {pattern}" for field, pattern in patterns_of(rule).items())
     return f'The ignore rule "{rule.reason}" ({scope or "which names nothing to ignore"})'
