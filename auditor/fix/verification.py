@@ -9,7 +9,7 @@ from auditor.model.diff import differs
 from auditor.model.finding import Confidence, Finding
 from auditor.model.keys import Key
 from auditor.model.report import Report
-from auditor.predict.harms import Harm
+from auditor.predict.harms import Fate, Harm
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.terraform.address import without_keys
@@ -45,6 +45,17 @@ class Audit:
     def is_supposed(self, finding: Finding) -> bool:
         return (finding.state, finding.address, finding.object) in self.supposed
 
+    @cached_property
+    def skipped(self) -> set[tuple[str, str]]:
+        """The states and addresses of the writes that wait for a step that fails."""
+        return {
+            (apply.stack.name, change.address)
+            for forecast in self.evidence.predictions.next_applies
+            for apply in forecast.scenario.applies
+            for change in apply.changes
+            if forecast.fate(change, destroy=False) is Fate.SKIPPED
+        }
+
     def requested(self) -> Iterator[tuple[tuple[str, str, Key], object]]:
         """What each resource asks of AWS, in canonical form."""
         for forecast in self.evidence.predictions.next_applies:
@@ -65,6 +76,8 @@ def objection_to(before: Audit, after: Audit, *, keeps_values: bool) -> str | No
     for entry in after.report.unchecked:
         if (entry.state, entry.address) not in unjudged:
             return f"then {entry.address} cannot be judged"
+    for _, address in sorted(after.skipped - before.skipped):
+        return f"then {address} only waits behind another failure"
     for finding in new_findings(before, after):
         # A what-if is not played for a resource that is being replaced, so a patch can uncover one.
         if not after.is_supposed(finding):

@@ -7,7 +7,9 @@ import argparse
 import json
 import shutil
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 from tests.fix.trials import HARMFUL, TRIALS
@@ -21,12 +23,14 @@ def outcome(trial, scratch):
     """What the patched configuration loses, where it fails, and what its next plan holds."""
     for account in trial.world.values():
         account.pop("regions", None)
-    with FakeAws(trial.world) as aws:
+    with FakeAws(trial.world) as aws, ExitStack() as stack:
         space = rig.Workspace(trial.rig, aws, scratch / "terraform")
         shutil.copy(trial.states[0], space.state)
         (trial.folder / ".terraform.lock.hcl").unlink(missing_ok=True)
         shutil.rmtree(trial.folder / ".terraform", ignore_errors=True)
         space.use(trial.folder)
+        if space.modern and "alias = " not in (space.folder / "lab_override.tf").read_text():
+            stack.enter_context(space.one_provider())
         plan = space.plan()
         if not plan.ok:
             return {"lost": [], "failed": [f"the plan: {plan.output[plan.output.find('Error') :][:300]}"]}
@@ -38,12 +42,12 @@ def outcome(trial, scratch):
             needed |= worlds.claimed(trial.states[:1])
         lost = sorted((before.keys() - worlds.objects(aws.world).keys()) & needed)
         if not applied.ok:
-            return {"lost": lost, "failed": applied.failed or ["the apply"]}
+            return {"lost": lost, "failed": applied.failed, "said": applied.output[-600:]}
         return {"lost": lost, "failed": [], "planned_again": record.must(space.plan()).planned}
 
 
 def is_clean(entry):
-    return not (entry["lost"] or entry["failed"] or entry.get("planned_again"))
+    return not (entry["lost"] or entry["failed"] or "said" in entry or entry.get("planned_again"))
 
 
 def main():
@@ -53,10 +57,18 @@ def main():
     args = parser.parse_args()
     applied = json.loads(APPLIED.read_text()) if APPLIED.exists() else {}
 
+    def save():
+        APPLIED.write_text(json.dumps(dict(sorted(applied.copy().items())), indent=1) + "\n")
+
     def run(name, trial, scratch, diff):
+        started = time.monotonic()
         applied[name] = {"patch": diff, **outcome(trial, scratch)}
+        save()
         print(
-            name, {key: value for key, value in applied[name].items() if value and key != "patch"}, flush=True
+            name,
+            f"{time.monotonic() - started:.0f} s",
+            {key: value for key, value in applied[name].items() if value and key != "patch"},
+            flush=True,
         )
 
     with tempfile.TemporaryDirectory() as top:
@@ -72,11 +84,9 @@ def main():
                 trial.apply(diff)
                 rig.install(trial.rig)
                 waiting.append((name, trial, scratch, diff))
-        try:
-            with ThreadPoolExecutor(args.jobs) as pool:
-                list(pool.map(lambda job: run(*job), waiting))
-        finally:
-            APPLIED.write_text(json.dumps(dict(sorted(applied.items())), indent=1) + "\n")
+        with ThreadPoolExecutor(args.jobs) as pool:
+            list(pool.map(lambda job: run(*job), waiting))
+    save()
     patched = [entry for name, entry in applied.items() if name in HARMFUL]
     print(f"{len(HARMFUL)} harmful cases, {len(patched)} patched, {sum(map(is_clean, patched))} ended")
 
