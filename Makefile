@@ -5,14 +5,19 @@ RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$p -c '$(RECENT)' 2>/dev/null && echo $$p && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+LOWEST_TESTS := tests/released tests/project/test_demo.py tests/fix/test_command.py
 
-.PHONY: demo test lint format
+.PHONY: demo test test-lowest lint format
 
 demo: $(VENV)/.installed
 	@$(BIN)/tfaudit demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(ARGS)
+
+# A short set of tests, on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)-lowest/.installed
+	$(VENV)-lowest/bin/python -m pytest $(LOWEST_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check
@@ -35,3 +40,9 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.installed
+
+$(VENV)-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",.*/\1==\2/p' pyproject.toml > $(@D)/lowest.txt
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --constraint $(@D)/lowest.txt pytest --editable .
+	@touch $@
