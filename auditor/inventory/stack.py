@@ -12,6 +12,7 @@ from auditor.model.keys import arn_account
 from auditor.model.unknown import UNKNOWN
 from auditor.model.versions import VersionRange, from_constraints
 from auditor.services.provider_bounds import provider_bounds
+from auditor.terraform.change import Change
 from auditor.terraform.plan import Plan
 from auditor.terraform.state import Instance, State
 
@@ -74,6 +75,12 @@ class Stack:
     @property
     def only_account(self) -> str | None:
         return min(self.accounts) if len(self.accounts) == 1 else None
+
+    def stored_address(self, change: Change) -> str:
+        """What `state` calls a change's instance. The state inside a plan has been through its moves."""
+        if change.previous_address and not self.is_plan_alone:
+            return change.previous_address
+        return (change.prior or change).address
 
     def argument(self, instance: Instance, name: str) -> Any:
         """What the author wrote: None if nothing, and UNKNOWN if the evidence does not tell."""

@@ -7,15 +7,14 @@ from functools import partial
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
-from auditor.model.attributes import Attributes, block, text
-from auditor.model.diff import Path
+from auditor.model.attributes import block, text
 from auditor.model.keys import AssociationKey, Key, arn_account
-from auditor.model.unknown import UNKNOWN
 from auditor.predict.changes.from_configuration import left_at_default
+from auditor.predict.impure import ImpureValues
+from auditor.predict.restated import restated
 from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.services import catalog
-from auditor.services.quirk import Context, Mismatch, by_identity
-from auditor.services.quirks import QUIRKS, impure_quirk
+from auditor.services.quirk import Context, Mismatch
 from auditor.services.tags import tag_map
 from auditor.terraform.change import Action, Change
 
@@ -30,15 +29,20 @@ class Churn:
 
     @property
     def replaces(self) -> bool:
-        return self.mismatch.path[0] in catalog.TYPES[self.change.type].forces_replacement
+        forcing = catalog.TYPES[self.change.type].forcing(self.apply.stack.provider)
+        return self.mismatch.path[0] in (*forcing, *self.change.forced_by)
 
 
 def churn_in(next_applies: Sequence[Scenario], inventory: Inventory) -> Iterator[Churn]:
     companions = _Companions(next_applies, inventory)
     for scenario in next_applies:
-        for apply in scenario.applies if scenario.source is not Source.STATE else ():
+        if scenario.source is Source.STATE:
+            continue
+        for apply in scenario.applies:
+            impure = ImpureValues(apply)
             for change in filter(partial(_can_churn, apply), apply.changes):
-                yield from _churn_of(change, apply, companions, inventory)
+                mismatches = [*_by_quirks(change, apply, companions), *impure.of(change)]
+                yield from _churn_of(change, apply, mismatches, inventory)
 
 
 class _Companions:
@@ -64,7 +68,7 @@ class _Companions:
                 self.replicating_buckets.add(str(key))
 
 
-def _churn_of(change: Change, apply: Apply, companions: _Companions, inventory: Inventory) -> Iterator[Churn]:
+def _by_quirks(change: Change, apply: Apply, companions: _Companions) -> Iterator[Mismatch]:
     stack, name = apply.stack, text(change.before, "id") or text(change.after, "bucket")
     context = Context(
         stored=change.before,
@@ -76,12 +80,21 @@ def _churn_of(change: Change, apply: Apply, companions: _Companions, inventory: 
         has_stand_alone_replication=name in companions.replicating_buckets,
         unknown_is_set=stack.plan is not None,
     )
-    quirks = QUIRKS.get(change.type, ())
-    mismatches = [found for quirk in quirks for found in quirk.mismatches(change.after, context)]
-    for mismatch in (*mismatches, *_impure(stack, change)):
-        if _applies(stack, change, mismatch):
-            key = next(iter(catalog.TYPES[change.type].objects(change.before, inventory.cloud)), None)
-            yield Churn(apply, change, key, mismatch, tuple(_conditions(stack, change, mismatch)))
+    for quirk in catalog.TYPES[change.type].quirks:
+        yield from quirk.mismatches(change.unresolved, context)
+
+
+def _churn_of(change: Change, apply: Apply, known: list[Mismatch], inventory: Inventory) -> Iterator[Churn]:
+    """The known causes that apply, and then any other attribute that a plan only restates."""
+    stack, cloud = apply.stack, inventory.cloud
+    mismatches = [mismatch for mismatch in known if _applies(stack, change, mismatch)]
+    if stack.plan:
+        explained = {mismatch.path[0] for mismatch in mismatches}
+        others = restated(change, change.unresolved, stack, cloud)
+        mismatches += (mismatch for mismatch in others if mismatch.path[0] not in explained)
+    for mismatch in mismatches:
+        key = next(iter(catalog.TYPES[change.type].objects(change.before, cloud)), None)
+        yield Churn(apply, change, key, mismatch, tuple(_conditions(stack, change, mismatch)))
 
 
 def _can_churn(apply: Apply, change: Change) -> bool:
@@ -90,28 +103,6 @@ def _can_churn(apply: Apply, change: Change) -> bool:
     if apply.stack.plan:
         return change.writes  # what a plan leaves alone has settled, whatever we may think of it
     return apply.stack.configured is not None and apply.stack.configured.instance(change.address) is not None
-
-
-def _impure(stack: Stack, change: Change) -> Iterator[Mismatch]:
-    def mismatch(function: str, values: Attributes, path: Path) -> Mismatch:
-        return Mismatch(impure_quirk(function), path, UNKNOWN, UNKNOWN, by_identity(values, path))
-
-    if stack.configured and (instance := stack.configured.instance(change.address)):
-        for path in _unknown_paths(dict(instance.values), ()):
-            for function in sorted(stack.configured.impure_behind(instance.origin(path))):
-                yield mismatch(f"{function}()", dict(instance.values), path)
-    elif stack.plan and change.action is not Action.CREATE:
-        for name in sorted(change.altered):
-            if change.after[name] is UNKNOWN and stack.plan.configuration.self_contained(change.block, name):
-                yield mismatch("a function such as timestamp() or uuid()", change.after, (name,))
-
-
-def _unknown_paths(value: object, path: Path) -> Iterator[Path]:
-    if isinstance(value, dict | list):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _unknown_paths(item, (*path, step))
-    elif value is UNKNOWN:
-        yield path
 
 
 def _applies(stack: Stack, change: Change, mismatch: Mismatch) -> bool:

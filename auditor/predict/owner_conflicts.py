@@ -8,8 +8,8 @@ from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Values
 from auditor.model.finding import Owner
-from auditor.model.keys import Key, RecordKey, ReplicationKey
-from auditor.predict.harms import Failure, Forecast
+from auditor.model.keys import Key, RecordKey, RecordListKey, ReplicationKey
+from auditor.predict.harms import Failure, Fate, Forecast
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.services.resource_type import Holding, ResourceType
@@ -34,7 +34,10 @@ class Intent:
 def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Key, list[Intent]]:
     """The records and replications that have more than one owner once the next applies are done."""
     failing = {
-        harm.change for forecast in next_applies for harm in forecast.harms if isinstance(harm, Failure)
+        harm.change
+        for forecast in next_applies
+        for harm in forecast.harms
+        if isinstance(harm, Failure) and (harm.race or not harm.conditions)
     }
     found: dict[Key, list[Intent]] = defaultdict(list)
     spoken_for: set[tuple[Stack, str]] = set()
@@ -44,7 +47,7 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
             for change in apply.changes:
                 if change.deposed or change in failing or not catalog.touches_claims(change):
                     continue
-                spoken_for.add((apply.stack, change.previous_address or (change.prior or change).address))
+                spoken_for.add((apply.stack, apply.stack.stored_address(change)))
                 if change in forecast.undecided:
                     continue
                 for key, intent in _intents(change, apply.stack, by_plan, inventory):
@@ -68,6 +71,50 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
         for key, intents in found.items()
         if len(intents) > 1 and isinstance(key, RecordKey | ReplicationKey)
     }
+
+
+@dataclass(frozen=True, slots=True)
+class Unlisted:
+    """A record that an apply creates, in a zone whose exclusive list leaves it out."""
+
+    key: RecordKey
+    record: Intent
+    exclusive: Intent
+
+
+def unlisted(inventory: Inventory, next_applies: Sequence[Forecast]) -> Iterator[Unlisted]:
+    """Each apply creates such a record, and the list deletes it again."""
+    lists: dict[str, Intent] = {}
+    listed: set[Key] = set()
+    created: dict[Key, Intent] = {}
+    played = set()
+    for forecast in next_applies:
+        by_plan = forecast.scenario.source is Source.PLAN
+        for apply in forecast.scenario.applies:
+            for change in filter(catalog.touches_claims, apply.changes):
+                is_list = change.type == catalog.EXCLUSIVE.name
+                if is_list:
+                    played.add((apply.stack, apply.stack.stored_address(change)))
+                if is_list and not apply.stack.ignores(change.address, ("resource_record_set",)):
+                    for key, intent in _intents(change, apply.stack, by_plan, inventory):
+                        listed.add(key)
+                        if isinstance(key, RecordListKey):
+                            lists[key.id] = intent
+                elif change.creates and forecast.fate(change, destroy=False) is Fate.RUNS:
+                    created |= _intents(change, apply.stack, by_plan, inventory)
+    for claim in inventory.of_type(catalog.EXCLUSIVE):
+        if (claim.stack, claim.instance.address) not in played:
+            listed.add(claim.key)
+            if isinstance(claim.key, RecordListKey):
+                stays = (f"{claim.instance.address} is not given the record",)
+                lists[claim.key.id] = Intent(
+                    claim.stack, claim.instance.address, claim.kind, {}, assumptions=stays
+                )
+    for key, intent in created.items():
+        if isinstance(key, RecordKey) and key.zone_id in lists and key not in listed:
+            zone = inventory.zone_of(key)
+            if not (zone and zone.is_built_in(key)):
+                yield Unlisted(key, intent, lists[key.zone_id])
 
 
 def _intents(

@@ -7,7 +7,7 @@ from auditor.inventory.inventory import Inventory
 from auditor.predict.changes.what_if import follows_from_it
 from auditor.predict.churn import churn_in
 from auditor.predict.harms import Forecast
-from auditor.predict.owner_conflicts import contested
+from auditor.predict.owner_conflicts import contested, unlisted
 from auditor.predict.predictions import Predictions
 from auditor.predict.scenario import Scenario, Source
 from auditor.predict.simulate.several_plans import forecast_plans
@@ -36,6 +36,7 @@ def predict(prepared: Prepared, inventory: Inventory) -> Predictions:
         what_ifs=list(_harmful_what_ifs(prepared.what_ifs, inventory)),
         churn=list(churn_in(prepared.next_applies, inventory)),
         contested=contested(inventory, next_applies),
+        unlisted=list(unlisted(inventory, next_applies)),
         undecided=list(undecided_in(next_applies, inventory)),
     )
 

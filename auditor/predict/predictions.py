@@ -9,7 +9,7 @@ from auditor.inventory.stack import Stack
 from auditor.model.keys import Key
 from auditor.predict.churn import Churn
 from auditor.predict.harms import Forecast, Harm
-from auditor.predict.owner_conflicts import Intent
+from auditor.predict.owner_conflicts import Intent, Unlisted
 from auditor.predict.undecided import Undecided
 from auditor.terraform.change import Change
 
@@ -22,6 +22,7 @@ class Predictions:
     what_ifs: Sequence[Forecast] = ()
     churn: Sequence[Churn] = ()
     contested: Mapping[Key, Sequence[Intent]] = field(default_factory=dict)
+    unlisted: Sequence[Unlisted] = ()
     undecided: Sequence[Undecided] = ()
 
     def harms(self, kind: type[H]) -> Iterator[tuple[Forecast, H]]:
@@ -40,7 +41,7 @@ class Predictions:
     @cached_property
     def _changes(self) -> dict[tuple[Stack, str], Change]:
         return {
-            (apply.stack, change.previous_address or (change.prior or change).address): change
+            (apply.stack, apply.stack.stored_address(change)): change
             for forecast in self.next_applies
             for apply in forecast.scenario.applies
             for change in apply.changes

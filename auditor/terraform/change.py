@@ -30,6 +30,8 @@ class Change:
     before: Attributes = field(default_factory=dict, repr=False)
     after: Attributes = field(default_factory=dict, repr=False)
     """Holds UNKNOWN where a value is known only after the apply."""
+    shown: Attributes | None = field(default=None, repr=False)
+    """`after` as it was before any of its unknown values were worked out."""
     applied: Attributes | None = field(default=None, repr=False)
     """`before` as it was ahead of the refresh, where that differs."""
     deposed: str | None = None
@@ -69,6 +71,10 @@ class Change:
             create_first=True if instance.deposed else instance.create_before_destroy,
             sensitive=instance.sensitive,
         )
+
+    @property
+    def unresolved(self) -> Attributes:
+        return self.shown or self.after
 
     @property
     def creates(self) -> bool:

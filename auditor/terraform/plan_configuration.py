@@ -118,16 +118,6 @@ class PlanConfiguration:
             return frozenset()
         return frozenset(name for name, value in planned.items() if value is UNKNOWN) - expressions.keys()
 
-    def self_contained(self, block: str, attribute: str) -> bool:
-        """Whether the argument is an expression that is not constant and yet refers to nothing."""
-        if block not in self._blocks:
-            return False
-        scope, resource = self._blocks[block]
-        expression = resource.expressions.get(attribute)
-        while (passed := _passed(scope, expression)) is not None and scope.parent:
-            scope, expression = scope.parent, passed
-        return bool(expression == {})
-
     def provider(self, block: str) -> Attributes:
         """The arguments of the block's provider, as constants or UNKNOWN."""
         key = self._blocks[block][1].provider_config_key if block in self._blocks else ""
@@ -182,14 +172,6 @@ class PlanConfiguration:
                 return frozenset(
                     {(scope.prefix + ".".join(parts[:length]), next(iter(parts[length:]), None))}
                 )
-
-
-def _passed(scope: _Scope, expression: Any) -> Any:
-    """What the module's call gives the one variable that an expression uses, if it uses nothing else."""
-    names = {tuple(without_keys(reference).split(".")[:2]) for reference in _references(expression)}
-    if scope.call is None or len(names) != 1 or (name := names.pop())[0] != "var":
-        return None
-    return scope.call.expressions.get(name[-1])
 
 
 def _gates(declared: _Declared) -> list[Any]:

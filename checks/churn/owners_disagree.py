@@ -6,7 +6,7 @@ from auditor.inventory.fetch import Need
 from auditor.model.diff import Difference, diff, differs, path_text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.keys import Key, RecordKey
-from auditor.predict.owner_conflicts import Intent
+from auditor.predict.owner_conflicts import Intent, Unlisted
 from auditor.services import catalog
 from auditor.services.s3.resources import INLINE
 from auditor.terraform.snippets import forget, ignore_changes
@@ -21,6 +21,29 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             if differences := _disagreements(one, other):
                 yield _report(key, ordered, (one, other), differences, evidence)
                 break
+    for found in evidence.predictions.unlisted:
+        yield _swept(found, evidence)
+
+
+def _swept(found: Unlisted, evidence: Evidence) -> Finding:
+    record, exclusive = found.record, found.exclusive
+    conditions = list(dict.fromkeys((*record.assumptions, *exclusive.assumptions)))
+    finding = Finding(
+        outcome=Outcome.CHURN,
+        confidence=certainty(conditions),
+        condition=proviso(conditions),
+        severity=Severity.HIGH,
+        summary=(
+            f"{record.address} creates {found.key}, and {exclusive.address} "
+            "deletes it again, so each apply undoes the other."
+        ),
+        steps=(f"{exclusive.owner} deletes every record of the zone that it does not list.",),
+        owners=(record.owner, exclusive.owner),
+        fix=f"Add the record to {exclusive.address}.",
+        cause=f"unlisted {exclusive.owner}",
+        caused_by_plan=record.by_plan,
+    )
+    return evidence.at(record.stack, record.address, found.key, finding)
 
 
 def _disagreements(one: Intent, other: Intent) -> list[Difference]:

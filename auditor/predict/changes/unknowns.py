@@ -45,6 +45,8 @@ def resolve(apply: Apply, cloud: Cloud) -> None:
     """Resolve each kind after those that it takes values from, by the configuration if there is one."""
     apply.refusals = inconsistent_writes(apply, cloud)
     doubt_missing_zones(apply, cloud)
+    for change in apply.changes:
+        change.shown = dict(change.after) if change.writes else None
     peers = References(apply)
     _name_what_is_new(peers)
     resolve_certificates(apply, peers, cloud)

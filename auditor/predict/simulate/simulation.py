@@ -12,7 +12,7 @@ from auditor.predict.simulate.orders import Order, every_order
 from auditor.predict.simulate.owners_after import OwnersAfter
 from auditor.predict.simulate.play import Play, play
 from auditor.predict.simulate.search import Search
-from auditor.predict.simulate.timing import head_starts, keeping_head_starts, slow_steps
+from auditor.predict.simulate.timing import Timing, keeping_head_starts
 from auditor.services.simulated import SimulationContext
 from auditor.terraform.change import Change
 from auditor.terraform.state import Instance
@@ -70,12 +70,12 @@ class Simulation:
         return found
 
     @cached_property
-    def _slow(self) -> int:
-        return slow_steps(self.steps)
+    def _timing(self) -> Timing:
+        return Timing(self.steps)
 
     def _ahead_in(self, group: Group) -> dict[Step, int]:
         if group not in self._head_starts:
-            self._head_starts[group] = head_starts(group.steps, self.steps, self._slow)
+            self._head_starts[group] = self._timing.head_starts(group.steps)
         return self._head_starts[group]
 
     def _failing_before(self, group: Group) -> tuple[int, int]:

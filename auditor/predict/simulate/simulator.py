@@ -38,27 +38,32 @@ def simulate(scenario: Scenario, inventory: Inventory) -> Forecast:
     unsure = {c for c in scenario.changes if c.destroys and c.create_first is None and effects_of(c)}
     certificates = {change for change in unsure if change.type == catalog.CERTIFICATE.name}
     forecast = _forecast(scenario, inventory, certificates)
-    if unsure != certificates and any(not isinstance(harm, Gap) for harm in forecast.harms):
-        _doubt_unless_in(_forecast(scenario, inventory, unsure), forecast, unsure - certificates, "has no")
+    usual = list(forecast.harms)
     if certificates:
         other = _forecast(scenario, inventory, frozenset())
-        _doubt_unless_in(other, forecast, certificates, "has")
-        known = {harm.identity for harm in forecast.harms}
-        for harm in other.harms:
-            if harm.identity not in known and not isinstance(harm, Gap):
-                harm.race = False
-                harm.conditions += (_lifecycle(harm, certificates, "has no"),)
-                forecast.harms.append(harm)
+        _allow_for(other, forecast, usual, certificates, supposed="has", otherwise="has no")
+    if unsure != certificates and any(change.writes for change in scenario.changes):
+        other = _forecast(scenario, inventory, unsure)
+        _allow_for(other, forecast, usual, unsure - certificates, supposed="has no", otherwise="has")
     return forecast
 
 
-def _doubt_unless_in(other: Forecast, forecast: Forecast, supposed: Set[Change], has: str) -> None:
-    """Make conditional each harm that another lifecycle prevents. It still stops a plan, as a race does."""
+def _allow_for(
+    other: Forecast, forecast: Forecast, usual: list[Harm], unsure: Set[Change], supposed: str, otherwise: str
+) -> None:
+    """Take into a forecast what the other lifecycle of some deletes would change."""
     stands = {harm.identity for harm in other.harms if not harm.race}
-    for harm in forecast.harms:
+    for harm in usual:
         if harm.identity not in stands and not harm.race and not isinstance(harm, Gap):
+            # It is the usual case, so it still stops a plan, as a race does.
             harm.race = not harm.conditions
-            harm.conditions += (_lifecycle(harm, supposed, has),)
+            harm.conditions += (_lifecycle(harm, unsure, supposed),)
+    known = {harm.identity for harm in forecast.harms}
+    for harm in other.harms:
+        if harm.identity not in known and not isinstance(harm, Gap):
+            harm.race = False
+            harm.conditions += (_lifecycle(harm, unsure, otherwise),)
+            forecast.harms.append(harm)
 
 
 def _lifecycle(harm: Harm, supposed: Set[Change], has: str) -> str:

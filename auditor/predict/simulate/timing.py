@@ -15,18 +15,25 @@ from auditor.services import catalog
 PARALLELISM = 10
 
 
-def slow_steps(steps: Sequence[Step]) -> int:
-    return union(step.bit for step in steps if _is_slow(step))
+class Timing:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._steps = steps
+        self._slow = union(step.bit for step in steps if _is_slow(step))
+        self._instant = union(step.bit for step in steps if _is_instant(step))
 
+    def head_starts(self, group: Sequence[Step]) -> dict[Step, int]:
+        """For each step of a group, those that act before it although the graph does not say so."""
+        if len({step.change for step in group}) > PARALLELISM:
+            return {}  # they queue for Terraform's slots, and any may be held up
+        prompt = list(filter(_acts_at_once, group))
+        return {step: union(other.bit for other in prompt if self._is_ahead(other, step)) for step in group}
 
-def head_starts(group: Sequence[Step], steps: Sequence[Step], slow: int) -> dict[Step, int]:
-    """For each step of a group, those that act before it although the graph does not say so."""
-    if len({step.change for step in group}) > PARALLELISM:
-        return {}  # they queue for Terraform's slots, and any may be held up
-    prompt = list(filter(_acts_at_once, group))
-    return {
-        step: union(other.bit for other in prompt if _is_ahead(other, step, steps, slow)) for step in group
-    }
+    def _is_ahead(self, step: Step, other: Step) -> bool:
+        if step is other or other.follows(step):
+            return False
+        awaited = step.ancestors & ~self._instant
+        delays = positions(other.ancestors & self._slow & ~step.ancestors)
+        return any(not awaited & ~self._steps[position].ancestors for position in delays)
 
 
 def keeping_head_starts(ahead: dict[Step, int]) -> list[Step]:
@@ -41,11 +48,9 @@ def keeping_head_starts(ahead: dict[Step, int]) -> list[Step]:
     ]
 
 
-def _is_ahead(step: Step, other: Step, steps: Sequence[Step], slow: int) -> bool:
-    if step is other or other.follows(step):
-        return False
-    delays = positions(other.ancestors & slow & ~step.ancestors)
-    return any(not step.ancestors & ~steps[position].ancestors for position in delays)
+def _is_instant(step: Step) -> bool:
+    """Destroying a certificate's validation asks nothing of AWS."""
+    return step.destroys and step.change.type == catalog.VALIDATION.name
 
 
 def _is_slow(step: Step) -> bool:
