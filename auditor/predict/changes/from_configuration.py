@@ -14,6 +14,7 @@ from auditor.services.acm.users import held_certificates
 from auditor.services.cloud import Cloud
 from auditor.services.effects import EFFECTS
 from auditor.services.s3.resources import INLINE
+from auditor.services.targets.held import FOLLOWED_TYPES
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance as Stored
@@ -151,7 +152,8 @@ class Planner:
             if stored.dependencies and stored.type not in EFFECTS
             else set()
         )
-        if stored.type not in EFFECTS and stored.type not in catalog.TYPES and not held:
+        is_modelled = stored.type in EFFECTS or stored.type in catalog.TYPES
+        if not is_modelled and not held and stored.type not in FOLLOWED_TYPES:
             return
         configured = self._configured
         block = configured.block(stored.address)
