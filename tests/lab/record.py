@@ -9,7 +9,6 @@ import re
 import runpy
 import shutil
 import tempfile
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -36,11 +35,12 @@ def run_script(path, aws, state=None):
 
 
 def hold(call, naming, seconds):
-    """A fault that delays the first such call with that text in it, to force one order of a race."""
-    first = threading.Lock()
+    """A fault that forces one order of a race: it delays the first such call for each match of a pattern."""
+    held = {}
 
     def fault(service, operation, params):
-        if operation == call and naming in str(params) and first.acquire(blocking=False):
+        match = operation == call and re.search(naming, str(params))
+        if match and held.setdefault(match[0], params) is params:
             time.sleep(seconds)
 
     return fault

@@ -105,6 +105,7 @@ def cut(folder: Path) -> list[Trial]:
         states = _read(before / "terraform.tfstate"), _read(after / "terraform.tfstate")
         failed, steps = logs.failed(log), logs.steps(log)
         for name in names:
+            failures = truth.of(name, failed)
             trial = Trial(
                 batch=folder.name,
                 stage=stage,
@@ -117,7 +118,7 @@ def cut(folder: Path) -> list[Trial]:
                 state_after=_state_of(name, states[1]),
                 world_after=worlds[1][name],
                 steps="".join(f"{line}\n" for line in steps if owner(line) == name),
-                happened={"fail": truth.of(name, failed), "churn": churn(name)},
+                happened={"fail": failures, "churn": None if failures else churn(name)},
             )
             trial.happened |= truth.happened(trial)
             trial.happened |= outages.happened(trial)

@@ -17,7 +17,7 @@ from .blocks.parts import (
     RequestPolicy,
     VpcOrigin,
 )
-from .blocks.records import ROUTINGS, Item, Records
+from .blocks.records import ROUTINGS, HealthCheck, Item, Records
 from .blocks.zones import (
     Zone,
     zone_placeholder,
@@ -141,6 +141,8 @@ class Grower:
         new.spelling, new.overwrite = rng.choice(SPELLINGS), self.risk(0.4)
         if kind in ("A", "AAAA") and routing != "multivalue" and self.chance(0.2):
             new.alias = rng.choice(BALANCERS)
+        if routing == "failover":
+            new.check = self.add(HealthCheck(label="primary")).uid
         if self.chance(0.08):
             new.ignores = [rng.choice(["records", "ttl", "name", "weighted_routing_policy"])]
         if (others := self.stack.all(Records)) and self.chance(0.2):

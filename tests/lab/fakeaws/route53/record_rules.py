@@ -145,6 +145,16 @@ def _alias_problem(zone, records, record):
     return None
 
 
+def _routing_problem(record):
+    """As cdk-preflight measured, and as the developer guide's values for multivalue records say."""
+    watched = record.get("HealthCheckId") or record.get("AliasTarget", {}).get("EvaluateTargetHealth")
+    if record.get("Failover") == "PRIMARY" and not watched:
+        return "A primary ResourceRecordSet must have an associated health check, or evaluate its target's."
+    if record.get("MultiValueAnswer") and record["Type"] in ("CNAME", "NS"):
+        return f"A multivalue answer record cannot be of type {record['Type']}"
+    return None
+
+
 def _sibling_problem(record, other):
     name, kind = record["Name"], record["Type"]
     if (other["Type"] == "CNAME") != (kind == "CNAME"):
@@ -172,7 +182,7 @@ def write_problem(zone, records, action, record):
         return f"Tried to create {_label(record)} but it already exists"
     siblings = (other for at, other in records.items() if other["Name"] == record["Name"] and at != key)
     clashes = filter(None, (_sibling_problem(record, other) for other in siblings))
-    return _name_problem(zone, record) or next(clashes, None)
+    return _name_problem(zone, record) or _routing_problem(record) or next(clashes, None)
 
 
 def batch_problem(records):

@@ -116,6 +116,8 @@ class Distribution(Block):
             }
         for where, setting in map((SETTINGS | ODD_SETTINGS).__getitem__, self.settings):
             parts[where] |= setting
+        if parts["origin"].keys() & {"custom_origin_config", "vpc_origin_config"}:
+            parts["origin"] |= {"s3_origin_config": None, "origin_access_control_id": None}
         return parts["top"] | {
             "origin": Nested([parts["origin"]]),
             "default_cache_behavior": Nested([parts["behavior"]]),
