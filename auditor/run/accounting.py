@@ -20,9 +20,6 @@ from auditor.terraform.change import Action, Change
 
 Entries = Mapping[Subject, Doubt | None]
 
-_UNDECIDED = Doubt(
-    "something that its apply meets could not be read", "Clear this run's errors, and run it again."
-)
 _NOT_SELECTED = Doubt("the selection leaves it out", "Run without --service, --check and --address.")
 
 
@@ -76,15 +73,20 @@ def is_ours(change: Change) -> bool:
 
 
 def _enter_what_was_played(inventory: Inventory, predictions: Predictions) -> None:
+    doubts = {}
     for each in predictions.undecided:
-        inventory.ledger.not_judged(each.stack, each.address, each.reason, each.remedy)
+        if each.unread and each.unread.problem:
+            doubts[each.stack, each.address] = Doubt.of(each.unread)
+        else:
+            doubts[each.stack, each.address] = Doubt(each.reason, each.remedy)
     for forecast in predictions.next_applies:
         for apply in forecast.scenario.applies:
-            for change in filter(effects_of, apply.changes):
+            for change in apply.changes:
                 subject = Subject("change", apply.stack, change.address, change.deposed)
-                if change in forecast.undecided:
-                    inventory.ledger.doubt(subject, _UNDECIDED)
-                else:
+                doubt = doubts.get((apply.stack, change.address))
+                if doubt and change.action is not Action.NO_OP:
+                    inventory.ledger.doubt(subject, doubt)
+                elif effects_of(change):
                     inventory.ledger.judged(subject)
 
 

@@ -164,8 +164,10 @@ def test_each_gate_stops_a_plan_that_deletes_another_states_record(host):
     assert (done.returncode, done.stdout[:12]) == (2, "DO NOT APPLY")
 
     atlantis = yaml.safe_load((GATES / "atlantis-repos.yaml").read_text())
-    step = atlantis["workflows"][atlantis["repos"][0]["workflow"]]["plan"]["steps"][-1]["run"]
+    *built_in, own = atlantis["workflows"][atlantis["repos"][0]["workflow"]]["plan"]["steps"]
+    assert built_in == ["init", "plan", "show"]
+    (stack / "plan.json").write_bytes((recorded(HANDOVER) / "plan.json").read_bytes())
     (stack / "tfplan").touch()
     files = {"PLANFILE": "tfplan", "SHOWFILE": "plan.json", "TFAUDIT_INVENTORY": str(owners)}
-    done = host.run(["sh", "-c", step], stack, **files)
+    done = host.run(["sh", "-c", own["run"]], stack, **files)
     assert (done.returncode, done.stdout[:12], (stack / "tfplan").exists()) == (1, "DO NOT APPLY", False)

@@ -1,13 +1,14 @@
 """The recorded sites that these tests audit, and how they run the audit."""
 
-from tests.driver import tfaudit
+from tests.driver import tfaudit, tfaudit_process
 from tests.lab.fakeaws.server import MAIN_ACCOUNT
 
 HEALTHY, EDITED = "healthy-site-provider-4", "site-edited-by-hand"
 
 
 def scan(*args, aws=None, attempts=2, **env):
-    done = tfaudit("scan", *args, "--format=json", aws=aws, env={"AWS_MAX_ATTEMPTS": str(attempts), **env})
+    run = tfaudit_process if "PYTHONPATH" in env else tfaudit
+    done = run("scan", *args, "--format=json", aws=aws, env={"AWS_MAX_ATTEMPTS": str(attempts), **env})
     assert "Traceback" not in done.err
     return done
 

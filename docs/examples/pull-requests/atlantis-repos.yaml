@@ -9,7 +9,7 @@ workflows:
       steps:
         - init
         - plan
+        - show # writes $SHOWFILE, with the project's own Terraform or OpenTofu
         - run: |
-            "terraform$ATLANTIS_TERRAFORM_VERSION" show -json "$PLANFILE" > "$SHOWFILE" &&
-              tfaudit scan --plan "$SHOWFILE" --tf-dir . --owners "$TFAUDIT_INVENTORY" ||
+            tfaudit scan --plan "$SHOWFILE" --tf-dir . --owners "$TFAUDIT_INVENTORY" ||
               { rm -f "$PLANFILE"; exit 1; } # with no plan file, there is nothing to apply
