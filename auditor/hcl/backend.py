@@ -17,7 +17,7 @@ from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
 
 # Only a file that has one of the words is parsed, since a search passes by every module of a repository.
-_WORDS = re.compile(r'\b(backend"?\s*[:"\w]|cloud"?\s*[:{])')
+_WORDS = re.compile(r'(?:^|\r)[^#\r\n]*\b(?:backend\s+"?\w+"?|cloud)\s*\{|"(?:backend|cloud)"\s*:', re.M)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ Given = Mapping[str, object]
 """By name: an `Expression` still to be evaluated, a `Value`, or else plain data."""
 
 _ENVIRONMENT_PREFIX = "TF_VAR_"
+_STANDARD_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,9 +69,12 @@ def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
 def automatic_files(workdir: Workdir) -> list[Path]:
     """The var files that Terraform reads unasked, in its order."""
     files = workdir.files(workdir.folder)
-    standard = [name for name in files if name in ("terraform.tfvars", "terraform.tfvars.json")]
-    automatic = [name for name in files if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    return [files[name] for name in standard + automatic]
+    names = sorted(filter(is_automatic, files), key=lambda name: name not in _STANDARD_FILES)
+    return [files[name] for name in names]
+
+
+def is_automatic(name: str) -> bool:
+    return name in _STANDARD_FILES or name.endswith((".auto.tfvars", ".auto.tfvars.json"))
 
 
 def read_var_file(path: Path, workdir: Workdir) -> dict[str, Attribute]:

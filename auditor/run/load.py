@@ -1,43 +1,49 @@
 """Turn the sources, plans and configuration folders that a run is given into stacks."""
 
-import os
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime
 
 import structlog
 
 from auditor.aws.gateway import Aws
+from auditor.files.read import read_input
+from auditor.hcl.problems import Omission
 from auditor.inventory.stack import Stack
+from auditor.inventory.subjects import in_four_services
 from auditor.model.errors import InputError
 from auditor.model.lock import Lock
 from auditor.model.report import Problem, Unchecked
-from auditor.model.settings import StateSource
-from auditor.sources import Origin, StateFile, fetch_states, read_input
+from auditor.model.settings import Settings, StateSource
+from auditor.model.words import ago, count
+from auditor.sources import Origin, StateFetcher, StateFile
+from auditor.sources.model import Skipped
 from auditor.terraform.copies import drop_copies
 from auditor.terraform.plan import Plan, read_plan
 from auditor.terraform.plan_match import plan_mismatch
 from auditor.terraform.state import State
 from auditor.terraform.state_reader import read_state
 
-if TYPE_CHECKING:
-    from auditor.hcl.configuration import Configuration
-
 log = structlog.get_logger()
 
-_CONFIGURATION_FILES = ("*.tf", "*.tf.json", "*.tofu", "*.tofu.json")
+_NAMED = 4
 
 
 @dataclass
 class Loaded:
     stacks: list[Stack] = field(default_factory=list)
     origins: dict[Stack, Origin] = field(default_factory=dict)
-    locked: set[Stack] = field(default_factory=set)
     locks: dict[Stack, Lock] = field(default_factory=dict)
+    """Only those that may belong to an apply which is under way."""
     skipped: list[Unchecked] = field(default_factory=list)
+    """What was found and could not be audited, where that is no error."""
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def locked(self) -> set[Stack]:
+        return set(self.locks)
 
 
 def problem_of(error: InputError, state: str | None = None) -> Problem:
@@ -46,50 +52,49 @@ def problem_of(error: InputError, state: str | None = None) -> Problem:
     )
 
 
-def load_states(sources: Sequence[StateSource], aws: Aws, plan_path: str | None = None) -> Loaded:
-    """The plan belongs to the first state. A source that cannot be read stops no other."""
+def load_states(
+    sources: Sequence[StateSource], aws: Aws, plan_path: str | None = None, settings: Settings | None = None
+) -> Loaded:
+    """The plan belongs to a state of the first source. A source that cannot be read stops no other."""
     loaded = Loaded()
     plan = _read_plan(plan_path) if plan_path else None
-    files: dict[State, StateFile] = {}
-    for file in fetch_states(sources, aws):
-        if isinstance(file, Problem):
-            loaded.problems.append(file)
-            continue
-        try:
-            state = read_state(file.data, file.name)
-        except InputError as error:
-            loaded.problems.append(problem_of(error))
-        else:
-            log.info("read state", state=state.name, instances=len(state.instances))
-            files[state] = replace(file, data=b"")
-    first = next((state for state, file in files.items() if file.source is sources[0]), None)
-    states, loaded.notes = drop_copies(list(files))
-    for state in states:
-        file, own_plan = files[state], plan if state is first else None
-        stack = Stack(state=state, plan=own_plan, team=file.source.team)
-        if own_plan and (mismatch := plan_mismatch(own_plan, state)):
-            loaded.problems.append(mismatch)
-        try:
-            stack.configuration = _configuration(file.source, file.folder, file.workspace, own_plan)
-        except InputError as error:
-            loaded.problems.append(problem_of(error, state.name))
-        loaded.stacks.append(stack)
-        loaded.origins[stack] = file.origin
-        if file.locked:
-            loaded.locked.add(stack)
-            loaded.locks[stack] = Lock()
-    if plan and not any(stack.plan for stack in loaded.stacks):
+    fetcher = StateFetcher(aws, settings or Settings())
+    files = _read_states(sources, fetcher, loaded)
+    planned = _planned_state(plan, files, sources[0]) if plan else None
+    if planned:
+        # A gate is about one workspace of one root module, and must not fail for its neighbours.
+        files = {state: file for state, file in files.items() if state is planned or not file.found.is_extra}
+    owners, notes = drop_copies(list(files))
+    loaded.notes += notes
+    copies: dict[State, list[StateFile]] = {state: [] for state in files if owners[state] is state}
+    for state, file in files.items():
+        copies[owners[state]].append(file)
+    files = {state: _with_settings_of(files[state], group) for state, group in copies.items()}
+    for state, file in files.items():
+        stack = Stack(
+            state=state, plan=plan if planned and owners[planned] is state else None, team=file.source.team
+        )
+        _add(stack, file, loaded)
+    _configure(loaded, files, fetcher)
+    if plan and not planned:
         loaded.stacks.insert(0, Stack(state=plan.prior, plan=plan))
+    if not plan:
+        loaded.skipped += (_not_judged(each) for each in fetcher.skipped if _may_matter(each))
     return loaded
 
 
 def load_plans(paths: Sequence[str], first: StateSource) -> Loaded:
     """Each plan stands on its own prior state. `first` holds the first one's configuration and variables."""
     loaded = Loaded()
-    for position, path in enumerate(dict.fromkeys(paths)):
+    for path in dict.fromkeys(paths):
         plan = _read_plan(path)
-        configuration = None if position else _configuration(first, None, None, plan)
-        loaded.stacks.append(Stack(state=plan.prior, plan=plan, configuration=configuration))
+        loaded.stacks.append(Stack(state=plan.prior, plan=plan))
+    if first.tf_dir and loaded.stacks:
+        from auditor.run.configure import plan_configuration
+
+        stack = loaded.stacks[0]
+        with contextlib.suppress(Omission):  # The plan speaks for its configuration.
+            stack.configuration = plan_configuration(first, stack.plan)
     return loaded
 
 
@@ -97,22 +102,137 @@ def _read_plan(path: str) -> Plan:
     return read_plan(read_input(path), "stdin" if path == "-" else path)
 
 
-def _configuration(
-    source: StateSource, beside: Path | None, workspace: str | None, plan: Plan | None
-) -> "Configuration | None":
-    if source.tf_dir:
-        folder = Path(source.tf_dir)
-    elif beside and any(any(beside.glob(pattern)) for pattern in _CONFIGURATION_FILES):
-        folder = beside
-    else:
-        return None
-    from auditor.hcl.configuration import load_configuration
+def _read_states(
+    sources: Sequence[StateSource], fetcher: StateFetcher, loaded: Loaded
+) -> dict[State, StateFile]:
+    files = {}
+    for file in fetcher.fetch(sources):
+        if isinstance(file, Problem):
+            loaded.problems.append(file)
+            continue
+        try:
+            state = read_state(file.data, file.name)
+        except InputError as error:
+            if file.found.is_optional:
+                fetcher.skipped.append(Skipped.of(error))
+            else:
+                loaded.problems.append(problem_of(error))
+        else:
+            log.info("read state", state=state.name, instances=len(state.instances))
+            files[state] = replace(file, data=b"")
+    return files
 
-    return load_configuration(
-        folder,
-        variables=source.vars,
-        var_files=[Path(name) for name in source.var_files],
-        environ=os.environ,
-        plan_variables=plan.variables if plan else None,
-        workspace=workspace,
+
+def _planned_state(plan: Plan, files: Mapping[State, StateFile], first: StateSource) -> State | None:
+    """Of the first source's states, the one that the plan was made from. None for a stack's first plan."""
+    candidates = [state for state, file in files.items() if file.source is first]
+    if len(candidates) <= 1:
+        return next(iter(candidates), None)
+    before = _objects(plan.prior)
+    if before:
+        return max(candidates, key=lambda state: len(before & _objects(state)))
+    empty = (state for state in candidates if not _objects(state) and not files[state].found.is_extra)
+    return next(empty, None)
+
+
+def _objects(state: State) -> set[tuple[str, str]]:
+    return {(each.address, str(each.attributes.get("id"))) for each in state.instances if each.managed}
+
+
+def _with_settings_of(owner: StateFile, copies: Sequence[StateFile]) -> StateFile:
+    """What was said of a copy, such as its --tf-dir, holds for the state that stands for it."""
+    if len(copies) == 1:
+        return owner
+    told = (file.source for file in copies if file.source != StateSource(source=file.source.source))
+    places = [owner.found, *(file.found for file in copies)]
+    found = replace(
+        owner.found,
+        root=next(filter(None, (place.root for place in places)), None),
+        workspace=next(filter(None, (place.workspace for place in places)), None),
+    )
+    return replace(owner, source=next(told, owner.source), found=found)
+
+
+def _add(stack: Stack, file: StateFile, loaded: Loaded) -> None:
+    loaded.stacks.append(stack)
+    loaded.origins[stack] = file.origin
+    mismatch = plan_mismatch(stack.plan, stack.state) if stack.plan else None
+    if mismatch:
+        loaded.problems.append(mismatch)
+    if file.lock and file.locked:
+        loaded.locks[stack] = file.lock
+    elif file.lock and not stack.plan:
+        loaded.notes.append(_idle_lock(stack.name, file.lock))
+
+
+def _idle_lock(state: str, lock: Lock) -> str:
+    holder = f" by {lock.holder}" if lock.holder else ""
+    purpose = f" for {lock.purpose}" if lock.purpose else ""
+    age = f" {ago(datetime.now(UTC) - lock.since)}" if lock.since else ""
+    return f"{state} was locked{holder}{purpose}{age}. That is no apply under way, so its findings count."
+
+
+def _configure(loaded: Loaded, files: Mapping[State, StateFile], fetcher: StateFetcher) -> None:
+    if not any(file.source.tf_dir or file.found.root for file in files.values()):
+        return
+    # Imported late, so that a run with no configuration does not load the parser.
+    from auditor.run.configure import Configurer
+
+    configurer = Configurer(fetcher, files)
+    for stack in loaded.stacks:
+        omissions: Sequence[InputError] = ()
+        try:
+            stack.configuration = configurer.configuration(stack.state, files[stack.state], stack.plan)
+        except Omission as omission:
+            omissions = [omission]
+        except InputError as error:
+            loaded.problems.append(problem_of(error, stack.name))
+        if stack.configuration:
+            omissions = stack.configuration.omissions
+        if not stack.plan:
+            loaded.skipped += (
+                _not_judged(Skipped(stack.name, e.source, e.cause, e.next_step)) for e in omissions
+            )
+    loaded.notes += _var_files_used(loaded.stacks)
+
+
+def _var_files_used(stacks: Sequence[Stack]) -> list[str]:
+    used = [
+        f"{', '.join(stack.configuration.var_files)} for {stack.name}"
+        for stack in stacks
+        if stack.configuration and stack.configuration.var_files and not stack.plan
+    ]
+    if not used:
+        return []
+    more = (
+        f"; and others for {count(len(used) - _NAMED, 'state')}, which JSON lists"
+        if len(used) > _NAMED
+        else ""
+    )
+    return [f"Var files: {'; '.join(used[:_NAMED])}{more}."]
+
+
+def _may_matter(skipped: Skipped) -> bool:
+    """False for a root module that was read whole and declares nothing of the four services."""
+    if skipped.root is None:
+        return True
+    from auditor.run.configure import bare_configuration
+
+    try:
+        configuration = bare_configuration(skipped.root)
+    except InputError:
+        return True
+    blocks = configuration.blocks.values()
+    is_ours = any(block.mode == "managed" and in_four_services(block.type) for block in blocks)
+    return is_ours or bool(configuration.problems or configuration.omissions)
+
+
+def _not_judged(skipped: Skipped) -> Unchecked:
+    return Unchecked(
+        state=skipped.source,
+        address=skipped.part,
+        object=None,
+        reason=skipped.reason,
+        settle=skipped.settle,
+        kind="block",
     )

@@ -1,25 +1,35 @@
 """From the sources that a user names to the states' bytes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
+from typing import TypeVar
 
+from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.files.read import unreadable
 from auditor.model.errors import InputError
 from auditor.model.report import Problem
-from auditor.model.settings import StateSource
-from auditor.sources.ahead import ahead
+from auditor.model.settings import Settings, StateSource
 from auditor.sources.hcp import find_workspaces
 from auditor.sources.http import HttpState
 from auditor.sources.local import StandardInput
-from auditor.sources.model import PULL_INSTEAD, Found, SourceDenied, StateFile
+from auditor.sources.model import PULL_INSTEAD, Found, NoState, Skipped, SourceDenied, StateFile, Store
 from auditor.sources.s3 import find_in_s3
-from auditor.sources.search import find_local
+from auditor.sources.search import FoundRoot, LocalSearch, Result
+from auditor.sources.stores import Stores
 from auditor.sources.web import public_url
+from auditor.sources.workspaces import store_of, workspace_states
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+READ_TOGETHER = 12
+"""How many states are downloaded at once, and so held in memory before the caller has taken them."""
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
+
+Located = Found | Skipped | InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +40,131 @@ class _Match:
     """How many states its source leads to."""
 
 
-def fetch_states(sources: Sequence[StateSource], aws: Aws) -> Iterator[StateFile | Problem]:
-    """Each state once, in the order of the sources. Only a few are read ahead of the caller."""
-    located = ahead(partial(_locate, aws=aws), sources, lambda source: _scheme(source) is not None)
-    matches = _once_each(match for group in located for match in group)
-    return ahead(_read, matches, lambda match: isinstance(match, _Match) and match.found.origin.remote)
+def fetch_states(
+    sources: Sequence[StateSource], aws: Aws, settings: Settings | None = None
+) -> Iterator[StateFile | Problem]:
+    """Each state once, in the order of the sources."""
+    return StateFetcher(aws, settings or Settings()).fetch(sources)
+
+
+class StateFetcher:
+    def __init__(self, aws: Aws, settings: Settings) -> None:
+        self.stores = Stores(aws, settings)
+        self.skipped: list[Skipped] = []
+        """What `fetch` came across and could not audit, where that is no error."""
+        self._aws = aws
+
+    def fetch(self, sources: Sequence[StateSource]) -> Iterator[StateFile | Problem]:
+        """Each state once, in the order of the sources. Only a few are read ahead of the caller."""
+        located = self._each(self._locate, sources, lambda source: _scheme(source) is not None)
+        matches = _once_each(match for group in located for match in group)
+        fetched = False
+        for start in range(0, len(matches), READ_TOGETHER):
+            batch = matches[start : start + READ_TOGETHER]
+            for result in self._each(_read, batch, _is_remote):
+                if isinstance(result, Skipped):
+                    self.skipped.append(result)
+                else:
+                    fetched = True
+                    yield result
+        if not fetched:
+            # A run that finds nothing to audit is no success.
+            yield from (
+                Problem(message=f"{s.source}: {s.reason}.", fix=s.settle, state=s.source)
+                for s in self.skipped
+            )
+            self.skipped.clear()
+
+    def stores_of(self, source: StateSource) -> Iterator[Store]:
+        """The backends that a local source leads to. It reads no state, and raises InputError."""
+        for result in LocalSearch(self.account).find(source.source):
+            if isinstance(result, InputError):
+                raise result
+            if isinstance(result, FoundRoot) and not result.is_extra:
+                yield store_of(result.root, source, self.stores, is_named=result.is_named)
+
+    def account(self) -> str | None:
+        """The caller's account, if there are credentials."""
+        return self._account
+
+    @cached_property
+    def _account(self) -> str | None:
+        try:
+            return self._aws.accounts[0]
+        except AwsError:
+            return None
+
+    def _each(self, work: Callable[[T], R], items: Sequence[T], is_slow: Callable[[T], bool]) -> Iterator[R]:
+        """Results in order. What waits for the network runs together, and the rest when its turn comes."""
+        slow = list(filter(is_slow, items))
+        done = iter(self._aws.each(work, slow) if slow else ())
+        return (next(done) if is_slow(item) else work(item) for item in items)
+
+    def _locate(self, source: StateSource) -> list[_Match | Skipped | Problem]:
+        try:
+            results = self._with_workspaces(list(self._find(source)), source)
+        except InputError as error:
+            results = [error]
+        except OSError as error:
+            results = [unreadable(source.source, error)]
+        except ValueError:
+            results = [InputError(repr(source.source), "is not a valid path", "Check the path.")]
+        if not results:
+            results = [InputError(source.source, "matches no state", "Check the path or the pattern.")]
+        matches: list[_Match | Skipped | Problem] = []
+        for result in results:
+            if isinstance(result, Found):
+                matches.append(_Match(result, source, len(results)))
+            else:
+                matches.append(_problem(result) if isinstance(result, InputError) else result)
+        return matches
+
+    def _find(self, source: StateSource) -> Iterable[Result]:
+        given = source.source
+        match _scheme(source):
+            case None if given == "-":
+                return [Found(StandardInput())]
+            case None:
+                return LocalSearch(self.account).find(given)
+            case "s3":
+                return find_in_s3(source, self._aws)
+            case "http" | "https":
+                return [Found(HttpState(given))]
+            case "hcp" | "tfe":
+                return find_workspaces(given)
+            case _:
+                cause = "is in a backend that is not read directly"
+                raise InputError(public_url(given), cause, PULL_INSTEAD)
+
+    def _with_workspaces(self, results: list[Result], source: StateSource) -> list[Located]:
+        """The results with each root module's states in its place."""
+        # The evaluator is not for threads, so every backend is worked out before any is asked.
+        opened = [self._opened(result, source) for result in results]
+
+        def expand(item: Located | tuple[FoundRoot, Store]) -> list[Located]:
+            if not isinstance(item, tuple):
+                return [item]
+            try:
+                return list(workspace_states(*item, source.workspace))
+            except InputError as error:
+                return [_failure(error, item[0])]
+
+        groups = self._each(expand, opened, lambda item: isinstance(item, tuple) and item[1].remote)
+        return [result for group in groups for result in group]
+
+    def _opened(self, result: Result, source: StateSource) -> Located | tuple[FoundRoot, Store]:
+        if not isinstance(result, FoundRoot):
+            return result
+        try:
+            return result, store_of(result.root, source, self.stores, is_named=result.is_named)
+        except InputError as error:
+            return _failure(error, result)
+
+
+def _failure(error: InputError, found: FoundRoot) -> Skipped | InputError:
+    if found.is_extra or (isinstance(error, NoState) and not found.is_named):
+        return Skipped.of(error, found.root)
+    return error
 
 
 def _scheme(source: StateSource) -> str | None:
@@ -42,47 +172,17 @@ def _scheme(source: StateSource) -> str | None:
     return found[1].lower() if found else None
 
 
-def _locate(source: StateSource, aws: Aws) -> list[_Match | Problem]:
-    try:
-        results = list(_find(source, aws))
-    except InputError as error:
-        results = [error]
-    except OSError as error:
-        results = [unreadable(source.source, error)]
-    except ValueError:
-        results = [InputError(repr(source.source), "is not a valid path", "Check the path.")]
-    if not results:
-        results = [InputError(source.source, "matches no state", "Check the path or the pattern.")]
-    return [
-        _Match(result, source, len(results)) if isinstance(result, Found) else _problem(result)
-        for result in results
-    ]
+def _is_remote(match: _Match | Skipped | Problem) -> bool:
+    return isinstance(match, _Match) and match.found.origin.remote
 
 
-def _find(source: StateSource, aws: Aws) -> Iterable[Found | InputError]:
-    given = source.source
-    match _scheme(source):
-        case None if given == "-":
-            return [Found(StandardInput())]
-        case None:
-            return find_local(given, source.access, aws)
-        case "s3":
-            return find_in_s3(source, aws)
-        case "http" | "https":
-            return [Found(HttpState(given))]
-        case "hcp" | "tfe":
-            return find_workspaces(given)
-        case _:
-            raise InputError(public_url(given), "is in a backend that is not read directly", PULL_INSTEAD)
-
-
-def _once_each(matches: Iterable[_Match | Problem]) -> list[_Match | Problem]:
+def _once_each(matches: Iterable[_Match | Skipped | Problem]) -> list[_Match | Skipped | Problem]:
     """The narrowest source speaks for a state, so one of a pattern's states can have its own settings."""
-    chosen: dict[str | Problem, _Match | Problem] = {}
+    chosen: dict[object, _Match | Skipped | Problem] = {}
     for match in matches:
-        key = match if isinstance(match, Problem) else match.found.origin.identity
+        key = match.found.origin.identity if isinstance(match, _Match) else match
         rival = chosen.setdefault(key, match)
-        if isinstance(match, _Match) and isinstance(rival, _Match):
+        if isinstance(match, _Match) and isinstance(rival, _Match) and match is not rival:
             chosen[key] = (
                 _combined(match, rival) if match.breadth < rival.breadth else _combined(rival, match)
             )
@@ -90,24 +190,40 @@ def _once_each(matches: Iterable[_Match | Problem]) -> list[_Match | Problem]:
 
 
 def _combined(winner: _Match, loser: _Match) -> _Match:
-    if winner.found.folder or not loser.found.folder:
-        return winner
-    return replace(winner, found=replace(loser.found, origin=winner.found.origin))
+    """The winner, with the root module and the workspace that only the loser knows."""
+    ours, theirs = winner.found, loser.found
+    found = replace(
+        ours,
+        root=ours.root or theirs.root,
+        workspace=ours.workspace or theirs.workspace,
+        is_selected=ours.is_selected or (theirs.is_selected and winner.source is loser.source),
+        is_extra=ours.is_extra and theirs.is_extra,
+        is_optional=ours.is_optional and theirs.is_optional,
+        may_be_absent=ours.may_be_absent and theirs.may_be_absent,
+    )
+    if ours.root and theirs.root and ours.root.folder.resolve() != theirs.root.folder.resolve():
+        found = replace(found, rival=theirs.root)
+    return replace(winner, found=found)
 
 
-def _read(match: _Match | Problem) -> StateFile | Problem:
-    if isinstance(match, Problem):
+def _read(match: _Match | Skipped | Problem) -> StateFile | Skipped | Problem:
+    if not isinstance(match, _Match):
         return match
     found = match.found
     try:
-        data, locked = found.origin.read()
+        data, lock = found.origin.read()
+    except NoState as error:
+        if not found.may_be_absent or found.root is None:
+            return _problem(error)
+        reason = f"it has no state yet, at {found.origin.name}"
+        return Skipped(
+            found.root.name, "(root module)", reason, "Give its first plan with --plan.", found.root
+        )
     except InputError as error:
-        return _problem(error)
+        return Skipped.of(error, found.root) if found.is_optional else _problem(error)
     except OSError as error:
         return _problem(unreadable(str(error.filename or found.origin.name), error))
-    return StateFile(
-        found.origin.name, data, match.source, found.folder, found.workspace, locked, found.origin
-    )
+    return StateFile(data=data, source=match.source, found=found, lock=lock)
 
 
 def _problem(error: InputError) -> Problem:

@@ -1,45 +1,17 @@
-"""What a Terraform folder says about its workspace and backend."""
+"""What the names in a folder say about it, before any file is parsed."""
 
 import os
-import re
-from collections.abc import Mapping
 from pathlib import Path
 
-import msgspec
-
-from auditor.files.decode import load_json
 from auditor.files.read import read_input
+from auditor.hcl.files import configuration_files
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
-from auditor.sources.model import DEFAULT_WORKSPACE
+from auditor.terragrunt.model import unit_file
 
 STATE_FILE = "terraform.tfstate"
 WORKSPACES_FOLDER = "terraform.tfstate.d"
-TERRAGRUNT_CACHE = ".terragrunt-cache"
-
-_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_BLOCK_COMMENT = re.compile(rb"^[ \t]*/\*.*?(?:\*/|\Z)", re.DOTALL | re.MULTILINE)
-_TERRAFORM_BLOCK = re.compile(
-    rb"^(?:\xef\xbb\xbf)?terraform\s*\{(?![^\n]*\}).*?(?:^\}|\Z)", re.DOTALL | re.MULTILINE
-)
-_REMOTE_BACKEND = re.compile(rb'^[ \t]*(?:backend\s+"?(?!local\b)\w+"?|cloud)\s*\{', re.MULTILINE)
-
-
-class Backend(msgspec.Struct, frozen=True):
-    type: str
-    config: dict[str, object] | None = None
-
-    def text(self, *path: str) -> str | None:
-        """A setting, or one inside a block. Older versions store a block as a list of one."""
-        value: object = self.config
-        for key in path:
-            block = value[0] if isinstance(value, list) and value else value
-            value = block.get(key) if isinstance(block, Mapping) else None
-        return value if isinstance(value, str) and value else None
-
-
-class _Pointer(msgspec.Struct):
-    backend: Backend | None = None
+FOLDER_PLACEHOLDER = "{folder}"
 
 
 def current_folder_source() -> StateSource:
@@ -53,8 +25,19 @@ def current_folder_source() -> StateSource:
 
 
 def is_terraform_folder(folder: Path) -> bool:
-    markers = (folder / STATE_FILE, folder / WORKSPACES_FOLDER, _data_folder(folder) / STATE_FILE)
-    return has_configuration(folder) or any(os.access(marker, os.F_OK) for marker in markers)
+    if has_configuration(folder) or has_local_state(folder) or unit_file(folder):
+        return True
+    return os.access(data_folder(folder) / STATE_FILE, os.F_OK)
+
+
+def has_configuration(folder: Path) -> bool:
+    return any(
+        (folder / name).is_file() for name in configuration_files(path.name for path in folder.glob("*"))
+    )
+
+
+def has_local_state(folder: Path) -> bool:
+    return any(os.access(folder / name, os.F_OK) for name in (STATE_FILE, WORKSPACES_FOLDER))
 
 
 def folder_name(folder: Path) -> str:
@@ -62,39 +45,8 @@ def folder_name(folder: Path) -> str:
     return str(folder if folder.parts else folder.absolute())
 
 
-def has_configuration(folder: Path) -> bool:
-    return bool(_configuration_files(folder))
-
-
-def selected_workspace(folder: Path) -> str:
-    if workspace := os.environ.get("TF_WORKSPACE"):
-        return workspace
-    selection = _data_folder(folder) / "environment"
-    saved = read_input(str(selection)).decode("utf-8-sig", "replace") if selection.is_file() else ""
-    return saved.strip() or DEFAULT_WORKSPACE
-
-
-def initialised_backend(folder: Path) -> Backend | None:
-    """None for a folder that keeps its state in the default place."""
-    pointer = _data_folder(folder) / STATE_FILE
-    if pointer.is_file():
-        backend = load_json(read_input(str(pointer)), str(pointer), _Pointer, "backend record").backend
-        if backend and backend.type:
-            return backend
-    # The cache holds whole repositories of modules, of which Terragrunt initialises one.
-    if TERRAGRUNT_CACHE not in folder.parts and any(
-        map(_declares_remote_backend, _configuration_files(folder))
-    ):
-        # A state file that lies here is a leftover from before the backend.
-        raise InputError(
-            folder_name(folder),
-            "keeps its state in a backend, and is not initialised",
-            "Run `terraform init` there, or name the state itself, as in s3://BUCKET/KEY.",
-        )
-    return None
-
-
-def _data_folder(folder: Path) -> Path:
+def data_folder(folder: Path) -> Path:
+    """Where `terraform init` keeps what it knows of the folder."""
     chosen = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
     # An absolute one belongs to a single folder, not to each of a tree.
     if chosen.is_absolute() and folder.resolve() != Path.cwd():
@@ -102,10 +54,16 @@ def _data_folder(folder: Path) -> Path:
     return folder / chosen
 
 
-def _configuration_files(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("[!.]*") if path.name.endswith(_CONFIGURATION) and path.is_file()]
+def selected_workspace(data: Path) -> str | None:
+    """The one that TF_WORKSPACE or `terraform workspace select` names, if either does."""
+    selection = data / "environment"
+    chosen = os.environ.get("TF_WORKSPACE")
+    if not chosen and selection.is_file():
+        chosen = read_input(str(selection)).decode("utf-8-sig", "replace").strip()
+    return chosen or None
 
 
-def _declares_remote_backend(file: Path) -> bool:
-    text = _BLOCK_COMMENT.sub(b"", read_input(str(file)))
-    return any(_REMOTE_BACKEND.search(block) for block in _TERRAFORM_BLOCK.findall(text))
+def in_folder(written: str, folder: Path) -> str:
+    """A path with `{folder}` filled in. What the settings file put before that is dropped."""
+    _, placeholder, rest = written.partition(FOLDER_PLACEHOLDER)
+    return os.path.normpath(f"{folder}{rest}") if placeholder else written

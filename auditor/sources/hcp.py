@@ -1,7 +1,8 @@
 """Workspaces of HCP Terraform and Terraform Enterprise."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Generic, TypeVar
 from urllib.parse import quote, urlencode
@@ -11,9 +12,11 @@ from msgspec import Struct, field
 
 from auditor.files.decode import load_json
 from auditor.model.errors import InputError
+from auditor.model.lock import Lock
 from auditor.model.patterns import matches
 from auditor.sources import web
-from auditor.sources.model import Found, Origin
+from auditor.sources.locks import is_applying
+from auditor.sources.model import DEFAULT_WORKSPACE, Found, NoState, Origin, Store
 from auditor.sources.tokens import find_token, token_variable
 
 T = TypeVar("T")
@@ -31,6 +34,7 @@ class _Services(Struct):
 
 class _Reference(Struct):
     id: str
+    type: str = ""
 
 
 class _Relation(Struct):
@@ -39,6 +43,7 @@ class _Relation(Struct):
 
 class _Relations(Struct, rename="kebab"):
     current_state_version: _Relation | None = None
+    locked_by: _Relation | None = None
 
 
 class _WorkspaceAttributes(Struct):
@@ -66,6 +71,19 @@ class _Version(Struct):
     attributes: _VersionAttributes
 
 
+class _RunTimes(Struct, rename="kebab"):
+    applying_at: datetime | None = None
+
+
+class _RunAttributes(Struct, rename="kebab"):
+    status: str
+    status_timestamps: _RunTimes = field(default_factory=_RunTimes)
+
+
+class _Run(Struct):
+    attributes: _RunAttributes
+
+
 class _Pagination(Struct, rename="kebab"):
     next_page: int | None = None
 
@@ -88,10 +106,10 @@ class HcpOrganization:
         self._workspaces = f"organizations/{quote(name, safe='')}/workspaces"
         self.url = f"hcp://{name}" if self._host == HCP_HOST else f"tfe://{self._host}/{name}"
 
-    def workspaces(self) -> Iterator[_Workspace]:
+    def workspaces(self, filters: Mapping[str, str] | None = None) -> Iterator[_Workspace]:
         page = 1
         while True:
-            query = urlencode({"page[number]": page, "page[size]": 100})
+            query = urlencode({"page[number]": page, "page[size]": 100, **(filters or {})})
             reply = self._ask(f"{self._workspaces}?{query}", _Reply[list[_Workspace]])
             yield from reply.data
             if (reply.meta.pagination.next_page or 0) <= page:
@@ -105,11 +123,29 @@ class HcpOrganization:
         path = f"workspaces/{quote(workspace.id, safe='')}/current-state-version"
         return self._ask(path, _Reply[_Version]).data
 
+    def lock(self, workspace: _Workspace) -> Lock | None:
+        """Only a run that is applying changes AWS. A person's lock is a freeze, and may stay for weeks."""
+        if not workspace.attributes.locked:
+            return None
+        relation = workspace.relationships.locked_by
+        holder = relation.data if relation else None
+        if holder is None or holder.type != "runs":
+            return Lock(holder.id if holder else None, purpose="a freeze")
+        try:
+            run = self._ask(f"runs/{quote(holder.id, safe='')}", _Reply[_Run]).data.attributes
+        except InputError:
+            return Lock(holder.id, purpose="a run that could not be read")
+        if run.status != "applying":
+            return Lock(holder.id, purpose="a run that is not applying")
+        since = run.status_timestamps.applying_at
+        return Lock(holder.id, since.astimezone(UTC) if since else None)
+
     def download(self, link: str) -> bytes:
         return self._get(web.resolve(self._home, link), self._authorization)
 
     def _ask(self, path: str, shape: type[T]) -> T:
-        return self._decode(self._get(self._api + path, self._authorization), shape)
+        authorization = self._authorization  # First, so that a host with no token is never called.
+        return self._decode(self._get(self._api + path, authorization), shape)
 
     @cached_property
     def _api(self) -> str:
@@ -155,7 +191,7 @@ class HcpState(Origin):
         self._organization, self._workspace = organization, workspace
         self._version: str | None = None
 
-    def read(self) -> tuple[bytes, bool]:
+    def read(self) -> tuple[bytes, Lock | None]:
         try:
             return self._read()
         except InputError as error:
@@ -163,21 +199,22 @@ class HcpState(Origin):
                 raise
             raise InputError(self.name, error.cause, error.next_step) from None
 
-    def _read(self) -> tuple[bytes, bool]:
+    def _read(self) -> tuple[bytes, Lock | None]:
         workspace = self._organization.workspace(self._workspace)
         if workspace.never_applied:
-            raise InputError(self.name, "has no state yet", "Apply it once, or leave it out.")
+            raise NoState(self.name, "has no state yet", "Apply it once, or leave it out.")
         version = self._organization.current_version(workspace)
-        if not (link := version.attributes.hosted_state_download_url):
+        link = version.attributes.hosted_state_download_url
+        if not link:
             raise InputError(self.name, "has a state that is still being uploaded", "Try again in a minute.")
         self._version = version.id
-        return self._organization.download(link), workspace.attributes.locked
+        return self._organization.download(link), self._organization.lock(workspace)
 
     def changed(self) -> bool:
         try:
             workspace = self._organization.workspace(self._workspace)
             return (
-                workspace.attributes.locked
+                is_applying(self._organization.lock(workspace))
                 or self._organization.current_version(workspace).id != self._version
             )
         except InputError as error:
@@ -185,8 +222,56 @@ class HcpState(Origin):
             return False
 
 
+class HcpStore(Store):
+    """The workspaces of a `cloud` block or a `remote` backend: by name, by prefix or by tags."""
+
+    has_default = False
+
+    def __init__(
+        self,
+        organization: HcpOrganization,
+        *,
+        name: str | None,
+        prefix: str,
+        tags: Sequence[object] | Mapping[str, object],
+        is_cloud_block: bool,
+    ) -> None:
+        self._organization, self._name, self._prefix, self._tags = organization, name, prefix, tags
+        if name:
+            self.only_workspace = name if is_cloud_block else DEFAULT_WORKSPACE
+
+    def workspaces(self) -> list[str]:
+        filters = self._filters()
+        if not filters:
+            return []  # It leaves the choice to TF_WORKSPACE.
+        names = (
+            each.attributes.name for each in self._organization.workspaces(filters) if not each.never_applied
+        )
+        return sorted(name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix))
+
+    def state(self, workspace: str) -> Origin:
+        return HcpState(self._organization, self._name or self._prefix + workspace)
+
+    def _names_in(self, place: str) -> list[str]:
+        return [place.rpartition("/")[2].removeprefix(self._prefix)]
+
+    def _filters(self) -> dict[str, str]:
+        if self._prefix:
+            return {"search[name]": self._prefix}
+        if not isinstance(self._tags, Mapping):
+            return {"search[tags]": ",".join(map(str, self._tags))} if self._tags else {}
+        filters: dict[str, str] = {}
+        for position, (key, value) in enumerate(self._tags.items()):
+            filters |= {
+                f"filter[tagged][{position}][key]": key,
+                f"filter[tagged][{position}][value]": str(value),
+            }
+        return filters
+
+
 def find_workspaces(url: str) -> list[Found]:
-    if not (parts := _URL.fullmatch(url)):
+    parts = _URL.fullmatch(url)
+    if not parts:
         raise InputError(
             web.public_url(url),
             "does not name a workspace",

@@ -9,7 +9,7 @@ import structlog
 
 from auditor.model.errors import InputError
 from auditor.sources import web
-from auditor.sources.model import Origin
+from auditor.sources.model import DEFAULT_WORKSPACE, NoState, Origin, Store
 
 log = structlog.get_logger()
 
@@ -21,11 +21,11 @@ class HttpState(Origin):
         self._authorization = _basic_authorization(url, username, password)
         self._digest = b""
 
-    def read(self) -> tuple[bytes, bool]:
+    def read(self) -> tuple[bytes, None]:
         data = self._download()
         self._digest = hashlib.sha256(data).digest()
         # The protocol shows a lock only to someone who tries to take it.
-        return data, False
+        return data, None
 
     def changed(self) -> bool:
         try:
@@ -42,7 +42,7 @@ class HttpState(Origin):
 
     def _explained(self, refusal: web.Refused) -> InputError:
         if refusal.status in (204, 404):
-            return InputError(self.name, f"holds no state (HTTP {refusal.status})", "Check the address.")
+            return NoState(self.name, f"holds no state (HTTP {refusal.status})", "Check the address.")
         if refusal.status not in (401, 403):
             return refusal.unexpected(self.name)
         if refusal.anonymous and self._authorization:
@@ -50,6 +50,16 @@ class HttpState(Origin):
         else:
             step = "Set TF_HTTP_USERNAME and TF_HTTP_PASSWORD to a login that may read it."
         return InputError(self.name, f"access was refused (HTTP {refusal.status})", step)
+
+
+class HttpStore(Store):
+    only_workspace = DEFAULT_WORKSPACE
+
+    def __init__(self, url: str, username: str | None, password: str | None) -> None:
+        self._state = HttpState(url, username, password)
+
+    def state(self, workspace: str) -> Origin:
+        return self._state
 
 
 def _basic_authorization(url: str, username: str | None, password: str | None) -> str | None:

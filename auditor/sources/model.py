@@ -4,13 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from auditor.model.errors import InputError
+from auditor.model.lock import Lock
 from auditor.model.settings import StateSource
+from auditor.sources.locks import is_applying
+from auditor.sources.root import RootModule
 
 DEFAULT_WORKSPACE = "default"
 PULL_INSTEAD = "Run `terraform state pull | tfaudit scan -` in its Terraform folder."
+
+
+class NoState(InputError):
+    """The place is there, and holds no state."""
 
 
 class SourceDenied(InputError):
@@ -39,12 +45,12 @@ class Origin(ABC):
         """Equal for two ways of reaching one state. It may hold a secret."""
 
     @abstractmethod
-    def read(self) -> tuple[bytes, bool]:
-        """The state, and whether it is locked."""
+    def read(self) -> tuple[bytes, Lock | None]:
+        """The state, and its lock if it has one."""
 
     @abstractmethod
     def changed(self) -> bool:
-        """Whether the state has changed since it was read, or is locked now.
+        """Whether the state has changed since it was read, or an apply holds its lock now.
 
         False where that cannot be told, since true silences alerts.
         """
@@ -54,23 +60,81 @@ class Origin(ABC):
         return iter(())
 
 
+class Store(ABC):
+    """Where a backend keeps the states of one root module."""
+
+    remote = True
+    only_workspace: str | None = None
+    """The name of its one workspace, if it cannot have others."""
+    has_default = True
+
+    def workspaces(self) -> list[str]:
+        """Those that have a state. `default` may be among them without one. Raises InputError."""
+        return [self.only_workspace or DEFAULT_WORKSPACE]
+
+    def workspace_of(self, origin: Origin) -> str | None:
+        """The workspace whose state this is, if it is one of the store's."""
+        candidates = (self.only_workspace or DEFAULT_WORKSPACE, *self._names_in(origin.name))
+        return next((name for name in candidates if self.state(name).identity == origin.identity), None)
+
+    def _names_in(self, place: str) -> list[str]:
+        return place.replace("\\", "/").split("/")
+
+    @abstractmethod
+    def state(self, workspace: str) -> Origin: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Found:
     """A state that a source leads to, not yet read."""
 
     origin: Origin
-    folder: Path | None = None
+    root: RootModule | None = None
     workspace: str | None = None
+    """As far as the state's location tells."""
+    is_selected: bool = True
+    """False for a workspace that Terraform would not use without being told to."""
+    is_extra: bool = False
+    """It comes with the root module that was named: it is another workspace's, or lies below."""
+    is_optional: bool = False
+    """The run is complete without it."""
+    may_be_absent: bool = False
+    rival: RootModule | None = None
+    """Another root module whose backend names the same state."""
 
 
 @dataclass(frozen=True, slots=True)
+class Skipped:
+    """Something that a search came across and could not audit, where that is no error."""
+
+    source: str
+    part: str
+    reason: str
+    settle: str
+    root: RootModule | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, error: InputError, root: RootModule | None = None) -> "Skipped":
+        return cls(error.source, "(state)", error.cause, error.next_step, root)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class StateFile:
-    name: str
-    """For reports, so without credentials."""
     data: bytes = field(repr=False)
     source: StateSource = field(repr=False)
-    folder: Path | None
-    """The local Terraform folder that it belongs to."""
-    workspace: str | None
-    locked: bool
-    origin: Origin
+    found: Found
+    lock: Lock | None
+
+    @property
+    def origin(self) -> Origin:
+        return self.found.origin
+
+    @property
+    def name(self) -> str:
+        """For reports, so without credentials."""
+        return self.origin.name
+
+    @property
+    def locked(self) -> bool:
+        """Whether its lock may be that of an apply which is under way."""
+        return is_applying(self.lock)

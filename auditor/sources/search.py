@@ -1,93 +1,201 @@
-"""Finds the states that a local path or pattern means."""
+"""Finds the state files and the root modules that a local path or pattern means. It makes no call."""
 
 import glob
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from auditor.aws.gateway import Aws
 from auditor.files.read import unreadable
+from auditor.hcl.workdir import repository_of
 from auditor.model.errors import InputError
-from auditor.model.settings import Access
-from auditor.sources.backends import folder_state
 from auditor.sources.folder import (
     STATE_FILE,
-    TERRAGRUNT_CACHE,
     WORKSPACES_FOLDER,
+    folder_name,
     has_configuration,
-    initialised_backend,
+    has_local_state,
     is_terraform_folder,
 )
 from auditor.sources.local import LocalState
-from auditor.sources.model import DEFAULT_WORKSPACE, Found
-
-Results = Iterator[Found | InputError]
-
-
-def find_local(given: str, access: Access | None, aws: Aws) -> Results:
-    path = Path(given)
-    if not os.access(path, os.F_OK) and re.search(r"[*?[]", given):
-        yield from _expand(given, access, aws)
-    elif not given or not path.is_dir():
-        yield _file(given)
-    elif is_terraform_folder(path):
-        yield folder_state(path, initialised_backend(path), access, aws)
-    else:
-        yield from _search_tree(path, access, aws)
+from auditor.sources.model import Found, Skipped
+from auditor.sources.root import Account, RootModule
+from auditor.terragrunt.model import CACHE, GENERATED_STACK, STACK_FILE, unit_file
 
 
-def _expand(pattern: str, access: Access | None, aws: Aws) -> Results:
-    pattern = re.sub(r"\*\*(?=[^*/\\])", "**/*", pattern)  # To glob, **.tfstate is only *.tfstate.
-    last = Path(pattern).name
-    if last == "**":
-        pattern = str(Path(pattern).parent)
-    # Unlike Path.glob, this takes an absolute pattern, and leaves out hidden folders as a shell does.
-    for match in sorted(glob.glob(pattern, recursive=True)):  # noqa: PTH207
-        path = Path(match)
-        if not path.is_dir():
-            if last.strip("*") or _is_state_name(path.name):
-                yield _file(match)
-        elif last != "**" and is_terraform_folder(path):
-            yield from _selected_state(path, access, aws)
+@dataclass(frozen=True, slots=True)
+class FoundRoot:
+    """A root module whose workspaces are still to be listed."""
+
+    root: RootModule
+    is_named: bool = False
+    """The source is this very folder."""
+    is_extra: bool = False
+    """It lies below the root module that the source names."""
+
+
+Result = Found | FoundRoot | Skipped | InputError
+
+
+class LocalSearch:
+    def __init__(self, account: Account) -> None:
+        self._account = account
+
+    def find(self, given: str) -> Iterator[Result]:
+        path = Path(given)
+        if not os.access(path, os.F_OK) and re.search(r"[*?[]", given):
+            yield from self._expand(given)
+        elif not given or not path.is_dir():
+            yield self._file(given)
         else:
-            yield from _search_tree(path, access, aws)
+            yield from self._named_folder(path)
 
+    def _named_folder(self, folder: Path) -> Iterator[Result]:
+        """A root module stands for itself, and at the top of a repository for those below it too."""
+        root = RootModule(folder, self._account, folder)
+        if not _has_states(root):
+            found = list(self._tree(folder))
+            yield from found
+            if not found and has_configuration(folder):
+                yield FoundRoot(root, is_named=True)
+            return
+        yield FoundRoot(root, is_named=True)
+        if repository_of(folder) == folder.resolve() == Path.cwd() or (folder / ".git").exists():
+            yield from filter(None, (_as_extra(result, folder) for result in self._tree(folder)))
 
-def _selected_state(folder: Path, access: Access | None, aws: Aws) -> Results:
-    """A folder with neither backend nor state is a module, which a pattern may match without harm."""
-    try:
-        backend = initialised_backend(folder)
-        if backend or (folder / STATE_FILE).exists() or (folder / WORKSPACES_FOLDER).exists():
-            yield folder_state(folder, backend, access, aws)
-    except InputError as error:
-        yield error
+    def _expand(self, pattern: str) -> Iterator[Result]:
+        pattern = re.sub(r"\*\*(?=[^*/\\])", "**/*", pattern)  # To glob, **.tfstate is only *.tfstate.
+        last = Path(pattern).name
+        if last == "**":
+            pattern = str(Path(pattern).parent)
+        # Unlike Path.glob, this takes an absolute pattern, and leaves out hidden folders as a shell does.
+        for match in sorted(glob.glob(pattern, recursive=True)):  # noqa: PTH207
+            path = Path(match)
+            if not path.is_dir():
+                if last.strip("*") or _is_state_name(path.name):
+                    yield self._file(match)
+            elif last != "**" and is_terraform_folder(path):
+                yield from self._matched_folder(path)
+            else:
+                yield from self._tree(path)
 
-
-def _search_tree(root: Path, access: Access | None, aws: Aws) -> Results:
-    closed: list[OSError] = []
-    for place, folders, files in os.walk(root, onerror=closed.append):
-        folder = Path(place)
-        folders[:] = sorted(filter(_is_searched, folders))
+    def _matched_folder(self, folder: Path) -> Iterator[Result]:
+        """A folder with neither backend nor state is a module, which a pattern may match without harm."""
+        root = RootModule(folder, self._account)
         try:
-            if backend := initialised_backend(folder):
-                if backend.type != "local":
-                    # What is left here dates from before the move to the backend.
-                    files[:] = [name for name in files if name != STATE_FILE]
-                    folders[:] = [name for name in folders if name != WORKSPACES_FOLDER]
-                yield folder_state(folder, backend, access, aws)
+            if _has_states(root):
+                yield FoundRoot(root)
+            elif unit_file(folder):
+                yield from self._tree(folder)
         except InputError as error:
             yield error
-        except OSError as error:
-            closed.append(error)
-        else:
-            yield from (_file(str(folder / name)) for name in sorted(files) if _is_state_name(name))
-    yield from (unreadable(str(error.filename), error) for error in closed)
+
+    def _tree(self, top: Path) -> Iterator[Result]:
+        closed: list[OSError] = []
+        listing = dict(_walk(top, closed))
+        roots = {folder: RootModule(folder, self._account, top) for folder in listing}
+        not_roots = _parts_of_units([root for root in roots.values() if unit_file(root.folder)])
+        passed: set[Path] = set()
+        for folder, files in listing.items():
+            if not passed.isdisjoint((folder, *folder.parents)):
+                continue
+            try:
+                if folder.resolve() in not_roots and not _is_initialised(folder):
+                    yield from self._files(folder, files, roots)
+                else:
+                    yield from self._visit(roots[folder], files, roots, passed)
+            except InputError as error:
+                # What Terragrunt initialised in its cache still leads to the state.
+                if not any((folder / CACHE).glob(f"*/*/**/.terraform/{STATE_FILE}")):
+                    yield error
+            except OSError as error:
+                closed.append(error)
+        yield from (unreadable(str(error.filename), error) for error in closed)
+
+    def _visit(
+        self, root: RootModule, files: list[str], roots: dict[Path, RootModule], passed: set[Path]
+    ) -> Iterator[Result]:
+        """What one folder of a tree holds. Folders below it that are not to be searched go into `passed`."""
+        folder = root.folder
+        if STACK_FILE in files and not (folder / GENERATED_STACK).is_dir():
+            reason = "the units of this Terragrunt stack have not been generated"
+            yield Skipped(root.name, STACK_FILE, reason, "Run `terragrunt stack generate` there.")
+        if root.backend and root.backend.type != "local":
+            # What is left here dates from before the move to the backend.
+            files = [name for name in files if name != STATE_FILE]
+            passed.update((folder / WORKSPACES_FOLDER, folder / CACHE))
+        if root.backend or (root.unit and not has_local_state(folder) and not (folder / CACHE).is_dir()):
+            yield FoundRoot(root)
+        yield from self._files(folder, files, roots)
+
+    def _files(self, folder: Path, names: list[str], roots: dict[Path, RootModule]) -> Iterator[Found]:
+        for name in filter(_is_state_name, names):
+            found = self._file(str(folder / name))
+            # The search's own object knows the top of the tree.
+            yield replace(found, root=roots.get(found.root.folder, found.root)) if found.root else found
+
+    def _file(self, given: str) -> Found:
+        path = Path(given)
+        # A file of another name may have been pulled from anywhere, so the .tf files beside it prove nothing.
+        if path.name != STATE_FILE:
+            return Found(LocalState(given))
+        folder, workspace = path.parent, None
+        whole = folder.resolve()
+        if whole.parent.name == WORKSPACES_FOLDER:
+            folder, workspace = Path(os.path.normpath(folder / ".." / "..")), whole.name
+        if CACHE in folder.parts:
+            unit = Path(*folder.parts[: folder.parts.index(CACHE)])
+            folder = unit if unit_file(unit) else folder
+        root = RootModule(folder, self._account)
+        return Found(LocalState(given), root if root.has_configuration else None, workspace)
+
+
+def _has_states(root: RootModule) -> bool:
+    """Whether a folder is a root module, as against a module or a folder of others."""
+    return bool(root.unit or root.backend or has_local_state(root.folder))
+
+
+def _is_initialised(folder: Path) -> bool:
+    return (folder / ".terraform" / STATE_FILE).is_file()
+
+
+def _parts_of_units(candidates: list[RootModule]) -> set[Path]:
+    """The folders that units include or take their module from. A backend there is the units' own."""
+    parts = set()
+    for root in candidates:
+        try:
+            unit = root.unit
+            if unit:
+                parts |= {path.parent for path in unit.included if path == unit_file(path.parent)}
+                parts |= {unit.workdir.folder} - {unit.folder}
+        except InputError:
+            continue  # It is reported when the search comes to it.
+    return parts
+
+
+def _as_extra(result: Result, top: Path) -> Result | None:
+    """What a search finds below a root module. That one was asked for, so nothing here is an error."""
+    if isinstance(result, InputError):
+        return Skipped.of(result)
+    if isinstance(result, Skipped):
+        return result
+    if result.root is None or result.root.name == folder_name(top):
+        return None
+    if isinstance(result, FoundRoot):
+        return replace(result, is_extra=True)
+    return replace(result, is_extra=True, is_optional=True, is_selected=False)
+
+
+def _walk(top: Path, closed: list[OSError]) -> Iterator[tuple[Path, list[str]]]:
+    for place, folders, files in os.walk(top, onerror=closed.append):
+        folders[:] = sorted(filter(_is_searched, folders))
+        yield Path(place), sorted(files)
 
 
 def _is_searched(name: str) -> bool:
-    # Terragrunt runs Terraform in its cache, so the backend's record or the only state is there.
-    return name == TERRAGRUNT_CACHE or not (name.startswith(".") or name == "node_modules")
+    # Terragrunt runs Terraform in its cache, so the backend's record or the only state may be there.
+    return name in (CACHE, GENERATED_STACK) or not (name.startswith(".") or name == "node_modules")
 
 
 def _is_state_name(name: str) -> bool:
@@ -96,14 +204,10 @@ def _is_state_name(name: str) -> bool:
     )
 
 
-def _file(given: str) -> Found:
-    path = Path(given)
-    # A file of another name may have been pulled from anywhere, so the .tf files beside it prove nothing.
-    if path.name != STATE_FILE:
-        return Found(LocalState(given))
-    folder, workspace = path.parent, DEFAULT_WORKSPACE
-    if (whole := folder.resolve()).parent.name == WORKSPACES_FOLDER:
-        folder, workspace = Path(os.path.normpath(folder / ".." / "..")), whole.name
-    if has_configuration(folder):
-        return Found(LocalState(given), folder, workspace)
-    return Found(LocalState(given), None, None if workspace == DEFAULT_WORKSPACE else workspace)
+def find_local(given, access, aws):  # type: ignore[no-untyped-def]
+    """Until `run/permissions` uses `StateFetcher.stores_of`."""
+    from auditor.model.settings import Settings, StateSource
+    from auditor.sources.fetch import StateFetcher
+
+    stores = StateFetcher(aws, Settings()).stores_of(StateSource(source=given, access=access))
+    return (Found(store.state("default")) for store in stores)

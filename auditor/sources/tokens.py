@@ -1,7 +1,6 @@
 """Finds a host's API token where Terraform keeps it."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,9 +8,7 @@ import msgspec
 
 from auditor.files.decode import decode_text, load_json
 from auditor.files.read import read_input
-
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|#[^\n]*|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_CREDENTIALS = re.compile(r'\bcredentials\s+"([^"]+)"\s*\{[^}]*?\btoken\s*=\s*"([^"]*)"')
+from auditor.hcl.files import parse_text
 
 
 class _Login(msgspec.Struct):
@@ -60,4 +57,5 @@ def _tokens_in(path: str) -> list[tuple[str, str]]:
     if text.lstrip().startswith("{"):
         logins = load_json(raw, path, _CredentialsFile, "credentials file").credentials
         return [(host, login.token) for host, login in logins.items()]
-    return _CREDENTIALS.findall(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", text))
+    blocks = parse_text(text, path).nested("credentials", 1)
+    return [(block.labels[0], block.text("token") or "") for block in blocks]

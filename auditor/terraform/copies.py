@@ -1,14 +1,17 @@
 """Tells a copy of a state, which owns nothing of its own, from a second stack."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from auditor.model.words import some_of
 from auditor.terraform.state import State
 
 # terraform.tfstate.backup, terraform.tfstate.1700000000.backup, terraform.tfstate.bak, terraform.tfstate~
 _BACKUP_SUFFIX = re.compile(r"(?:(?:\.\d+)?\.(?:backup|bak|old|orig)|~)\Z")
 _CACHE = ".terragrunt-cache"
+_NAMED = 3
 
 
 class _Candidate:
@@ -30,20 +33,73 @@ class _Candidate:
         return self.is_backup, not self.state.lineage, -(self.state.serial or 0), _CACHE in self.state.name
 
 
-def drop_copies(states: Sequence[State]) -> tuple[list[State], list[str]]:
-    """The states that are owners, in their order, and a note on each judgement."""
-    candidates = [_Candidate(state) for state in states]
-    kept: list[_Candidate] = []
-    notes = []
-    for candidate in sorted(candidates, key=lambda each: each.precedence):
-        if original := next((other for other in kept if _is_copy(candidate, other)), None):
-            notes.append(_left_out(candidate.state, original.state))
-        else:
-            notes.extend(
-                _both_kept(candidate.state, other.state) for other in kept if _overlap(candidate, other)
-            )
-            kept.append(candidate)
-    return [candidate.state for candidate in candidates if candidate in kept], notes
+def drop_copies(states: Sequence[State]) -> tuple[dict[State, State], list[str]]:
+    """The owner that stands for each state, which for most is itself, and a note on each judgement."""
+    kept = _Kept()
+    owners, notes = {}, []
+    overlapping: dict[str | None, dict[State, None]] = defaultdict(dict)
+    for candidate in sorted(map(_Candidate, states), key=lambda each: each.precedence):
+        state = candidate.state
+        original = next(
+            (other for other in kept.possible_originals(candidate) if _is_copy(candidate, other)), None
+        )
+        if original:
+            owners[state] = original.state
+            notes.append(_left_out(state, original.state))
+            continue
+        owners[state] = state
+        for other in kept.sharing_an_object(candidate):
+            overlapping[state.lineage] |= dict.fromkeys((state, other.state))
+        kept.add(candidate)
+    notes += (_all_kept(list(group)) for group in overlapping.values())
+    return {state: owners[state] for state in states}, notes
+
+
+class _Kept:
+    """The owners so far, indexed so that a state is compared only with those that it could be a copy of."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, _Candidate] = {}
+        self._by_lineage: dict[str | None, list[_Candidate]] = defaultdict(list)
+        self._by_addresses: dict[frozenset[str], list[_Candidate]] = defaultdict(list)
+        self._by_object: dict[tuple[str | None, tuple[str, str]], list[_Candidate]] = defaultdict(list)
+        self._indexed: Counter[str | None] = Counter()
+
+    def add(self, candidate: _Candidate) -> None:
+        self._by_name.setdefault(candidate.state.name, candidate)
+        self._by_lineage[candidate.state.lineage].append(candidate)
+        self._by_addresses[frozenset(candidate.state.current)].append(candidate)
+
+    def possible_originals(self, copy: _Candidate) -> Iterator[_Candidate]:
+        state = copy.state
+        if copy.original_name in self._by_name:
+            yield self._by_name[copy.original_name]
+        if not state.lineage:
+            # Those with a lineage come first, so a state that has one is never the copy of one that has none.
+            yield from self._by_addresses[frozenset(state.current)]
+        elif copy.is_backup or not state.instances or _CACHE in state.name:
+            yield from self._by_lineage[state.lineage]
+        elif self._by_lineage[state.lineage]:
+            # A copy has more than half of its objects in the original, so one among its rarer half.
+            holders = sorted(self._holders(copy), key=len)
+            yield from dict.fromkeys(other for group in holders[: len(holders) // 2 + 1] for other in group)
+            yield from (other for other in self._by_lineage[state.lineage] if _CACHE in other.state.name)
+
+    def sharing_an_object(self, candidate: _Candidate) -> list[_Candidate]:
+        """For each of its objects, the first owner of its lineage that has it too."""
+        if not candidate.state.lineage or not self._by_lineage[candidate.state.lineage]:
+            return []
+        return [group[0] for group in self._holders(candidate) if group]
+
+    def _holders(self, candidate: _Candidate) -> list[list[_Candidate]]:
+        """The owners of each of its objects. Attributes are decoded only where two states share a lineage."""
+        lineage = candidate.state.lineage
+        related = self._by_lineage[lineage]
+        for other in related[self._indexed[lineage] :]:
+            for key in other.objects:
+                self._by_object[lineage, key].append(other)
+        self._indexed[lineage] = len(related)
+        return [self._by_object[lineage, key] for key in candidate.objects]
 
 
 def _is_copy(copy: _Candidate, original: _Candidate) -> bool:
@@ -80,11 +136,6 @@ def _same_content(one: _Candidate, other: _Candidate) -> bool:
     )
 
 
-def _overlap(one: _Candidate, other: _Candidate) -> bool:
-    related = one.state.lineage and one.state.lineage == other.state.lineage
-    return bool(related and one.objects.keys() & other.objects.keys())
-
-
 def _left_out(copy: State, original: State) -> str:
     if copy.serial is not None and original.serial is not None and copy.serial < original.serial:
         serials = f"serial {copy.serial} against {original.serial}"
@@ -92,8 +143,12 @@ def _left_out(copy: State, original: State) -> str:
     return f"Left out {copy.name}, a copy of {original.name}."
 
 
-def _both_kept(one: State, other: State) -> str:
+def _all_kept(states: list[State]) -> str:
+    names = [state.name for state in states]
+    listed, owners = " and ".join(names), "two"
+    if len(names) > 2:
+        listed, owners = some_of(names, _NAMED), f"{len(names):,}"
     return (
-        f"{one.name} and {other.name} share a lineage but have grown apart, so they count as two owners. "
+        f"{listed} share a lineage but have grown apart, so they count as {owners} owners. "
         "If one is no longer applied, leave it out."
     )

@@ -106,7 +106,7 @@ def _path(find: Callable[..., Path | str], *labels: str) -> Value:
     return Value(Path(find(*labels)).as_posix())
 
 
-def _included_folder(position: Position, label: str | None = None) -> Path:
+def _included_folder(position: Position, label: str = "") -> Path:
     includes = position.includes()
     if len(includes) <= 1:
         return next(iter(includes.values()), position.current)

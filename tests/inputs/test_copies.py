@@ -20,8 +20,8 @@ FORMAT_1 = json.dumps(
 
 
 def judge(files):
-    kept, notes = drop_copies([read_state(content.encode(), name) for name, content in files])
-    return [each.name for each in kept], notes
+    owners, notes = drop_copies([read_state(content.encode(), name) for name, content in files])
+    return [each.name for each, owner in owners.items() if each is owner], notes
 
 
 ONE_OWNER = {

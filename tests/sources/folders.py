@@ -18,3 +18,7 @@ def initialise(folder, backend, workspace=None, **config):
 
 def names(files):
     return [file.name for file in files]
+
+
+def folder_of(file):
+    return file.found.root and file.found.root.folder

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -10,11 +11,14 @@ WORKSPACES = "/api/v2/organizations/acme/workspaces"
 CREDENTIALS = ".terraform.d/credentials.tfrc.json"
 
 
-def add_workspace(site, name, *, version="sv-1", locked=False, link=None):
+def add_workspace(site, name, *, version="sv-1", locked_by=None, link=None):
     workspace = {
         "id": f"ws-{name}",
-        "attributes": {"name": name, "locked": locked},
-        "relationships": {"current-state-version": {"data": version and {"id": version}}},
+        "attributes": {"name": name, "locked": locked_by is not None},
+        "relationships": {
+            "current-state-version": {"data": version and {"id": version}},
+            "locked-by": {"data": locked_by},
+        },
     }
     current = {"id": version, "attributes": {"hosted-state-download-url": link or f"/state/{name}"}}
     site.routes[f"{WORKSPACES}/{name}"] = json.dumps({"data": workspace})
@@ -31,16 +35,34 @@ def site(serve):
     return site
 
 
-def test_a_workspace_its_lock_and_a_new_version(site, fetch):
+def test_a_workspace_and_a_new_version(site, fetch):
     add_workspace(site, "dns")
     [file] = fetch(url := f"tfe://{site.host}/acme/dns")
     assert (file.name, file.data, file.locked, file.origin.changed()) == (url, b"dns", False, False)
     assert site.authorizations()["/state/dns"] == "Bearer secret"
     add_workspace(site, "dns", version="sv-2")
     assert file.origin.changed()
-    add_workspace(site, "dns", locked=True)
-    assert file.origin.changed()
-    assert fetch(url)[0].locked
+
+
+def test_only_a_run_that_began_to_apply_lately_counts_as_a_lock(site, fetch):
+    now = datetime.now(UTC)
+    holders = {
+        "applying": ("runs", "applying", now - timedelta(minutes=5)),
+        "stuck": ("runs", "applying", now - timedelta(hours=5)),
+        "unconfirmed": ("runs", "planned", None),
+        "unreadable": ("runs", None, None),
+        "frozen": ("users", None, None),
+        "frozen-by-team": ("teams", None, None),
+    }
+    for name, (kind, status, since) in holders.items():
+        add_workspace(site, name, locked_by={"id": f"by-{name}", "type": kind})
+        if status:
+            run = {"status": status, "status-timestamps": {"applying-at": since and since.isoformat()}}
+            site.routes[f"/api/v2/runs/by-{name}"] = json.dumps({"data": {"attributes": run}})
+    files = fetch(*(f"tfe://{site.host}/acme/{name}" for name in holders))
+    assert [file.lock.holder for file in files] == [f"by-{name}" for name in holders]
+    assert [file.data for file in files if file.locked] == [b"applying"]
+    assert [file.data for file in files if file.origin.changed()] == [b"applying"]
 
 
 def test_a_pattern_is_paged_and_passes_over_workspaces_with_no_state(site, fetch):

@@ -11,8 +11,7 @@ from auditor.files import decode as text
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
 from auditor.sources import current_folder_source, read_input
-from auditor.sources.ahead import WINDOW, ahead
-from tests.sources.folders import initialise, names, write
+from tests.sources.folders import folder_of, initialise, names, write
 
 S3_BLOCK = 'terraform {\n  required_providers {\n  }\n  backend "s3" {\n  }\n}\n'
 
@@ -20,7 +19,7 @@ S3_BLOCK = 'terraform {\n  required_providers {\n  }\n  backend "s3" {\n  }\n}\n
 def test_a_file_keeps_its_name_and_its_bytes_out_of_repr(fetch):
     write("a[1].tfstate", "secret")
     [file] = fetch("./a[1].tfstate")
-    assert (file.name, file.data, file.folder, file.locked) == ("./a[1].tfstate", b"secret", None, False)
+    assert (file.name, file.data, folder_of(file), file.locked) == ("./a[1].tfstate", b"secret", None, False)
     assert "secret" not in repr(file) + repr(vars(file.origin))
 
 
@@ -42,21 +41,21 @@ def test_only_terraforms_own_file_belongs_to_the_folder(fetch):
     paths = ["dns/terraform.tfstate", "dns/terraform.tfstate.d/dev/terraform.tfstate", "dns/pulled.tfstate"]
     for path in ["dns/main.tf", *paths]:
         write(path)
-    places = [(file.folder, file.workspace) for file in fetch(*paths)]
-    assert places == [(Path("dns"), "default"), (Path("dns"), "dev"), (None, None)]
+    places = [(folder_of(file), file.found.workspace) for file in fetch(*paths)]
+    assert places == [(Path("dns"), None), (Path("dns"), "dev"), (None, None)]
 
 
-def test_the_current_folder_follows_the_selected_workspace(fetch, monkeypatch):
+def test_the_current_folder_gives_every_workspace_and_the_selected_one_first(fetch, monkeypatch):
     for path in ["terraform.tfstate", *(f"terraform.tfstate.d/{name}/terraform.tfstate" for name in "abc")]:
         write(path)
-    assert names(fetch(current_folder_source())) == ["terraform.tfstate"]
+    assert [file.found.workspace for file in fetch(current_folder_source())] == ["default", "a", "b", "c"]
     write(".terraform/environment", "a\n")
     assert fetch(current_folder_source())[0].data == b"terraform.tfstate.d/a/terraform.tfstate"
     write("data/environment", "b")
     monkeypatch.setenv("TF_DATA_DIR", str(Path("data").absolute()))
-    assert fetch(current_folder_source())[0].workspace == "b"
+    assert fetch(current_folder_source())[0].found.workspace == "b"
     monkeypatch.setenv("TF_WORKSPACE", "c")
-    assert fetch(current_folder_source())[0].workspace == "c"
+    assert fetch(current_folder_source())[0].found.workspace == "c"
     monkeypatch.setenv("TF_WORKSPACE", "d")
     assert "no state for the workspace d" in fetch(current_folder_source())[0].message
 
@@ -73,16 +72,14 @@ def test_without_an_argument_no_tree_is_searched():
 def test_the_local_backend(fetch, workspace, path):
     initialise("dns", "local", workspace, path="st/my", workspace_dir="ws")
     write(path)
-    assert [(file.name, file.folder) for file in fetch("dns")] == [(path, Path("dns"))]
+    assert [(file.name, folder_of(file)) for file in fetch("dns")] == [(path, Path("dns"))]
 
 
 @pytest.mark.parametrize("source", ["dns", ".", "*"])
 def test_a_leftover_file_does_not_stand_in_for_a_backend(fetch, source):
     write("dns/terraform.tfstate")
     write("dns/backend.tf", S3_BLOCK)
-    assert [problem.message for problem in fetch(source)] == [
-        "dns: keeps its state in a backend, and is not initialised."
-    ]
+    assert [problem.message for problem in fetch(source)] == ["dns: has a backend with no bucket."]
     initialise("dns", "azurerm")
     [problem] = fetch(source)
     assert "azurerm" in problem.message
@@ -117,11 +114,11 @@ TREE = [
     [
         ("t", TREE),
         ("t/**", TREE),
-        ("t/a", TREE[:1]),
+        ("t/a", TREE[:2]),
         ("t/a/**", TREE[:2]),
         ("t/**/*.tfstate", TREE[:2]),
         ("t/**.tfstate", TREE[:2]),
-        ("t/*", [TREE[0], *TREE[2:]]),
+        ("t/*", TREE),
         ("t/?/*.backup", ["t/a/terraform.tfstate.backup"]),
     ],
 )
@@ -194,19 +191,6 @@ def test_the_size_limit(monkeypatch, path):
     write("big", "x" * 11)
     with pytest.raises(InputError, match="larger than the limit"):
         read_input(path)
-
-
-def test_slow_jobs_run_together_but_only_a_window_ahead():
-    together, taken = threading.Barrier(WINDOW, timeout=30), []
-
-    def work(item):
-        together.wait()
-        return item
-
-    results = ahead(work, range(WINDOW * 3), lambda item: taken.append(item) or True)
-    assert next(results) == 0
-    assert len(taken) == WINDOW
-    assert list(results) == list(range(1, WINDOW * 3))
 
 
 def test_local_sources_need_neither_aws_nor_its_libraries():

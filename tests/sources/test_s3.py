@@ -8,7 +8,7 @@ from moto.server import ThreadedMotoServer
 from auditor.model.errors import InputError
 from auditor.model.settings import Access, StateSource
 from tests.lab.fakeaws import AwsError
-from tests.sources.folders import initialise, names
+from tests.sources.folders import folder_of, initialise, names
 
 ROLE = "arn:aws:iam::222222222222:role/states"
 
@@ -48,7 +48,7 @@ def test_patterns(fake, fetch, pattern, found):
     files = fetch(f"s3://states/{pattern}")
     assert keys(files) == found
     assert [file.data.decode() for file in files] == found
-    assert [file.workspace for file in files] == ["blue" if "blue" in key else None for key in found]
+    assert [file.found.workspace for file in files] == ["blue" if "blue" in key else None for key in found]
     assert [file.locked for file in files] == [key == "prod/dns" for key in found]
 
 
@@ -102,7 +102,7 @@ def test_a_change_is_seen_without_a_download(fake, fetch, change):
     assert not file.origin.changed()
     change(objects)
     assert file.origin.changed()
-    assert "s3:GetObject" not in fake.calls
+    assert fake.calls["s3:GetObject"] == ("a.tflock" in objects)  # The lock says who holds it.
 
 
 def day(number):
@@ -144,14 +144,18 @@ def test_a_folders_backend(fake, fetch, workspace, config, key):
     stock(fake, [key], "222222222222")
     initialise("dns", "s3", workspace, bucket="states", key="dns", region="eu-west-1", **config)
     [file] = fetch("dns")
-    assert (file.data.decode(), file.folder, file.workspace) == (key, Path("dns"), workspace or "default")
+    assert (file.data.decode(), folder_of(file), file.found.workspace) == (
+        key,
+        Path("dns"),
+        workspace or "default",
+    )
 
 
 def test_a_state_named_twice_keeps_its_folder_and_both_sources_settings(fake, fetch):
     stock(fake, ["dns"], "222222222222")
     initialise("dns", "s3", bucket="states", key="dns")
     [file] = fetch(StateSource(source="s3://states/dns", team="edge", access=Access(role=ROLE)), "dns")
-    assert (file.data, file.folder, file.source.team) == (b"dns", Path("dns"), "edge")
+    assert (file.data, folder_of(file), file.source.team) == (b"dns", Path("dns"), "edge")
 
 
 def test_another_stores_bucket_is_not_looked_for_in_aws(fake, fetch):

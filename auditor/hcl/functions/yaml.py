@@ -119,7 +119,9 @@ def _yamldecode(text: str, file: str | None) -> Value:
 
 def _node(data: object) -> yaml.Node:
     if isinstance(data, dict):
-        return yaml.MappingNode(_TAG + "map", [(_node(key), _node(data[key])) for key in sorted(data)], False)
+        return yaml.MappingNode(
+            _TAG + "map", [(_node(key), _node(data[key])) for key in sorted(data)], flow_style=False
+        )
     if isinstance(data, list):
         return yaml.SequenceNode(_TAG + "seq", list(map(_node, data)), flow_style=False)
     if isinstance(data, str):

@@ -1,0 +1,139 @@
+"""A root module's backend: from what `terraform init` recorded, from its files, and from --backend-config."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from auditor.files.decode import load_json
+from auditor.files.read import read_input
+from auditor.hcl.model import Unresolved, explain
+from auditor.model.errors import InputError
+from auditor.model.unknown import UNKNOWN
+from auditor.sources.folder import FOLDER_PLACEHOLDER, STATE_FILE, in_folder
+
+_GIVE_IT = "Give it with --backend-config, or run `terraform init` there."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    type: str
+    owner: str
+    """The folder that it is the backend of, for messages."""
+    settings: Mapping[str, object] = field(default_factory=dict, repr=False)
+    vouched: frozenset[str] = frozenset()
+    """The settings that the user gave on this machine. The others may come from a stranger's pull request."""
+    unresolved: frozenset[Unresolved] = frozenset()
+    is_initialised: bool = False
+
+    def get(self, *path: str) -> object:
+        """A setting, or one inside a block. Older versions store a block as a list of one."""
+        value: object = self.settings
+        for key in path:
+            block = value[0] if isinstance(value, list) and value else value
+            if block is UNKNOWN:
+                return UNKNOWN
+            value = block.get(key) if isinstance(block, Mapping) else None
+        return value
+
+    def text(self, *path: str) -> str | None:
+        """A setting that can be done without if it is not known."""
+        value = self.get(*path)
+        return value if isinstance(value, str) and value else None
+
+    def deciding(self, *path: str) -> str | None:
+        """A setting that decides which state is meant. Raises InputError if it is not known."""
+        if self.get(*path) is UNKNOWN:
+            reason, remedy = explain(self.unresolved)
+            cause = f"has a backend whose {path[-1]} could not be worked out"
+            if self.unresolved:
+                raise InputError(self.owner, f"{cause}: {reason}", f"{remedy} Or name the state itself.")
+            raise InputError(self.owner, cause, _GIVE_IT)
+        return self.text(*path)
+
+    def required(self, name: str, fallback: str | None = None) -> str:
+        value = self.deciding(name) or fallback
+        if not value:
+            raise InputError(self.owner, f"has a backend with no {name}", _GIVE_IT)
+        return value
+
+
+class _Recorded(msgspec.Struct):
+    type: str
+    config: dict[str, object] | None = None
+
+
+class _Record(msgspec.Struct):
+    backend: _Recorded | None = None
+
+
+def recorded_backend(data_folder: Path, owner: str) -> Backend | None:
+    """The backend as `terraform init` recorded it, if it did."""
+    path = data_folder / STATE_FILE
+    if not path.is_file():
+        return None
+    recorded = load_json(read_input(str(path)), str(path), _Record, "backend record").backend
+    if recorded is None or not recorded.type:
+        return None
+    settings = recorded.config or {}
+    vouched = frozenset(() if is_committed(path) else settings)
+    return Backend(type=recorded.type, owner=owner, settings=settings, vouched=vouched, is_initialised=True)
+
+
+def with_options(backend: Backend, options: Sequence[str], folder: Path, *, override: bool) -> Backend:
+    """Apply files and KEY=VALUE pairs as `terraform init` does. Without `override` they only fill gaps."""
+    settings, vouched = dict(backend.settings), set(backend.vouched)
+    for option in options:
+        given, is_users = _option(option, folder)
+        for name, value in given.items():
+            if override or backend.get(name) is UNKNOWN or backend.get(name) in (None, ""):
+                settings[name] = value
+                vouched.discard(name)
+                if is_users:
+                    vouched.add(name)
+    return replace(backend, settings=settings, vouched=frozenset(vouched))
+
+
+def _option(option: str, folder: Path) -> tuple[Mapping[str, object], bool]:
+    """The settings of one option, and whether they are the user's own word."""
+    from auditor.hcl.backend import constants
+    from auditor.hcl.files import read_body
+
+    name, equals, value = option.partition("=")
+    if equals:
+        return {name.strip(): value.replace(FOLDER_PLACEHOLDER, folder.as_posix())}, True
+    path = Path(in_folder(option, folder))
+    if FOLDER_PLACEHOLDER in option and not path.exists():
+        return {}, False
+    return constants(read_body(path, with_templates=False)).plain(), not is_committed(path)
+
+
+def is_committed(path: Path) -> bool:
+    """Whether git tracks the file, so that a pull request could have written it."""
+    path = Path(os.path.realpath(path))
+    for top in path.parents:
+        index = _index_of(top / ".git")
+        if index:
+            status = index.stat()
+            tracked = _read_index(index, status.st_mtime_ns, status.st_size)
+            # Version 4 shortens each name by its neighbour's, and a split index keeps the names elsewhere.
+            if tracked[4:8] == b"\0\0\0\4" or any(index.parent.glob("sharedindex.*")):
+                return True
+            return os.fsencode(path.relative_to(top).as_posix()) + b"\0" in tracked
+    return False
+
+
+def _index_of(git: Path) -> Path | None:
+    """In a worktree or a submodule, `.git` is a file that names the real folder."""
+    if git.is_file():
+        git = git.parent / os.fsdecode(read_input(str(git))).removeprefix("gitdir:").strip()
+    index = git / "index"
+    return index if index.is_file() else None
+
+
+@lru_cache(maxsize=1)
+def _read_index(index: Path, *_version: int) -> bytes:
+    return read_input(str(index))

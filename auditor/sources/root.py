@@ -1,0 +1,89 @@
+"""A folder in which Terraform or Terragrunt is run."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from auditor.hcl.model import explain
+from auditor.hcl.workdir import Workdir, repository_of
+from auditor.model.errors import InputError
+from auditor.sources.backend import Backend, recorded_backend
+from auditor.sources.folder import data_folder, folder_name, has_configuration, selected_workspace
+from auditor.terragrunt.model import CACHE, UnitContext, unit_file
+
+if TYPE_CHECKING:
+    from auditor.terragrunt.unit import Unit
+
+Account = Callable[[], str | None]
+
+
+class RootModule:
+    """Nothing is read until it is asked for, and each property may raise InputError."""
+
+    def __init__(self, folder: Path, account: Account, searched: Path | None = None) -> None:
+        self.folder = folder
+        self.name = folder_name(folder)
+        self._account = account
+        self._searched = searched
+
+    @cached_property
+    def unit(self) -> "Unit | None":
+        """The Terragrunt unit that it is. A copy in Terragrunt's cache is none."""
+        path = unit_file(self.folder)
+        if path is None or CACHE in self.folder.parts:
+            return None
+        from auditor.terragrunt.unit import Unit
+
+        repository = repository_of(self.folder, self._searched)
+        unit = Unit(path, UnitContext(repository=repository, environ=os.environ, account=self._account))
+        return unit if unit.is_deployed else None
+
+    @cached_property
+    def workdir(self) -> Workdir:
+        if self.unit:
+            return self.unit.workdir
+        plain = Workdir.of(self.folder, {}, self._searched)
+        return replace(plain, data_folder=data_folder(self.folder).absolute())
+
+    @cached_property
+    def backend(self) -> Backend | None:
+        """None for a folder that keeps its state in the default place."""
+        from auditor.hcl.backend import declared_backend
+
+        recorded = recorded_backend(self.workdir.data_folder, self.name)
+        # The cache holds whole repositories of modules, of which Terragrunt initialises one.
+        if recorded or CACHE in self.folder.parts:
+            return recorded
+        declared = self.unit.backend if self.unit else declared_backend(self.workdir)
+        if declared is None:
+            return None
+        if declared.type is None:
+            reason, remedy = explain(declared.unresolved)
+            cause = f"has a backend that could not be worked out: {reason}"
+            raise InputError(self.name, cause, f"{remedy} Or name the state itself.")
+        return Backend(
+            type=declared.type, owner=self.name, settings=declared.settings, unresolved=declared.unresolved
+        )
+
+    @property
+    def backend_is_uninitialised(self) -> bool:
+        """Whether it declares a backend for which `terraform init` has not been run, as in a fresh clone."""
+        try:
+            return (
+                self.backend is not None
+                and self.backend.type != "local"
+                and not self.workdir.data_folder.exists()
+            )
+        except InputError:
+            return False
+
+    @property
+    def selected_workspace(self) -> str | None:
+        return selected_workspace(self.workdir.data_folder)
+
+    @property
+    def has_configuration(self) -> bool:
+        return unit_file(self.folder) is not None or has_configuration(self.folder)

@@ -1,0 +1,126 @@
+"""Follows a backend to the place where it keeps its workspaces' states."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from auditor.aws.gateway import Aws
+from auditor.model.errors import InputError
+from auditor.model.settings import Access, Settings
+from auditor.sources.backend import Backend
+from auditor.sources.consent import Consent, server_of
+from auditor.sources.hcp import HCP_HOST, HcpOrganization, HcpStore
+from auditor.sources.http import HttpStore
+from auditor.sources.local import LocalStore
+from auditor.sources.model import PULL_INSTEAD, Store
+from auditor.sources.s3 import BUCKET_NAME, WORKSPACE_PREFIX, Bucket, S3Store
+from auditor.sources.tokens import find_token
+
+_AWS_ENDPOINT = re.compile(r"(https?://)?[\w.-]+\.(amazonaws\.com(\.cn)?|api\.aws)/?")
+
+
+class Stores:
+    """Opens backends for one run. Opening one makes no call."""
+
+    def __init__(self, aws: Aws, settings: Settings) -> None:
+        self._aws = aws
+        self._consent = Consent(settings)
+        self._buckets: dict[tuple[object, ...], Bucket] = {}
+
+    def open(self, backend: Backend, folder: Path, access: Access | None = None) -> Store:
+        """`folder` is where Terraform runs, and `access` the source's own credentials."""
+        match backend.type:
+            case "local":
+                return LocalStore(folder, backend.deciding("path"), backend.deciding("workspace_dir"))
+            case "s3":
+                return self._s3(backend, access)
+            case "http":
+                return self._http(backend)
+            case "remote" | "cloud":
+                return self._hcp(backend)
+        cause = f"uses the {backend.type} backend, which is not read directly"
+        raise InputError(backend.owner, cause, PULL_INSTEAD)
+
+    def _s3(self, backend: Backend, access: Access | None) -> Store:
+        if _is_other_storage(backend.deciding("endpoints", "s3") or backend.deciding("endpoint")):
+            raise InputError(backend.owner, "uses the s3 backend with an endpoint of its own", PULL_INSTEAD)
+        if backend.text("sse_customer_key"):
+            raise InputError(backend.owner, "uses the s3 backend with a customer-provided key", PULL_INSTEAD)
+        name, key = backend.required("bucket"), backend.required("key")
+        if not BUCKET_NAME.fullmatch(name):
+            raise InputError(backend.owner, "has a backend whose bucket is no bucket's name", "Check it.")
+        prefix = backend.deciding("workspace_key_prefix") or WORKSPACE_PREFIX
+        if backend.get("workspace_key_prefix") == "":
+            prefix = ""
+        withheld = None
+        if access is None:
+            access, withheld = self._access(backend)
+        # One object for each bucket, so that all its root modules share one listing of workspaces.
+        place = name, access, backend.text("region"), withheld
+        bucket = self._buckets.setdefault(place, Bucket(self._aws, *place))
+        return S3Store(bucket, key, prefix, backend.text("dynamodb_table") or backend.text("lock_table"))
+
+    def _access(self, backend: Backend) -> tuple[Access | None, str | None]:
+        """The backend's credentials as far as they may be used, and a sentence on what may not."""
+        profile = backend.text("profile")
+        role = backend.text("assume_role", "role_arn") or backend.text("role_arn")
+        external_id = backend.text("assume_role", "external_id") or backend.text("external_id")
+        withheld = None
+        if profile and "profile" not in backend.vouched and not self._consent.allows_profile(profile):
+            withheld = (
+                f"The backend's profile {profile} is not used unasked: "
+                "give it with --profile, or add it to trusted_backends.profiles in the settings."
+            )
+            profile = None
+        access = Access(profile=profile, role=role, external_id=external_id if role else None)
+        role_setting = "assume_role" if backend.text("assume_role", "role_arn") else "role_arn"
+        if role and role_setting not in backend.vouched:
+            allowed = self._consent.role(access)
+            if allowed is None:
+                withheld = (
+                    f"The backend's role {role} is not assumed unasked: "
+                    "give it with --assume-role, or add it to trusted_backends.roles in the settings."
+                )
+            access = allowed or Access(profile=profile)
+        return access if access.profile or access.role else None, withheld
+
+    def _http(self, backend: Backend) -> Store:
+        address = backend.required("address", os.environ.get("TF_HTTP_ADDRESS"))
+        if "address" not in backend.vouched and not self._consent.allows_address(address):
+            _, host = server_of(address) or ("", "an odd address")
+            raise InputError(
+                backend.owner,
+                f"has an http backend at {host}, which is not followed unasked",
+                "Add the host to trusted_backends.hosts in the settings, or set TF_HTTP_ADDRESS.",
+            )
+        return HttpStore(address, backend.text("username"), backend.text("password"))
+
+    def _hcp(self, backend: Backend) -> Store:
+        named_host = os.environ.get("TF_CLOUD_HOSTNAME")
+        host = backend.deciding("hostname") or named_host or HCP_HOST
+        # A token is kept under its host's name, so having one is naming the host.
+        is_named = host in (HCP_HOST, named_host) or "hostname" in backend.vouched or find_token(host)
+        if not is_named and not self._consent.allows_host(host):
+            raise InputError(
+                backend.owner,
+                f"has a backend at {host}, for which you have no token, so it is not followed",
+                "If you trust that host, run `terraform login` for it.",
+            )
+        name = backend.required("organization", os.environ.get("TF_CLOUD_ORGANIZATION"))
+        tags = backend.get("workspaces", "tags")
+        return HcpStore(
+            HcpOrganization(host, name, backend.text("token")),
+            name=backend.deciding("workspaces", "name"),
+            prefix=backend.deciding("workspaces", "prefix") or "",
+            tags=tags if isinstance(tags, list | Mapping) else (),
+            is_cloud_block=backend.type == "cloud",
+        )
+
+
+def _is_other_storage(endpoint: str | None) -> bool:
+    """A bucket of the same name in AWS would be somebody else's. The endpoint itself is never called."""
+    ours = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or ""
+    if not endpoint or _AWS_ENDPOINT.fullmatch(endpoint):
+        return False
+    return endpoint.rstrip("/") != ours.rstrip("/")
