@@ -60,7 +60,8 @@ class Workdir:
         found = {name: folder / name for name in file_names(folder)}
         found |= {path.name: path for path in self.replaced if path.parent == folder}
         if self.unit and folder == self.folder:
-            found |= {name: self.unit / name for name in (*file_names(self.unit), *self.generated)}
+            added = [path.name for path in self.replaced if path.parent == self.unit]
+            found |= {name: self.unit / name for name in (*file_names(self.unit), *added, *self.generated)}
         return dict(sorted(found.items()))
 
     def configuration_files(self, folder: Path) -> list[Path]:
