@@ -32,8 +32,8 @@ from auditor.hcl.model import (
 from auditor.hcl.remote_outputs import RemoteOutputs, answer, is_answer, unwrapped
 from auditor.hcl.repetition import Repetition, repeat
 from auditor.hcl.runner import Memo, Runner
-from auditor.hcl.scalars import EvaluationError
-from auditor.hcl.syntax import Body, Expression
+from auditor.hcl.scalars import EvaluationError, to_string
+from auditor.hcl.syntax import Body, Expression, GetAttribute, Index, Name
 from auditor.hcl.tree import ModuleNode
 from auditor.hcl.values import UNKNOWN_VALUE, Deferred, Value, from_plain, unknown_because, unknown_from
 from auditor.hcl.variables import Given
@@ -97,6 +97,39 @@ class Evaluation:
         if expansion.complete:
             self._expansions[address] = expansion
         return expansion
+
+    def imports(self) -> dict[str, object]:
+        """The id, or UNKNOWN, of each instance that an `import` block is known to bring in, by address."""
+        found: dict[str, object] = {}
+        root = self._root
+        for block in root.node.module.unnamed("import"):
+            target = block.argument("to")
+            if target is None:
+                continue
+            for names in (root.repetition(block).names or {}).values():
+                scope = root.scope.binding(names)
+                address = root.run.runner.once(
+                    {}, block, target.location, partial(_address, target.expression, scope)
+                )
+                if isinstance(address.data, str):
+                    found[address.data] = BodyArguments(block, scope, root.run.runner).values.get(
+                        "id", UNKNOWN
+                    )
+        return found
+
+
+def _address(expression: Expression, scope: Scope) -> Value:
+    """An instance's address, whose keys may be expressions."""
+    expression = unquoted(expression)
+    if isinstance(expression, Name):
+        return Value(expression.name)
+    if isinstance(expression, GetAttribute):
+        return Value(f"{to_string(_address(expression.target, scope).data)}.{expression.name}")
+    if isinstance(expression, Index):
+        key = evaluate(expression.key, scope).data
+        if isinstance(key, int | str):
+            return Value(to_string(_address(expression.target, scope).data) + key_suffix(key))
+    raise EvaluationError
 
 
 class _ModuleInstance:
@@ -198,7 +231,7 @@ class _ModuleInstance:
             if default and not self.parent:
                 marks |= {Default(name)}
             value = (constant(default) if default else self._missing(name)).marked(marks)
-        value = value.marked(self._passed(name))
+        value = value.marked(self._passed(name, value))
         if declaration.flag("sensitive"):
             value = value.marked(SENSITIVE)
         written = declaration.expression("type")
@@ -215,13 +248,16 @@ class _ModuleInstance:
         remedy = "Give it with --var-file or --var."
         return unknown_because(Unresolved("variable", f"var.{name} has no value", remedy))
 
-    def _passed(self, name: str) -> Marks:
+    def _passed(self, name: str, value: Value) -> Marks:
         """Marks a variable of an installed module with the place at which the user can set it."""
-        call = self.node.call
-        if not (call and self.parent and self.node.installed) or self.parent.node.installed:
+        if not self.node.installed or (self.parent and self.parent.node.installed):
             return NO_MARKS
-        argument = call.argument(name)
-        return frozenset({Passed(call.location, name, argument.location if argument else None)})
+        call = self.node.call
+        place = call.location if call else self.run.workdir.called_at
+        assert place
+        argument = call.argument(name) if call else None
+        scalar = value.data if isinstance(value.data, str | int) else None
+        return frozenset({Passed(place, name, argument.location if argument else None, scalar)})
 
     def _given(self, name: str) -> Value | None:
         if self.parent and self.node.call:

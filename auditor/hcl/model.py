@@ -1,7 +1,7 @@
 """What the rest of tfaudit sees of a configuration."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from auditor.model.errors import InputError
@@ -59,6 +59,8 @@ class Passed:
     variable: str
     written: Location | None
     """None if the call leaves it to the module's default."""
+    value: str | int | None = field(default=None, repr=False)
+    """Its value, if that is a string, a whole number or a boolean."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,7 +65,7 @@ def load_states(
         # A gate is about one workspace of one root module, and must not fail for its neighbours.
         files = {state: file for state, file in files.items() if state is planned or not file.found.is_extra}
     owners, notes = drop_copies(list(files))
-    loaded.notes += notes
+    loaded.notes += (*fetcher.notes, *notes)
     copies: dict[State, list[StateFile]] = {state: [] for state in files if owners[state] is state}
     for state, file in files.items():
         copies[owners[state]].append(file)

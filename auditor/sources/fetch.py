@@ -12,6 +12,8 @@ from auditor.files.read import unreadable
 from auditor.model.errors import InputError
 from auditor.model.report import Problem
 from auditor.model.settings import Settings, StateSource
+from auditor.model.words import some_of
+from auditor.sources.folder import UNNAMED
 from auditor.sources.hcp import find_workspaces
 from auditor.sources.http import HttpState
 from auditor.sources.local import StandardInput
@@ -27,6 +29,7 @@ R = TypeVar("R")
 
 READ_TOGETHER = 12
 """How many states are downloaded at once, and so held in memory before the caller has taken them."""
+_NAMED = 3
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)://", re.IGNORECASE)
 
 Located = Found | Skipped | InputError
@@ -52,6 +55,7 @@ class StateFetcher:
         self.stores = Stores(aws, settings)
         self.skipped: list[Skipped] = []
         """What `fetch` came across and could not audit, where that is no error."""
+        self.notes: list[str] = []
         self._aws = aws
 
     def fetch(self, sources: Sequence[StateSource]) -> Iterator[StateFile | Problem]:
@@ -109,6 +113,8 @@ class StateFetcher:
             results = [unreadable(source.source, error)]
         except ValueError:
             results = [InputError(repr(source.source), "is not a valid path", "Check the path.")]
+        if source.source == UNNAMED:
+            results = self._selected_alone(results)
         if not results:
             results = [InputError(source.source, "matches no state", "Check the path or the pattern.")]
         matches: list[_Match | Skipped | Problem] = []
@@ -118,6 +124,19 @@ class StateFetcher:
             else:
                 matches.append(_problem(result) if isinstance(result, InputError) else result)
         return matches
+
+    def _selected_alone(self, results: list[Located]) -> list[Located]:
+        """Leaves out the other workspaces and the root modules below, and says so."""
+        extras = [each for each in results if isinstance(each, Found) and each.is_extra]
+        selected = [each for each in results if each not in extras and not isinstance(each, Skipped)]
+        if not selected:
+            return results
+        if extras:
+            names = some_of([each.origin.name for each in extras], _NAMED)
+            self.notes.append(
+                f"Only the selected workspace was audited. `tfaudit scan .` also audits {names}."
+            )
+        return selected
 
     def _find(self, source: StateSource) -> Iterable[Result]:
         given = source.source

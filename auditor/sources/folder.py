@@ -12,6 +12,8 @@ from auditor.terragrunt.model import unit_file
 STATE_FILE = "terraform.tfstate"
 WORKSPACES_FOLDER = "terraform.tfstate.d"
 FOLDER_PLACEHOLDER = "{folder}"
+UNNAMED = "./."
+"""The current folder where no state is named. Unlike `.`, it means only the selected workspace."""
 
 
 def current_folder_source() -> StateSource:
@@ -21,7 +23,7 @@ def current_folder_source() -> StateSource:
             "is not a Terraform folder",
             "Name a state, as in `tfaudit scan terraform.tfstate`, or search below with `tfaudit scan .`",
         )
-    return StateSource(source=".")
+    return StateSource(source=UNNAMED)
 
 
 def is_terraform_folder(folder: Path) -> bool:

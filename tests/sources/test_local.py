@@ -45,10 +45,11 @@ def test_only_terraforms_own_file_belongs_to_the_folder(fetch):
     assert places == [(Path("dns"), None), (Path("dns"), "dev"), (None, None)]
 
 
-def test_the_current_folder_gives_every_workspace_and_the_selected_one_first(fetch, monkeypatch):
+def test_a_folder_means_every_workspace_and_no_argument_the_selected_one(fetch, monkeypatch):
     for path in ["terraform.tfstate", *(f"terraform.tfstate.d/{name}/terraform.tfstate" for name in "abc")]:
         write(path)
-    assert [file.found.workspace for file in fetch(current_folder_source())] == ["default", "a", "b", "c"]
+    assert [file.found.workspace for file in fetch(".")] == ["default", "a", "b", "c"]
+    assert names(fetch(current_folder_source())) == ["terraform.tfstate"]
     write(".terraform/environment", "a\n")
     assert fetch(current_folder_source())[0].data == b"terraform.tfstate.d/a/terraform.tfstate"
     write("data/environment", "b")
