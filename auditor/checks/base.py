@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
+from auditor.checks.own_code import at_own_code
 from auditor.graph.graph import Graph
 from auditor.inventory.claims import Claim
 from auditor.inventory.fetch import Need
@@ -119,7 +120,7 @@ class Evidence:
     def at(self, stack: Stack, address: str, key: Key | None, finding: Finding, path: Path = ()) -> Finding:
         """Say where a finding is: its state, resource, line, object, zone and account."""
         zone = self.inventory.zone_of(key)
-        return replace(
+        placed = replace(
             finding,
             state=stack.name,
             address=address,
@@ -131,6 +132,7 @@ class Evidence:
             zone=zone.name if zone else None,
             zone_id=zone_id_of(key),
         )
+        return at_own_code(placed, stack, address, path)
 
 
 def _naming(key: Key | None) -> dict[str, str]:

@@ -86,4 +86,4 @@ def _load(settings: Settings, inputs: Inputs, aws: Aws) -> Loaded:
             "With a STATE, --plan belongs to the first one and is given once. "
             "Leave STATE out to check several plans."
         )
-    return load_states(settings.states, aws, next(iter(inputs.plans), None))
+    return load_states(settings.states, aws, next(iter(inputs.plans), None), settings)
