@@ -4,7 +4,7 @@ from datetime import date
 from auditor.checks.base import Check, Evidence
 from auditor.inventory.claims import Claim
 from auditor.inventory.stack import Stack
-from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.keys import (
     CertificateKey,
     DistributionKey,
@@ -19,8 +19,9 @@ from auditor.services.acm.certificate import validated_domain
 from auditor.services.resource_type import Holding
 from auditor.terraform.snippets import shell
 
-from ..wording import capital, content, titled
+from ..wording import capital, certainty, content, proviso, titled
 
+_DECLARED = "the bucket itself declares it, and its state does not merely mirror another resource's"
 _DAYS_TO_HIGH = 60
 _DAYS_TO_CRITICAL = 30
 
@@ -36,9 +37,11 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         with_zone = zone_id is not None and inventory.cloud.route53.zone(zone_id) is ABSENT
         is_record = isinstance(claim.key, RecordKey)
         has_content = isinstance(claim.key, RecordKey | ReplicationKey)
+        conditions = [_DECLARED] if claim.holding is Holding.MAY_OWN else []
         finding = Finding(
             outcome=Outcome.DRIFT,
-            confidence=Confidence.CERTAIN,
+            confidence=certainty(conditions),
+            condition=proviso(conditions),
             severity=Severity.LOW if unwanted else _severity(claim, evidence),
             summary=f"{_what(claim, evidence, with_zone)} {_next_apply(claim, unwanted, with_zone)}",
             state_value=_content(claim, evidence) if has_content else None,
