@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
+from auditor.checks.own_code import edit_in_call
 from auditor.inventory.fetch import Need
 from auditor.model.diff import path_text
 from auditor.model.finding import Finding, Outcome, Severity
@@ -17,6 +18,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         fixed = f" Provider {'.'.join(map(str, quirk.fixed_in))} also fixes it." if quirk.fixed_in else ""
         may = f"may {verb.removesuffix('s')}" if churn.conditions else verb
         dragged = _dragged_along(churn)
+        in_call = edit_in_call(
+            churn.apply.stack, change.address, path, churn.mismatch.wanted, churn.mismatch.read
+        )
         finding = Finding(
             outcome=Outcome.CHURN,
             confidence=certainty(churn.conditions),
@@ -26,7 +30,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             attribute=path_text(churn.mismatch.named_path),
             steps=_steps(churn, verb, dragged),
             dependants=tuple(dragged),
-            fix=f"{quirk.edit}{fixed}",
+            fix=f"{in_call or quirk.edit}{fixed}",
             snippet=quirk.snippet,
             cause=quirk.cause,
             caused_by_plan=churn.apply.stack.plan is not None,
