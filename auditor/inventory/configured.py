@@ -1,5 +1,6 @@
 """The configuration's instances, evaluated against the state or plan that they belong with."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Set
 from typing import Any
 
@@ -40,6 +41,7 @@ class ConfiguredStack:
         self._forced: dict[str, frozenset[str]] = {}
         self._impure: dict[str, frozenset[str]] = {}
         self._renewed: dict[str, bool] = {}
+        self._imports: dict[str, dict[str, object]] | None = None
         self._edited: dict[str, bool] = {}
         self.moved = moved_addresses(state.current, configuration.moved)
         """New addresses, by the state's."""
@@ -90,8 +92,23 @@ class ConfiguredStack:
     def is_new(self, instance: model.ConfiguredInstance) -> bool:
         """Whether the next apply creates or replaces it."""
         if (prior := self.prior(instance.address)) is None:
-            return without_keys(instance.address) not in self.configuration.imported
+            return self.import_id(instance.address) is None
         return prior.tainted or prior in self.vanished or bool(self.forced_by(instance))
+
+    def import_id(self, address: str) -> str | None:
+        """None if no `import` block brings the instance in, and empty if its id is unknown."""
+        if without_keys(address) not in self.configuration.imported:
+            return None
+        if self._imports is None:
+            self._imports = {}  # ends a cycle
+            found: dict[str, dict[str, object]] = defaultdict(dict)
+            for target, identifier in self._evaluation.imports().items():
+                found[without_keys(target)][target] = identifier
+            self._imports = found
+        targets = self._imports.get(without_keys(address), {address: UNKNOWN})
+        if address not in targets:
+            return None
+        return identifier if isinstance(identifier := targets[address], str) else ""
 
     def is_read_again(self, instance: model.ConfiguredInstance, block: model.ConfiguredBlock) -> bool:
         """Whether a data source's answer in state cannot be relied on."""

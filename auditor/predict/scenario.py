@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from auditor.inventory.claims import Claims
@@ -43,6 +44,15 @@ class Apply:
     @property
     def stack(self) -> Stack:
         return self.dependencies.stack
+
+    @cached_property
+    def members(self) -> frozenset[Change]:
+        return frozenset(self.changes)
+
+    @cached_property
+    def staying_blocks(self) -> frozenset[str]:
+        """The blocks that still have an instance afterwards."""
+        return frozenset(change.block for change in self.changes if not change.leaves)
 
     @property
     def name(self) -> str:

@@ -38,6 +38,8 @@ class Change:
     create_first: bool | None = False
     """Whether its destroy is create-before-destroy; None if the evidence does not say."""
     importing: bool = False
+    import_id: str = ""
+    """Without a plan, the id of the `import` block, if it is known."""
     previous_address: str | None = None
     altered: frozenset[str] = frozenset()
     """The attributes that differ between `before` and `after`."""

@@ -7,11 +7,16 @@ from auditor.predict.harms import Failure, Forecast
 from auditor.predict.scenario import Source
 from auditor.terraform.address import local_address
 
+from ..apply.state_edits import with_whole_snippets
 from ..apply.subject import needs_another_change, the_apply, with_order
 from ..wording import certainty, listing, named, proviso
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
+def find(evidence: Evidence) -> list[Finding]:
+    return with_whole_snippets(_findings(evidence))
+
+
+def _findings(evidence: Evidence) -> Iterator[Finding]:
     for forecast, failure in evidence.predictions.harms(Failure):
         change, refusal = failure.change, failure.refusal
         doing = "destroying" if failure.destroying else "creating" if change.creates else "updating"

@@ -9,8 +9,9 @@ from auditor.services.route53.taken_key import KEY_BY_NAME, are_counted_together
 from auditor.services.s3.resources import INLINE
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Action
-from auditor.terraform.snippets import command, forget, ignore_changes, moved_block
+from auditor.terraform.snippets import ignore_changes, moved_block
 
+from ..apply.state_edits import forgetting, terraform_in
 from ..wording import listing
 
 
@@ -48,7 +49,7 @@ def remedy_for(loss: Loss) -> Remedy:
         return Remedy("shift", KEY_BY_NAME)
     if change in writers and change.create_first:
         return _overwrites_itself(loss)
-    heirs = (writer for writer in writers if writer.action is Action.CREATE and writer in loss.apply.changes)
+    heirs = (writer for writer in writers if writer.action is Action.CREATE and writer in loss.apply.members)
     if change.action is Action.DELETE and (heir := next(heirs, None)):
         fix = "Tell Terraform that it is one resource with a new address."
         return Remedy("rename", fix, moved_block(change.address, heir.address))
@@ -56,13 +57,13 @@ def remedy_for(loss: Loss) -> Remedy:
 
 
 def _deposed(loss: Loss) -> Remedy:
-    address = loss.change.address
-    current = loss.apply.stack.state.current.get(address)
+    address, stack = loss.change.address, loss.apply.stack
+    current = stack.state.current.get(address)
     identifier = import_id(loss.key, current.attributes if current else {})
     steps = (
-        "terraform state pull > before.tfstate",
-        command("state", "rm", address),
-        command("import", address, identifier),
+        terraform_in(stack, "state", "pull") + " > before.tfstate",
+        terraform_in(stack, "state", "rm", address),
+        terraform_in(stack, "import", address, identifier),
     )
     return Remedy(
         "deposed",
@@ -70,7 +71,7 @@ def _deposed(loss: Loss) -> Remedy:
             "Drop the old copy before you apply, as below, which changes the state only. "
             "To prevent a repeat, take create_before_destroy off the record."
         ),
-        "\n".join(steps),
+        "\n".join(dict.fromkeys(line for step in steps for line in step.splitlines())),
     )
 
 
@@ -79,6 +80,14 @@ def _overwrites_itself(loss: Loss) -> Remedy:
     sources = loss.apply.dependencies.create_first_sources(block)
     names = [f"{source.block} ({source.location})" if source.location else source.block for source in sources]
     location = next((source.location for source in sources if source.location), None)
+    configuration = loss.apply.stack.configuration
+    calls = [configuration.own_call(source.block) for source in sources] if configuration else []
+    if calls and all(calls):
+        fix = (
+            f"The module called at {listing(calls)} sets create_before_destroy, and no argument takes "
+            "it off. Undo the edit that replaces the record, or use a version of the module without it."
+        )
+        return Remedy("create first", fix)
     if all(source.block == block for source in sources):
         return Remedy("create first", f"Take create_before_destroy off {listing(names or [block])}.")
     fix = f"Take create_before_destroy off {listing(names)}. The record inherits it from what depends on it."
@@ -93,21 +102,15 @@ def _still_wanted(loss: Loss) -> Remedy:
         return Remedy(
             "moved off", "Give the old record a resource of its own first, and make this a new resource."
         )
-    siblings = (c for c in loss.apply.changes if c.block == change.block and not c.leaves)
-    whole_block = not any(siblings) and (change.key is None or loss.apply.stack.plan is not None)
+    stack = loss.apply.stack
+    whole_block = change.block not in loss.apply.staying_blocks and (change.key is None or bool(stack.plan))
+    how, snippet = forgetting(stack, change.address, whole_block=whole_block)
     if any(
-        without_keys(owner.address) == change.block and owner.state == loss.apply.stack.name
-        for owner in loss.owners
+        without_keys(owner.address) == change.block and owner.state == stack.name for owner in loss.owners
     ):
         fix = (
-            "Two instances of this resource are one record. "
-            "Drop this one from state instead of destroying it:"
+            "Two instances of this resource are one record. Drop this one from state, and do not destroy it."
         )
-        return Remedy("twin", fix, forget(change.address, whole_block=False))
-    keep = "Keep it, or drop" if not loss.owners else "Drop"
-    needs = " (Terraform 1.7 or later; before that, `terraform state rm`)" if whole_block else ""
-    return Remedy(
-        "shared",
-        f"{keep} it from state instead of destroying it{needs}:",
-        forget(change.address, whole_block),
-    )
+        return Remedy("twin", f"{fix} {how}", snippet)
+    keep = "Drop" if loss.owners else "Keep it, or drop"
+    return Remedy("shared", f"{keep} it from state instead of destroying it. {how}", snippet)

@@ -11,11 +11,16 @@ from auditor.terraform.address import local_address, without_keys
 from auditor.terraform.change import Action
 
 from ..apply.remedies import remedy_for
+from ..apply.state_edits import with_whole_snippets
 from ..apply.subject import needs_another_change, the_apply, with_order
 from ..wording import certainty, content, listing, named, proviso, renewal
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
+def find(evidence: Evidence) -> list[Finding]:
+    return with_whole_snippets(_findings(evidence))
+
+
+def _findings(evidence: Evidence) -> Iterator[Finding]:
     for forecast, loss in evidence.predictions.harms(Loss):
         remedy, stack = remedy_for(loss), loss.apply.stack
         deadlines = [certificate.expires for certificate in loss.certificates if certificate.expires]

@@ -7,6 +7,7 @@ from auditor.model.diff import path_text
 from auditor.model.finding import Finding, Outcome, Severity
 from auditor.predict.churn import Churn
 from auditor.services import catalog
+from auditor.terraform.address import can_refer
 
 from ..wording import certainty, listing, proviso
 
@@ -54,8 +55,11 @@ def _steps(churn: Churn, verb: str, dragged: list[str]) -> tuple[str, ...]:
 
 def _dragged_along(churn: Churn) -> list[str]:
     dependencies, block = churn.apply.dependencies, churn.change.block
-    changed = (change for change in churn.apply.changes if change.writes) if churn.replaces else ()
-    return [change.address for change in changed if block in dependencies.of(change.block)]
+    if not churn.replaces:
+        return []
+    changed = (change for change in churn.apply.changes if change.writes)
+    dependants = (change for change in changed if block in dependencies.of(change.block))
+    return [change.address for change in dependants if can_refer(change.address, churn.change.address)]
 
 
 CHECK = Check(

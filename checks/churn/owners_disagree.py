@@ -9,8 +9,9 @@ from auditor.model.keys import Key, RecordKey
 from auditor.predict.owner_conflicts import Intent, Unlisted
 from auditor.services import catalog
 from auditor.services.s3.resources import INLINE
-from auditor.terraform.snippets import forget, ignore_changes
+from auditor.terraform.snippets import ignore_changes
 
+from ..apply.state_edits import forgetting
 from ..wording import capital, certainty, content, listing, named, proviso
 
 
@@ -111,11 +112,12 @@ def _remedy(key: Key, lead: Intent, intents: list[Intent]) -> tuple[str, str | N
     if listed := by_kind.get(catalog.EXCLUSIVE):
         return f"Make the entry in {listed.address} say what the record's own resource says.", None
     merged = "values" if isinstance(key, RecordKey) else "rules"
+    how, snippet = forgetting(lead.stack, lead.address, whole_block="[" not in lead.address)
     fix = (
         f"Keep one owner and give it all the {merged}. "
-        f"Drop the other from its state without destroying it. For {lead.stack.name}:"
+        f"Drop the other, say {lead.owner}, from its state without destroying it. {how}"
     )
-    return fix, forget(lead.address, whole_block=not lead.address.endswith("]"))
+    return fix, snippet
 
 
 CHECK = Check(

@@ -111,8 +111,8 @@ class Planner:
             sensitive=frozenset(name for name in instance.values if instance.origin((name,)).sensitive),
             assumptions=left_at_default(frozenset().union(*steering, () if prior else gating_defaults)),
         )
-        if prior is None and block.address in configured.configuration.imported:
-            change.action, change.importing = Action.NO_OP, True
+        if prior is None and (identifier := configured.import_id(instance.address)) is not None:
+            change.action, change.importing, change.import_id = Action.NO_OP, True, identifier
         elif prior and prior not in configured.vanished:
             change.before, change.forced_by = prior.attributes, configured.forced_by(instance)
             change.create_first = self._dependencies.creates_first(prior)

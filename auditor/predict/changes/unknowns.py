@@ -92,11 +92,19 @@ def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
 
 def _replace_if_respelled(apply: Apply, change: Change, cloud: Cloud) -> None:
     """An import stores the name that its id has. If another is written, the record is replaced."""
-    if key := key_of_record(change.after, cloud):
-        imported = change.after | {"name": key.name, "fqdn": key.name}
-        if catalog.RECORD.replaces("name", imported, change.after, apply.stack.provider):
-            change.action, change.before, change.forced_by = Action.REPLACE, imported, frozenset({"name"})
-            change.create_first = apply.dependencies.block_creates_first(change.block)
+    key = key_of_record(change.after, cloud)
+    if key is None:
+        return
+    # An id is ZONE_NAME_TYPE, then any set identifier. The name may itself hold underscores.
+    ending = "_".join(("", key.type, *filter(None, [key.set_id])))
+    zone_id, _, name = change.import_id.removesuffix(ending).partition("_")
+    if change.import_id and (zone_id != key.zone_id or not change.import_id.endswith(ending)):
+        return
+    imported = change.after | {"name": name or key.name}
+    if catalog.RECORD.replaces("name", imported, change.after, apply.stack.provider):
+        change.action, change.before, change.forced_by = Action.REPLACE, imported, frozenset({"name"})
+        change.create_first = apply.dependencies.block_creates_first(change.block)
+        if not change.import_id:
             change.assumptions += (f"the id that imports {change.address} has its full name",)
 
 

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
+from auditor.model.finding import Finding, Outcome, Severity
+from auditor.model.keys import RecordKey
+from auditor.predict.harms import Destroyed, Failure, Forecast, Loss
+from auditor.predict.scenario import Source
+from auditor.services.acm.certificate import Certificate, validated_domain
+
+from ..apply.subject import needs_another_change, the_apply
+from ..wording import certainty, named, proviso
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    told = {loss.key for _, loss in evidence.predictions.harms(Loss)}
+    for forecast, failure in evidence.predictions.harms(Failure):
+        if forecast.scenario.source is Source.WHAT_IF:
+            continue
+        for destroyed in failure.left_destroyed:
+            if destroyed.key not in told and _serves(destroyed):
+                told.add(destroyed.key)
+                finding = _finding(destroyed, failure, forecast)
+                yield evidence.at(destroyed.apply.stack, destroyed.change.address, destroyed.key, finding)
+
+
+def _serves(destroyed: Destroyed) -> bool:
+    """A validation record that a certificate still needs is a wrong deletion, and any other does nothing."""
+    key = destroyed.key
+    return not (isinstance(key, RecordKey) and validated_domain(key, destroyed.was))
+
+
+def _finding(destroyed: Destroyed, failure: Failure, forecast: Forecast) -> Finding:
+    name = str(destroyed.was) if isinstance(destroyed.was, Certificate) else named(destroyed.key)
+    verb = "can leave" if failure.conditions else "leaves"
+    stopper = failure.change.address
+    return Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=certainty(failure.conditions),
+        condition=proviso(failure.conditions),
+        severity=Severity.MEDIUM if needs_another_change(forecast, failure) else Severity.CRITICAL,
+        summary=f"{the_apply(forecast, failure)} {verb} {name} destroyed, with nothing in its place.",
+        steps=(
+            f"Terraform destroys {destroyed.change.address}, to create it again.",
+            f"The apply stops at {stopper}, because {failure.refusal.reason}.",
+            "It stays gone until an apply gets past that step.",
+        ),
+        fix=f"Prevent the failure of {stopper}, which has a finding of its own.",
+        cause=f"{failure.apply.name} {failure.change.block}",
+        race=failure.race,
+        caused_by_plan=forecast.scenario.source is Source.PLAN,
+    )
+
+
+CHECK = Check(
+    slug="left-destroyed",
+    outcome=Outcome.OUTAGE,
+    summary="A replacement destroys an object, and a failure keeps it from being created again.",
+    explanation="""
+        Terraform replaces a resource by destroying it first, unless it has `create_before_destroy`. If AWS
+        then refuses the new one, or a step that the new one waits for, the apply ends with neither.
+
+        The refusal has a finding of its own, under `failing-apply`, which says what to change.
+    """,
+    needs=(Need.FORECASTS,),
+    run=find,
+)

@@ -1,0 +1,66 @@
+"""Advice on taking a resource out of a state, and on snippets that belong together."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from auditor.hcl.files import shown
+from auditor.inventory.stack import Stack
+from auditor.model.finding import Finding
+from auditor.terraform.address import without_keys
+from auditor.terraform.snippets import moved_block, removed_block, shell
+
+_HAS_REMOVED_BLOCKS = (1, 7)
+_MOST_BLOCKS = 50
+"""Beyond this, each finding holds its own block, and reports for people put them together."""
+
+
+def terraform_in(stack: Stack, *words: str) -> str:
+    """A command that acts on the stack's own state, wherever it is pasted."""
+    configuration = stack.configuration
+    if configuration is None:
+        return f"# In the folder and workspace of {shlex.quote(stack.name)}:\n{shell('terraform', *words)}"
+    workspace = shlex.quote(configuration.workspace) if configuration.workspace else "THE_WORKSPACE"
+    if unit := configuration.workdir.unit:
+        return f"(cd {shlex.quote(shown(unit))} && {shell('terragrunt', *words)})"
+    return f"TF_WORKSPACE={workspace} {shell('terraform', f'-chdir={shown(configuration.folder)}', *words)}"
+
+
+def forgetting(stack: Stack, address: str, *, whole_block: bool) -> tuple[str, str]:
+    """How to drop an instance from its state and leave its object alone: a sentence and a snippet."""
+    command = terraform_in(stack, "state", "rm", address)
+    if stack.state.release and stack.state.release < _HAS_REMOVED_BLOCKS:
+        return "Take it out of the configuration, and run this just before that is applied:", command
+    # A `removed` block waits for the merge. The command acts at once, on every branch.
+    second = "\n".join(f"# {line.removeprefix('# ')}" for line in command.splitlines())
+    second = f"# Or, before Terraform 1.7, just ahead of the apply:\n{second}"
+    if whole_block:
+        return (
+            "Take its resource block away, and add this in its place:",
+            f"{removed_block(address)}\n\n{second}",
+        )
+    # `removed` takes no instance key, so the one instance first moves to a name of its own.
+    kind = without_keys(address).split(".")[-2]
+    words = re.findall(r"[A-Za-z0-9]+", address.replace(kind, "").replace("*", "star"))
+    parked = f"{kind}.removed_{'_'.join(words)}"
+    blocks = (moved_block(address, parked), removed_block(parked), second)
+    return "Take this instance out of its resource block, and add this to the root module:", "\n\n".join(
+        blocks
+    )
+
+
+def with_whole_snippets(findings: Iterable[Finding]) -> list[Finding]:
+    """Give each finding all the `moved` blocks of its cause. Some of them end only some of the harm."""
+    listed = list(findings)
+    blocks: dict[object, dict[str, None]] = defaultdict(dict)
+    for finding in listed:
+        if finding.snippet and finding.snippet.startswith("moved {") and "removed {" not in finding.snippet:
+            blocks[finding.state, finding.cause][finding.snippet] = None
+    whole = {cause: "\n\n".join(each) for cause, each in blocks.items() if len(each) <= _MOST_BLOCKS}
+    for position, finding in enumerate(listed):
+        cause = (finding.state, finding.cause)
+        if cause in whole and finding.snippet in blocks[cause]:
+            listed[position] = replace(finding, snippet=whole[cause])
+    return listed
