@@ -6,6 +6,7 @@ A patch that applied.json has already is not run again.
 import argparse
 import json
 import shutil
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,8 @@ def outcome(trial, scratch):
             return {"lost": [], "failed": [f"the plan: {plan.output[plan.output.find('Error') :][:300]}"]}
         before = worlds.objects(aws.world)
         applied = space.apply()
-        needed = worlds.needed(aws.world, [space.state, *trial.states[1:]])
+        states = [space.state, *trial.states[1:]]
+        needed = worlds.renewing(aws.world, states) | worlds.claimed(states)
         # What the patch forgets is in no state, and must stay all the same.
         if "removed {" in "".join(path.read_text() for path in trial.folder.glob("*.tf")):
             needed |= worlds.claimed(trial.states[:1])
@@ -62,18 +64,16 @@ def main():
 
     def run(name, trial, scratch, diff):
         started = time.monotonic()
-        applied[name] = {"patch": diff, **outcome(trial, scratch)}
+        try:
+            result = outcome(trial, scratch)
+        except Exception as error:  # one broken trial should not cost the others their minutes
+            result = {"lost": [], "failed": [f"the recorder: {error!r}"[:600]]}
+        applied[name] = {"patch": diff, **result}
         save()
-        print(
-            name,
-            f"{time.monotonic() - started:.0f} s",
-            {key: value for key, value in applied[name].items() if value and key != "patch"},
-            flush=True,
-        )
+        # Not sys.stdout, which belongs to tfaudit while that runs in this process.
+        print(name, f"{time.monotonic() - started:.0f} s", result, file=sys.__stdout__, flush=True)
 
-    with tempfile.TemporaryDirectory() as top:
-        # tfaudit runs in this process and changes its environment, so it goes before any thread starts.
-        waiting = []
+    with tempfile.TemporaryDirectory() as top, ThreadPoolExecutor(args.jobs) as pool:
         for name in args.names or TRIALS:
             scratch = Path(tempfile.mkdtemp(dir=top))
             trial = TRIALS[name](scratch)
@@ -83,9 +83,7 @@ def main():
             elif args.names or applied.get(name, {}).get("patch") != diff:
                 trial.apply(diff)
                 rig.install(trial.rig)
-                waiting.append((name, trial, scratch, diff))
-        with ThreadPoolExecutor(args.jobs) as pool:
-            list(pool.map(lambda job: run(*job), waiting))
+                pool.submit(run, name, trial, scratch, diff)
     save()
     patched = [entry for name, entry in applied.items() if name in HARMFUL]
     print(f"{len(HARMFUL)} harmful cases, {len(patched)} patched, {sum(map(is_clean, patched))} ended")

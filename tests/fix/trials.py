@@ -113,4 +113,4 @@ OTHERS = {
         )
     },
 }
-TRIALS = HARMFUL | OTHERS
+TRIALS = OTHERS | HARMFUL
