@@ -54,6 +54,8 @@ class Call:
         return outcome
 
     def _exchange(self, client: Any) -> dict[str, Any] | AwsError:
+        if not hasattr(client, xform_name(self.operation.name)):
+            return self.error("UnknownOperation", ErrorKind.OLD_BOTOCORE)
         try:
             answer: dict[str, Any] = getattr(client, xform_name(self.operation.name))(**self.params)
             if "Body" in answer:

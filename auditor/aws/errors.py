@@ -1,6 +1,7 @@
 """A failed AWS call, and what an operator can do about it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from auditor.model.errors import TfauditError
@@ -41,6 +42,7 @@ class ErrorKind(Enum):
     NO_ACCESS = auto()
     INVALID = auto()
     NOT_READ_ONLY = auto()
+    OLD_BOTOCORE = auto()
     STOPPED = auto()
 
 
@@ -62,7 +64,7 @@ _WORDING = {
         "Run again with -v to see the call, and look up {code} in the {service} API reference.",
     ),
     ErrorKind.DENIED: (
-        "AWS denied {action} to {identity}{in_account}.",
+        "AWS denied {action} to {identity}{in_account}{in_region}.",
         "Allow {action} for {identity}. `tfaudit iam-policy` prints the whole policy.",
     ),
     ErrorKind.REGION_DISABLED: (
@@ -128,6 +130,10 @@ _WORDING = {
         "The {service} call {operation} could not be made ({code}).",
         "Check the ids and regions in the state, and the settings in the AWS config file.",
     ),
+    ErrorKind.OLD_BOTOCORE: (
+        "The installed botocore does not know the {service} call {operation}.",
+        "Upgrade boto3 and botocore.",
+    ),
     ErrorKind.NOT_READ_ONLY: (
         "Refused to call {service} {operation}, which is not on tfaudit's read-only list.",
         "Nothing was sent. Report this as a bug in tfaudit or in the check that asked.",
@@ -162,6 +168,11 @@ class AwsError(TfauditError):
     def region_disabled(self) -> bool:
         return self.cause is ErrorKind.REGION_DISABLED
 
+    @property
+    def _region_at_fault(self) -> str | None:
+        """A bucket or a role is denied as such, wherever it was asked for."""
+        return None if self.denied and self.service in ("s3", "sts") else self.region
+
     def problem(self) -> Problem:
         """Equal for every call that failed for the same reason."""
         general = self.cause in CREDENTIAL_CAUSES or self.cause in (ErrorKind.NO_ACCESS, ErrorKind.STOPPED)
@@ -170,7 +181,7 @@ class AwsError(TfauditError):
             message=message,
             fix=self.advice or fix,
             account=self.account,
-            region=None if general or self.denied else self.region,
+            region=None if general else self._region_at_fault,
             service=None if general or self.region_disabled else self.service,
             action=self.action if self.denied or self.cause is ErrorKind.ROLE else None,
         )
@@ -185,9 +196,30 @@ class AwsError(TfauditError):
         words = {
             "service": _SERVICE_NAMES.get(self.service, self.service),
             "in_account": in_account,
+            "in_region": f" in {self._region_at_fault}" if self._region_at_fault else "",
             "where": f" ({place})" if place else "",
         }
         return text.format_map(vars(self) | words)
+
+
+def merged_denials(problems: Iterable[Problem]) -> list[Problem]:
+    """Each problem once, with the denials of one action in several regions as one that names them."""
+    regions: dict[Problem, list[str]] = {}
+    for problem in dict.fromkeys(problems):
+        ending = f" in {problem.region}."
+        if problem.action and problem.region and problem.message.endswith(ending):
+            anywhere = replace(problem, region=None, message=problem.message.removesuffix(ending))
+            regions.setdefault(anywhere, []).append(problem.region)
+        else:
+            regions[problem] = []
+    merged = []
+    for problem, named in regions.items():
+        if named:
+            message = f"{problem.message} in {', '.join(sorted(named))}."
+            merged.append(replace(problem, message=message, region=named[0] if len(named) == 1 else None))
+        else:
+            merged.append(problem)
+    return merged
 
 
 def stopped() -> AwsError:

@@ -10,6 +10,7 @@ from auditor.aws.errors import AwsError, ErrorKind
 from auditor.aws.memo import Memo
 from auditor.aws.workers import Workers
 from auditor.model.report import Problem
+from auditor.model.schema import UNMODELLED, Schema
 from auditor.model.settings import Access, Settings
 
 # These import boto3, which a run that needs nothing from AWS should not wait for.
@@ -86,9 +87,23 @@ class Aws:
     def pages(
         self, account: Who, service: str, operation: str, region: str | None = None, /, **params: Any
     ) -> Iterator[dict[str, Any]]:
+        """Follow a listing to its end. A service that the account's partition lacks has nothing to list."""
         from auditor.aws.paging import follow
 
-        yield from follow(self._transport(), self._identity(account), service, operation, region, params)
+        if self.offers(account, service):
+            yield from follow(self._transport(), self._identity(account), service, operation, region, params)
+
+    def offers(self, account: Who, service: str) -> bool:
+        from auditor.aws.models import is_offered
+
+        return is_offered(service, self.partition(account))
+
+    def marked(self, answer: dict[str, Any], schema: Schema, service: str, shape: str) -> dict[str, Any]:
+        """An answer, with a note of the schema's fields that the installed botocore would have dropped."""
+        from auditor.aws.models import lacking
+
+        paths = lacking(service, shape, schema.all_api_paths)
+        return answer | {UNMODELLED: list(paths)} if paths else answer
 
     def parameters(self, service: str, operation: str) -> Mapping[str, Shape]:
         """The parameters that the installed botocore knows."""

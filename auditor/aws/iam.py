@@ -1,5 +1,6 @@
 """IAM policies for the operations on the read-only list."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -9,6 +10,7 @@ from auditor.aws.operations import BY_NAME, OPERATIONS, Feature, Operation
 from auditor.model.settings import Access
 
 ANY = "*"
+MANAGED_POLICY_LIMIT, INLINE_POLICY_LIMIT = 6_144, 10_240
 _WORKSPACES = "env:/"
 
 
@@ -90,6 +92,11 @@ def policy_document(grants: Iterable[Grant]) -> dict[str, object]:
         _statement(number, *key, sorted(names)) for number, (key, names) in enumerate(actions.items(), 1)
     ]
     return {"Version": "2012-10-17", "Statement": statements}
+
+
+def policy_size(document: dict[str, object]) -> int:
+    """As IAM counts it, without white space."""
+    return len(json.dumps(document, separators=(",", ":")))
 
 
 def _statement(

@@ -47,6 +47,17 @@ def partition_of(region: str) -> Partition:
     return next((p for p in _partitions() if re.match(p.region_pattern, region)), partition_named("aws"))
 
 
+@cache
+def is_offered(service: str, partition: str) -> bool:
+    """Whether a partition has a service at all. GovCloud has no CloudFront and no registrar."""
+    if partition == "aws":
+        return True
+    entries = (
+        entry for entry in loader().load_data("endpoints")["partitions"] if entry["partition"] == partition
+    )
+    return all(service_model(service).endpoint_prefix in entry["services"] for entry in entries)
+
+
 def acm_regions(partition: str) -> tuple[str, ...]:
     entry = next(p for p in loader().load_data("endpoints")["partitions"] if p["partition"] == partition)
     endpoints = entry["services"].get("acm", {}).get("endpoints", {})
@@ -75,3 +86,20 @@ def input_shape(service: str, operation: str) -> StructureShape | None:
 def parameters(service: str, operation: str) -> Mapping[str, Shape]:
     shape = input_shape(service, operation)
     return shape.members if shape else {}
+
+
+@cache
+def lacking(service: str, shape_name: str, paths: frozenset[str]) -> tuple[str, ...]:
+    """Those of the dotted paths below a shape that the installed model does not have."""
+
+    def is_modelled(path: str) -> bool:
+        shape: Any = service_model(service).shape_for(shape_name)
+        for name in filter(None, path.split(".")):
+            while shape.type_name == "list":
+                shape = shape.member
+            shape = getattr(shape, "members", {}).get(name)
+            if shape is None:
+                return False
+        return True
+
+    return tuple(sorted(path for path in paths if not is_modelled(path)))

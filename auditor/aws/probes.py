@@ -26,7 +26,9 @@ class Prober:
         starts = [
             (operation, region)
             for operation in operations
-            if operation.probe and not operation.probe.after
+            if operation.probe
+            and not operation.probe.after
+            and self._aws.offers(self._account, operation.service)
             for region in self._regions(operation.probe)
         ]
         self._aws.each(lambda start: self._try_from(*start, {}, operations), starts)

@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from auditor.aws.iam import Grant, policy_document
+from auditor.aws.iam import INLINE_POLICY_LIMIT, MANAGED_POLICY_LIMIT, Grant, policy_document, policy_size
 from auditor.aws.operations import Feature
 from auditor.cli.options import aws_options
 from auditor.model.errors import InputError
@@ -72,8 +72,21 @@ def command(
         raise InputError(f"--for {identity}", "needs no permission for these features", "It needs no policy.")
     if 0 < len(set(services or settings.select.services)) < len(get_args(Service)):
         _note("A plan or a configuration that changes other services needs their permissions too.")
-    click.echo(json.dumps(policy_document(grants), indent=2))
+    document = policy_document(grants)
+    _note_size(policy_size(document))
+    click.echo(json.dumps(document, indent=2))
     return 0
+
+
+def _note_size(size: int) -> None:
+    if size <= MANAGED_POLICY_LIMIT:
+        return
+    inline = "It fits" if size <= INLINE_POLICY_LIMIT else "Nor does it fit"
+    _note(
+        f"This policy has {size:,} characters, and IAM's limit for a managed policy is "
+        f"{MANAGED_POLICY_LIMIT:,}. {inline} in a role's inline policies ({INLINE_POLICY_LIMIT:,}). "
+        "Split it with --for or --feature, or name the states by a pattern."
+    )
 
 
 def _of_identity(by_identity: dict[str, list[Grant]], identity: str | None) -> list[Grant]:

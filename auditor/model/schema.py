@@ -4,8 +4,8 @@ In a state or plan, an attribute that is absent is one that the provider did not
 In configuration (`written`), it takes its default, unless the provider computes it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,9 @@ from auditor.model.attributes import Attributes, blocks
 from auditor.model.diff import Keyed, Ordered, Values
 from auditor.model.secret import Secret
 from auditor.model.unknown import UNKNOWN, is_known
+
+UNMODELLED = "NotInBotocore"
+"""In an answer from AWS, the paths that botocore could not have passed on. Their fields are unknown."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Field:
     def api_paths(self) -> Iterator[str]:
         yield self.api
 
+    def without(self, paths: Collection[str]) -> "Field":
+        """This field, for answers that cannot have these paths."""
+        own = list(self.api_paths())
+        return _Unmodelled(self.name, self.api) if own and all(path in paths for path in own) else self
+
     @cached_property
     def _steps(self) -> list[str]:
         return self.api.split(".") if self.api else []
@@ -50,6 +58,11 @@ class Field:
 
     def _from_api(self, value: Any) -> Any:
         raise NotImplementedError
+
+
+class _Unmodelled(Field):
+    def from_api(self, source: Any) -> Any:
+        return UNKNOWN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,12 +130,20 @@ class Schema:
         return self.tidy(values) if self.tidy else values
 
     def from_api(self, source: Mapping[str, Any]) -> Any:
-        values = {field.name: field.from_api(source) for field in self.fields}
+        fields = self.without(source[UNMODELLED]).fields if UNMODELLED in source else self.fields
+        values = {field.name: field.from_api(source) for field in fields}
         return self.tidy(values) if self.tidy else values
 
     def api_paths(self) -> Iterator[str]:
         for field in self.fields:
             yield from field.api_paths()
+
+    @cached_property
+    def all_api_paths(self) -> frozenset[str]:
+        return frozenset(self.api_paths())
+
+    def without(self, paths: Collection[str]) -> "Schema":
+        return replace(self, fields=[field.without(paths) for field in self.fields])
 
 
 @dataclass(frozen=True)
@@ -132,6 +153,12 @@ class _Nested(Field):
     def api_paths(self) -> Iterator[str]:
         for path in self.schema.api_paths():
             yield ".".join(filter(None, (self.api, path)))
+
+    def without(self, paths: Collection[str]) -> Field:
+        whole = super().without(paths)
+        prefix = f"{self.api}." if self.api else ""
+        inner = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+        return replace(self, schema=self.schema.without(inner)) if whole is self and inner else whole
 
     def _each(self, value: Any, from_config: bool) -> list[Any] | None:
         if isinstance(value, list) and any(item is UNKNOWN for item in value):

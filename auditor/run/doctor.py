@@ -88,7 +88,11 @@ def _examine_accounts(scope: PermissionScope, buckets: Sequence[str], aws: Aws) 
         for account, outcomes in trial.items():
             _merge_bucket(probers[account].outcomes, outcomes)
     return {
-        f"Account {account}": [_permission(operation, prober.outcomes) for operation in wanted]
+        f"Account {account}": [
+            _permission(operation, prober.outcomes)
+            for operation in wanted
+            if aws.offers(account, operation.service)
+        ]
         for account, prober in probers.items()
     }
 

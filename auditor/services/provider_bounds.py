@@ -9,12 +9,22 @@ _SOURCE = "the state's attributes"
 
 # For each attribute: no release before the first has it, and every release from the second on does.
 _TAGS_ALL = (3, 38, 0), (3, 38, 0)
+_TIMEOUTS = (5, 91, 0), (5, 91, 0)
 _ADDED: dict[str, dict[str, tuple[Version, Version]]] = {
     "aws_route53_record": {
         "cidr_routing_policy": ((4, 55, 0), (4, 67, 0)),  # the exact release is not confirmed
         "geoproximity_routing_policy": ((5, 37, 0), (5, 37, 0)),
+        "timeouts": _TIMEOUTS,
     },
-    "aws_route53_zone": {"tags_all": _TAGS_ALL, "primary_name_server": ((4, 36, 0), (4, 36, 0))},
+    "aws_route53_zone": {
+        "tags_all": _TAGS_ALL,
+        "primary_name_server": ((4, 36, 0), (4, 36, 0)),
+        "timeouts": _TIMEOUTS,
+        "enable_accelerated_recovery": ((6, 0, 0), (6, 46, 0)),  # the exact release is not confirmed
+    },
+    "aws_route53_health_check": {"tags_all": _TAGS_ALL, "triggers": ((5, 84, 0), (5, 85, 0))},
+    "aws_route53_records_exclusive": {"zone_id": ((5, 91, 0), (5, 91, 0))},
+    "aws_acm_certificate_validation": {"region": ((6, 0, 0), (6, 0, 0))},
     "aws_acm_certificate": {
         "tags_all": _TAGS_ALL,
         "validation_option": ((4, 12, 0), (4, 12, 0)),

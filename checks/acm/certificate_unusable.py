@@ -24,25 +24,39 @@ _DEAD = {
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for claim, certificate in certificates(evidence):
-        if not (trouble := _trouble(certificate, evidence)):
+        trouble = _trouble(certificate, evidence)
+        if trouble is None:
             continue
         lasts = certificate.status == ISSUED and not _has_expired(certificate, evidence.now)
         replaceable = claim.kind is catalog.CERTIFICATE and certificate.managed
         finding = Finding(
             outcome=Outcome.OUTAGE,
             confidence=Confidence.CERTAIN,
-            severity=(Severity.HIGH if lasts else Severity.CRITICAL)
-            if certificate.in_use_by
-            else Severity.LOW,
+            severity=_severity(certificate, lasts),
             summary=f"{capital(str(certificate))} {trouble}.",
             deadline=certificate.expires if lasts else None,
             dependants=certificate.in_use_by,
-            fix="Check its validation and CAA records, then replace it."
-            if certificate.managed
-            else "Import or issue a new one.",
+            fix=_fix(certificate),
             snippet=command("apply", f"-replace={claim.instance.address}") if replaceable else None,
+            cause=certificate.arn,
         )
         yield evidence.at(claim.stack, claim.instance.address, CertificateKey(certificate.arn), finding)
+
+
+def _severity(certificate: Certificate, lasts: bool) -> Severity:
+    if not certificate.serves:
+        return Severity.LOW
+    return Severity.HIGH if lasts else Severity.CRITICAL
+
+
+def _fix(certificate: Certificate) -> str:
+    if certificate.private:
+        return "Check that its authority is active and lets ACM renew, then renew or replace it."
+    if not certificate.managed:
+        return "Import or issue a new one."
+    if certificate.values["validation_method"] == "EMAIL":
+        return "Answer ACM's validation mail, or replace it with one that is validated by DNS."
+    return "Check its validation and CAA records, then replace it."
 
 
 def _has_expired(certificate: Certificate, now: datetime) -> bool:
@@ -50,27 +64,38 @@ def _has_expired(certificate: Certificate, now: datetime) -> bool:
 
 
 def _trouble(certificate: Certificate, evidence: Evidence) -> str | None:
+    """What is wrong with it, as the rest of a sentence about it."""
     now = evidence.now
-    if certificate.status == "EXPIRED" or (certificate.status == ISSUED and _has_expired(certificate, now)):
-        return f"expired on {certificate.expires}" if _has_expired(certificate, now) else _DEAD["EXPIRED"]
+    if certificate.status in (ISSUED, "EXPIRED") and _has_expired(certificate, now):
+        return f"expired on {certificate.expires}"
     if certificate.status == PENDING:
         late = certificate.created and now - certificate.created > _SLOWEST_ISSUANCE
-        sightings = (
-            look_up(record, evidence.inventory.cloud.route53) for record in certificate.validation_records
-        )
-        unexplained = all(found and found.proof in (Proof.PRESENT, Proof.OUT_OF_SIGHT) for found in sightings)
-        return (
-            f"has been pending since {certificate.created:%Y-%m-%d %H:%M} UTC"
-            if late and unexplained
-            else None
-        )
+        if late and _has_its_records(certificate, evidence):
+            return f"has been pending since {certificate.created:%Y-%m-%d %H:%M} UTC"
+        return None
     if certificate.status != ISSUED:
         reason = f" ({certificate.failure})" if certificate.failure else ""
         return _DEAD.get(certificate.status, f"is {certificate.status}") + reason
-    if certificate.not_after and certificate.not_after - now < _WARNING and certificate.in_use_by:
-        why = "ACM has not renewed it" if certificate.managed else "ACM does not renew one of its kind"
-        return f"expires on {certificate.expires}, and {why}"
+    why = _why_not_renewed(certificate, evidence)
+    return why and f"expires on {certificate.expires}, and {why}"
+
+
+def _why_not_renewed(certificate: Certificate, evidence: Evidence) -> str | None:
+    reason = f" ({certificate.renewal_failure})" if certificate.renewal_failure else ""
+    if certificate.renewal_status == "FAILED":
+        return f"ACM says that its renewal has failed{reason}"
+    if certificate.renewal_status == PENDING and _has_its_records(certificate, evidence):
+        return f"ACM could not validate it for renewal{reason}"
+    if certificate.serves and certificate.not_after and certificate.not_after - evidence.now < _WARNING:
+        return "ACM has not renewed it" if certificate.renews else "ACM does not renew one of its kind"
     return None
+
+
+def _has_its_records(certificate: Certificate, evidence: Evidence) -> bool:
+    """As far as can be seen. One that lacks a validation record is reported by renewal-blocked."""
+    route53 = evidence.inventory.cloud.route53
+    sightings = (look_up(record, route53) for record in certificate.validation_records)
+    return all(found and found.proof in (Proof.PRESENT, Proof.OUT_OF_SIGHT) for found in sightings)
 
 
 CHECK = Check(
@@ -80,10 +105,11 @@ CHECK = Check(
     explanation="""
         A certificate that is not issued cannot be attached, and one that has expired breaks whatever uses
         it. ACM never revives one: it has to be replaced. A pending one counts as stuck after six hours,
-        and one in use is reported from 30 days before its end, by when ACM should have renewed it.
+        and one in use is reported from 30 days before its end, by when ACM should have renewed it. A
+        renewal that ACM says has failed, or awaits validation, is reported at once.
 
-        The severity is low if nothing uses the certificate.
+        The severity is low if nothing uses the certificate and it has not been exported.
     """,
-    needs=(Need.OWNED, Need.VALIDATION_RECORDS),
+    needs=(Need.VALIDATION_RECORDS,),
     run=find,
 )

@@ -71,6 +71,6 @@ CHECK = Check(
 
         Upgrade, and key the records by domain with `for_each`. This check needs the configuration.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

@@ -1,6 +1,11 @@
-"""Every field that botocore knows is compared, or is left out for a reason. A new one fails here."""
+"""Every field that botocore knows is compared, or is left out for a reason.
 
+That is held for one release of botocore. With a later one, a field that it has gained is a warning.
+"""
+
+import warnings
 from fnmatch import fnmatchcase
+from importlib.metadata import version
 
 import botocore.session
 import pytest
@@ -11,6 +16,9 @@ from auditor.services.route53.health_check import HEALTH_CHECK
 from auditor.services.route53.record import RECORD, RECORD_IDENTITY
 from auditor.services.route53.zone import ZONE
 from auditor.services.s3.replication import RULE, RULE_SCOPE
+
+REVIEWED = (1, 45, 8)
+INSTALLED = tuple(int(part) for part in version("botocore").split(".")[:3])
 
 NO_ARGUMENT = "provider 6.46 has no argument for it"
 SET_BY_AWS = "AWS sets it"
@@ -116,13 +124,16 @@ def is_left_out(shape, field):
 
 @pytest.mark.parametrize(("service", "shape"), MAPPED)
 def test_each_field_is_mapped_or_left_out_and_never_both(service, shape):
-    mapped = MAPPED[service, shape]
-    undecided = [
-        field for field in fields_of(service, shape) if (field in mapped) == is_left_out(shape, field)
-    ]
-    assert sorted(undecided) == []
+    mapped, fields = MAPPED[service, shape], fields_of(service, shape)
+    assert sorted(field for field in fields & mapped if is_left_out(shape, field)) == []
+    undecided = sorted(field for field in fields - mapped if not is_left_out(shape, field))
+    if undecided and INSTALLED > REVIEWED:
+        warnings.warn(f"botocore's {shape} has gained {undecided}: map or leave out each", stacklevel=1)
+    else:
+        assert undecided == []
 
 
+@pytest.mark.skipif(INSTALLED < REVIEWED, reason="an older botocore lacks fields, which are then unknown")
 @pytest.mark.parametrize(("service", "shape"), MAPPED)
 def test_each_mapped_field_exists(service, shape):
     assert MAPPED[service, shape] - fields_of(service, shape) == set()

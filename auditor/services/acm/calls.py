@@ -1,6 +1,5 @@
 """The ACM calls, each giving plain JSON."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -10,10 +9,12 @@ from auditor.aws.gateway import Aws
 from auditor.model.keys import arn_account, arn_region
 from auditor.model.presence import ABSENT, Reading
 from auditor.services.acm import operations  # noqa: F401 - it declares these calls
+from auditor.services.acm.certificate import CERTIFICATE
 
 
 def describe_certificate(aws: Aws, arn: str) -> Reading[Any]:
-    return _about(aws, "DescribeCertificate", arn, "Certificate")
+    detail = _about(aws, "DescribeCertificate", arn, "Certificate")
+    return aws.marked(detail, CERTIFICATE, "acm", "CertificateDetail") if isinstance(detail, dict) else detail
 
 
 def list_tags(aws: Aws, arn: str) -> Reading[Any]:
@@ -30,26 +31,20 @@ def _about(aws: Aws, operation: str, arn: str, field: str) -> Reading[Any]:
     return msgspec.to_builtins(reply.get(field, []))
 
 
-def list_certificates(aws: Aws, account: str, region: str) -> list[Any]:
-    found: dict[str, Any] = {}
+def list_certificates(aws: Aws, account: str, region: str, *, n2: bool = False) -> list[Any]:
+    """By default ACM leaves out most key types and ACME's keys. It lists those of its N2 roots only apart."""
+    parameters: Any = aws.parameters("acm", "ListCertificates")
+    filters = {"Includes": {"keyTypes": parameters["Includes"].members["keyTypes"].member.enum}}
+    if "CertificateKeyPairOrigins" in parameters:
+        filters["CertificateKeyPairOrigins"] = parameters["CertificateKeyPairOrigins"].member.enum
+    if n2:
+        if "RootHierarchyTypes" not in parameters:
+            return []
+        filters["RootHierarchyTypes"] = parameters["RootHierarchyTypes"].member.enum
     try:
-        for filters in _filters_that_hide_nothing(aws):
-            for page in aws.pages(account, "acm", "ListCertificates", region, MaxItems=1000, **filters):
-                found |= {item["CertificateArn"]: item for item in page.get("CertificateSummaryList", [])}
+        pages = list(aws.pages(account, "acm", "ListCertificates", region, MaxItems=1000, **filters))
     except AwsError as error:
         if not error.region_disabled:
             raise
-    return [msgspec.to_builtins(item) for item in found.values()]
-
-
-def _filters_that_hide_nothing(aws: Aws) -> Iterator[dict[str, Any]]:
-    """By default ACM leaves out most key types, ACME keys and, but for a listing of their own, N2 roots."""
-    parameters: Any = aws.parameters("acm", "ListCertificates")
-    filters: dict[str, Any] = {
-        "Includes": {"keyTypes": parameters["Includes"].members["keyTypes"].member.enum}
-    }
-    if origins := parameters.get("CertificateKeyPairOrigins"):
-        filters["CertificateKeyPairOrigins"] = origins.member.enum
-    yield filters
-    if roots := parameters.get("RootHierarchyTypes"):
-        yield filters | {"RootHierarchyTypes": roots.member.enum}
+        return []
+    return [msgspec.to_builtins(item) for page in pages for item in page.get("CertificateSummaryList", [])]

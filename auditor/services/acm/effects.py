@@ -24,7 +24,9 @@ _NAMES = "subject_alternative_names"
 _CREATE_FIRST = "lifecycle {\n  create_before_destroy = true\n}"
 
 _LATE_NAME = Rule(
-    reason="one of its names is known only after the apply, and the provider leaves such a name out of the plan",
+    reason=(
+        "one of its names is known only after the apply, and the provider leaves such a name out of the plan"
+    ),
     fix="Use names that are known when planning, or first apply what the name comes from, with -target.",
     attribute=_NAMES,
     source=provider_issue(47026),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
+from itertools import product
 from typing import Any
 
 from auditor.aws.facts import Facts
@@ -62,13 +63,21 @@ class Acm:
         self._live.learn(("certificate-tags", arn), partial(calls.list_tags, arn=arn))
 
     def _search(self, wants: FetchRequest, account: str) -> None:
-        def search(region: str) -> None:
-            read = partial(calls.list_certificates, account=account, region=region)
-            if isinstance(listed := self._live.learn(("certificates", account, region), read), list):
-                matching = (item for item in listed if wants.all_certificates or _may_name(item, wants))
-                self._live.each(self._describe, [item["CertificateArn"] for item in matching])
+        """N2 certificates take a second listing, which is spent on real changes and not on what-ifs."""
+        live = self._live
 
-        self._live.each(search, self._regions or self._regions_to_search(wants, account))
+        def search(place: tuple[str, bool]) -> None:
+            region, n2 = place
+            read = partial(calls.list_certificates, account=account, region=region, n2=n2)
+            # An older snapshot holds both listings as one.
+            fact = ("n2-certificates" if n2 else "certificates", account, region)
+            listed = live.learn(fact, read, optional=n2 and live.offline)
+            if isinstance(listed, list):
+                matching = (item for item in listed if wants.all_certificates or _may_name(item, wants))
+                live.each(self._describe, [item["CertificateArn"] for item in matching])
+
+        listings = (False, True) if wants.certificate_regions is None else (False,)
+        live.each(search, product(self._regions or self._regions_to_search(wants, account), listings))
 
     def _regions_to_search(self, wants: FetchRequest, account: str) -> list[str]:
         if wants.certificate_regions is not None:

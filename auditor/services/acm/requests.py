@@ -148,7 +148,10 @@ def _export(change: Change, _provider: VersionRange) -> Members | None:
 
 _EXPORT_RULE = Rule(
     broken=lambda request: "Options.Export" in request,
-    reason="whether a certificate can be exported is fixed when it is requested, and the provider asks ACM to change it",
+    reason=(
+        "whether a certificate can be exported is fixed when it is requested, and the "
+        "provider asks ACM to change it"
+    ),
     fix="Request a new certificate: give it create_before_destroy, and apply with -replace.",
     attribute="options",
     source=provider_issue(46030),

@@ -7,6 +7,7 @@ from auditor.aws.gateway import Aws
 from auditor.model.names import canonical_name, escaped_name
 from auditor.model.presence import ABSENT, ELSEWHERE, Reading
 from auditor.services.route53 import operations  # noqa: F401 - it declares these calls
+from auditor.services.route53.zone import ZONE
 
 _LOOKUP_PAGE = "25"
 
@@ -22,7 +23,7 @@ def get_zone(aws: Aws, account: str, zone_id: str) -> Reading[Any]:
         if error.code == "NoSuchHostedZone":
             return ABSENT
         raise
-    return {**reply, "Account": account}
+    return aws.marked(reply, ZONE, "route53", "GetHostedZoneResponse") | {"Account": account}
 
 
 def get_unlisted_zone(aws: Aws, account: str, zone_id: str) -> Reading[Any]:

@@ -188,7 +188,9 @@ _ON_CREATE = (
     ),
     Rule(
         broken=lambda config: config["HealthThreshold"] == 0,
-        reason="the provider leaves a child_health_threshold of 0 out of the request, and Route 53 requires one",
+        reason=(
+            "the provider leaves a child_health_threshold of 0 out of the request, and Route 53 requires one"
+        ),
         fix="Create it with a threshold of 1, and lower that in a second apply.",
         attribute="child_health_threshold",
         before=(5, 69, 0),  # reported on 5.68, and the release that fixed it is not confirmed
@@ -206,7 +208,9 @@ _ON_UPDATE = (
         broken=lambda update: next(
             (_ARGUMENTS[name] for name in _NEVER_EMPTIED if name in update["Emptied"]), None
         ),
-        reason="the provider sends an empty value for an argument that is left out, and Route 53 refuses that",
+        reason=(
+            "the provider sends an empty value for an argument that is left out, and Route 53 refuses that"
+        ),
         fix="Write the value that the health check has now, or add the argument to ignore_changes.",
         source=provider_issue(23512),
     ),

@@ -66,7 +66,7 @@ class Route53:
         return by_name if isinstance(by_name, Unread) else by_name.get(name, {})
 
     def zones_read_for(self, name: str) -> list[Zone]:
-        """The zones that could hold a name. Empty unless it has been read in each, with what lies above it."""
+        """The zones that could hold a name. Empty unless each was read at that name and above it."""
         zones = list(self.zones.over(name))
         for zone in zones:
             names = {name, *(above for above in suffixes(name) if len(above) > len(zone.name))}

@@ -99,7 +99,9 @@ RECORD_QUIRKS = [
         attribute="records",
         reads_back=partial(_as_first_spelled, by_dots=False),
         only_if="Route 53 keeps the first spelling, as it is reported to",
-        cause="the values differ from the live ones only in spelling, and the provider compares them as written",
+        cause=(
+            "the values differ from the live ones only in spelling, and the provider compares them as written"
+        ),
         edit="Write the values as Route 53 has them.",
     ),
     Quirk(
@@ -130,7 +132,9 @@ ZONE_QUIRKS = [
         attribute="name",
         reads_back=_as_stored,
         fixed_in=FOLDS_ZONE_NAMES,
-        cause="Route 53 stores a zone's name in lower case and escaped, and the provider compares it as written",
+        cause=(
+            "Route 53 stores a zone's name in lower case and escaped, and the provider compares it as written"
+        ),
         edit="Write the name in lower case, or wrap it in lower(). Write / as \\\\057.",
     ),
     Quirk(

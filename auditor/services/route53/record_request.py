@@ -132,7 +132,9 @@ _RULES = (
     ),
     _rule(
         broken=lambda record: _policies(record) != ("SetIdentifier" in record),
-        reason="set_identifier goes with exactly one routing policy, and a routing policy with a set_identifier",
+        reason=(
+            "set_identifier goes with exactly one routing policy, and a routing policy with a set_identifier"
+        ),
         fix="Give the record both, or neither.",
         attribute="set_identifier",
     ),
@@ -176,7 +178,10 @@ _RULES = (
             and "HealthCheckId" not in record
             and not record["AliasTarget.EvaluateTargetHealth"]
         ),
-        reason="a primary record has no health check and does not evaluate its target, so it could never fail over",
+        reason=(
+            "a primary record has no health check and does not evaluate its target, so "
+            "it could never fail over"
+        ),
         fix="Set health_check_id, or for an alias evaluate_target_health = true.",
         attribute="health_check_id",
         confirmed=False,
@@ -199,7 +204,10 @@ _RULES = (
             place["ContinentCode"] not in _CONTINENTS or place["CountryCode"] in ("UK", "EU")
         ),
         reason="Route 53 has no such continent or country",
-        fix=f"Use one of {', '.join(filter(None, _CONTINENTS))} as a continent, and an ISO code such as GB as a country.",
+        fix=(
+            f"Use one of {', '.join(filter(None, _CONTINENTS))} as a continent, and an ISO "
+            "code such as GB as a country."
+        ),
         attribute=_POLICIES["GeoLocation"],
         source=route53_api("GeoLocation"),
     ),

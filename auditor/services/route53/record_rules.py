@@ -75,7 +75,9 @@ _MIXED_ROUTING = Rule(
 )
 _SAME_PLACE = Rule(
     reason="{other} has the same {place} at that point, and each can have only one record",
-    fix="Give each record its own. To swap two, move one to an unused value or remove it in an earlier apply.",
+    fix=(
+        "Give each record its own. To swap two, move one to an unused value or remove it in an earlier apply."
+    ),
     attribute="set_identifier",
     source=_REFERENCE,
 )
@@ -113,7 +115,9 @@ _ALIAS_OUTSIDE = Rule(
 )
 _ALIAS_TO_NOTHING = Rule(
     reason="the zone has no other {type} record at {target} at that point, which an alias of that type needs",
-    fix="Create the target first, by taking the alias's name from that record's fqdn, and give both one type.",
+    fix=(
+        "Create the target first, by taking the alias's name from that record's fqdn, and give both one type."
+    ),
     attribute="alias",
     source=route53_api("AliasTarget"),
 )

@@ -121,7 +121,10 @@ SYNTAX_RULES = (
     ),
     Rule(
         broken=lambda record: any(map(_is_badly_quoted, _values(record, *QUOTED_TYPES))),
-        reason="a text value needs one pair of quotes, which aws_route53_record adds and an exclusive list does not",
+        reason=(
+            "a text value needs one pair of quotes, which aws_route53_record adds and "
+            "an exclusive list does not"
+        ),
         fix="Take the outer quotes off a record's value. In an exclusive list, put \\\" at both ends.",
         attribute="records",
         source=provider_issue(365),
@@ -132,7 +135,10 @@ SYNTAX_RULES = (
             for value in _values(record, *QUOTED_TYPES)
             for string in character_strings(value)
         ),
-        reason=f"a value has more than {_LONGEST_STRING} characters in one string, and the provider never splits it",
+        reason=(
+            f"a value has more than {_LONGEST_STRING} characters in one string, and the "
+            "provider never splits it"
+        ),
         fix=f'Put \\"\\" into the value at least every {_LONGEST_STRING} characters.',
         attribute="records",
         source=provider_issue(46922),
