@@ -4,7 +4,7 @@ Quirks work on the provider's own attributes, since canonical values erase the v
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from auditor.model.attributes import Attributes, blocks, is_set, text
@@ -23,6 +23,8 @@ class Context:
     stored: Attributes
     account: str
     default_tags: Any
+    ignored_tags: Attributes = field(default_factory=dict)
+    """The provider's `ignore_tags` block."""
     associated_vpcs: frozenset[str]
     """For a zone, the VPCs that association resources give it."""
     has_stand_alone_replication: bool
