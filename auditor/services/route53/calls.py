@@ -5,7 +5,8 @@ from typing import Any
 from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.names import canonical_name, escaped_name
-from auditor.model.presence import ABSENT, ELSEWHERE, Reading
+from auditor.model.presence import ABSENT, ELSEWHERE, Reading, Unread
+from auditor.model.report import Problem
 from auditor.services.route53 import operations  # noqa: F401 - it declares these calls
 from auditor.services.route53.zone import ZONE
 
@@ -36,8 +37,11 @@ def get_unlisted_zone(aws: Aws, account: str, zone_id: str) -> Reading[Any]:
         raise
 
 
-def list_records(aws: Aws, account: str, zone_id: str, name: str | None = None) -> Reading[Any]:
-    """The whole zone, or the records at one name. A page that fails makes all of it fail."""
+def list_records(aws: Aws, account: str, zone_id: str, size: int, name: str | None = None) -> Reading[Any]:
+    """The whole zone, or the records at one name. A page that fails makes all of it fail.
+
+    `size` is the number of record sets that the list of zones gave for it.
+    """
     start = {"StartRecordName": escaped_name(name), "MaxItems": _LOOKUP_PAGE} if name else {}
     records: list[Any] = []
     try:
@@ -50,6 +54,11 @@ def list_records(aws: Aws, account: str, zone_id: str, name: str | None = None) 
         if error.code == "NoSuchHostedZone":
             return ABSENT
         raise
+    # A zone's size can be a moment old, but its SOA cannot be deleted.
+    if not name and len(records) < size and not any(item["Type"] == "SOA" for item in records):
+        message = f"Route 53 listed zone {zone_id} without its SOA, so the listing is not whole."
+        fix = "Run again. If it persists, check any proxy and AWS_ENDPOINT_URL."
+        return Unread(Problem(message=message, fix=fix, account=account, service="route53"))
     return records
 
 

@@ -70,7 +70,7 @@ def _fetch_settings(live: Facts, zone: Zone) -> None:
 
 def _fetch_records(live: Facts, zone: Zone, names: set[str] | None) -> None:
     """Look the names up or list the zone, whichever takes fewer calls."""
-    read = partial(calls.list_records, account=zone.account, zone_id=zone.id)
+    read = partial(calls.list_records, account=zone.account, zone_id=zone.id, size=zone.size)
     inside = sorted(name for name in names or () if is_under(name, zone.name))
     unknown = [name for name in inside if not live.knows("records", zone.id, name)]
     listing_is_cheaper = math.ceil(max(zone.size, 1) / _RECORDS_A_PAGE) <= len(unknown) and not live.offline
