@@ -32,6 +32,8 @@ class StatePlace:
     access: Access | None = None
     region: str | None = None
     lock_table: str | None = None
+    workspace_prefix: str | None = None
+    """For a backend, what the keys of its other workspaces start with."""
 
 
 def operations_of(feature: Feature, services: Collection[str] | None = None) -> list[Operation]:
@@ -60,6 +62,11 @@ def state_grants(place: StatePlace, partition: str) -> Iterator[Grant]:
         if prefix and not prefix.startswith(_WORKSPACES):
             yield Grant(Feature.S3_STATES, listing.action, bucket, _WORKSPACES)
             keys.append(f"{_WORKSPACES}{ANY}/{keys[0]}")
+    if place.workspace_prefix is not None:
+        others = _iam_pattern(place.workspace_prefix)
+        yield Grant(Feature.S3_STATES, listing.action, bucket, others or None)
+        yield Grant(Feature.S3_STATES, listing.action, bucket, keys[0])
+        keys.append(f"{others}{ANY}/{keys[0]}")
     for key in keys:
         yield Grant(Feature.S3_STATES, read.action, f"{bucket}/{key}")
         if not key.endswith(ANY):

@@ -48,7 +48,7 @@ def command(
 ) -> int:
     """Print the least IAM policy that tfaudit needs.
 
-    Buckets, lock tables and roles are taken from the states and the configuration. No call is made to AWS.
+    Buckets, lock tables and roles are taken from the states and the configuration. No state is read.
     """
     from auditor.aws.gateway import Aws
     from auditor.run.permissions import PermissionScope, grants_by_identity, state_places, unscoped_grants
@@ -56,7 +56,7 @@ def command(
     settings, services = resolve(overrides), overrides.services
     with Aws(settings) as aws:
         partition = aws.partition(None)
-        places = state_places(settings.states, aws)
+        places = state_places(settings.states, aws, settings)
     by_identity = grants_by_identity(
         settings, places, PermissionScope.chosen(settings, features, services), partition
     )

@@ -142,7 +142,7 @@ def _examine_states(settings: Settings, scope: PermissionScope, aws: Aws) -> _St
         )
     elsewhere = {bucket for account in settings.out_of_reach for bucket in account.buckets}
     samples: dict[str, Origin] = {}
-    for fetched in fetch_states(settings.states, aws):
+    for fetched in fetch_states(settings.states, aws, settings):
         if isinstance(fetched, Problem):
             states.results.append(_failed(fetched.state or "state", fetched))
             continue
@@ -196,7 +196,9 @@ def _lock_tables(settings: Settings, aws: Aws) -> list[Result]:
     for source in settings.states:
         # A source that cannot be followed has been reported already.
         with suppress(InputError):
-            places |= {place.lock_table: place for place in state_places([source], aws) if place.lock_table}
+            places |= {
+                place.lock_table: place for place in state_places([source], aws, settings) if place.lock_table
+            }
     return aws.each(lambda table: _lock_table(table, places[table], aws), places)
 
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from auditor.aws.gateway import Aws
 from auditor.aws.iam import ANY, Grant, StatePlace, plain_grants, state_grants
 from auditor.aws.operations import Feature
-from auditor.model.errors import InputError
 from auditor.model.settings import Access, Settings, StateSource
 from auditor.services import catalog  # noqa: F401 - its services declare their operations
-from auditor.sources.s3 import S3State
-from auditor.sources.search import find_local
+from auditor.sources import StateFetcher
+from auditor.sources.s3 import S3Store
 
 CALLER = "caller"
 _S3 = "s3://"
@@ -54,23 +53,24 @@ class PermissionScope:
         return cls(frozenset(wanted), frozenset(read))
 
 
-def state_places(sources: Sequence[StateSource], aws: Aws) -> list[StatePlace]:
-    """The sources that lead to S3. It reads local folders, and makes no call."""
-    return [place for source in sources for place in _places(source, aws)]
+def state_places(sources: Sequence[StateSource], aws: Aws, settings: Settings) -> list[StatePlace]:
+    """The sources that lead to S3. It reads local folders, and no state."""
+    fetcher = StateFetcher(aws, settings)
+    return [place for source in sources for place in _places(source, fetcher)]
 
 
-def _places(source: StateSource, aws: Aws) -> Iterator[StatePlace]:
+def _places(source: StateSource, fetcher: StateFetcher) -> Iterator[StatePlace]:
     if source.source.lower().startswith(_S3):
         name, _, key = source.source[len(_S3) :].partition("/")
         pattern = key if key and not key.endswith("/") else key + ANY
         yield StatePlace(name, pattern, source.access, lock_table=source.lock_table)
     elif "://" not in source.source and source.source != "-":
-        for found in find_local(source.source, source.access, aws):
-            if isinstance(found, InputError):
-                raise found
-            if isinstance(state := found.origin, S3State):
-                bucket = state.bucket
-                yield StatePlace(bucket.name, state.key, bucket.access, bucket.region, state.lock_table)
+        for store in fetcher.stores_of(source):
+            if isinstance(store, S3Store):
+                bucket = store.bucket
+                yield StatePlace(
+                    bucket.name, store.key, bucket.access, bucket.region, store.lock_table, store.prefix
+                )
 
 
 def grants_by_identity(

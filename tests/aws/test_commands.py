@@ -128,9 +128,10 @@ def test_a_folders_backend_scopes_the_policy_in_its_partition(tfaudit, backend_f
     monkeypatch.setenv("AWS_DEFAULT_REGION", "cn-north-1")
     policy = allowed(tfaudit("iam-policy", backend_folder))
     key = "arn:aws-cn:s3:::states/prod/site.tfstate"
-    assert policy["s3:GetObject"] == {key, f"{key}.tflock"}
+    others = "arn:aws-cn:s3:::states/env:/*/prod/site.tfstate"
+    assert policy["s3:GetObject"] == {key, f"{key}.tflock", others, f"{others}.tflock"}
     assert policy["dynamodb:GetItem"] == {"arn:aws-cn:dynamodb:eu-west-1:*:table/locks"}
-    assert "s3:ListBucket" not in policy
+    assert policy["s3:ListBucket"] == {"arn:aws-cn:s3:::states"}
 
 
 def test_a_keys_own_characters_are_no_wildcards(tfaudit):
