@@ -1,7 +1,7 @@
 """The built-in checks. The list is explicit, since package metadata can be missing, as in a Lambda zip."""
 
 from .acm import certificate_unusable, renewal_blocked, shifting_index
-from .apply import failing_apply, record_gap, value_overwritten, wrong_deletion
+from .apply import failing_apply, left_destroyed, record_gap, value_overwritten, wrong_deletion
 from .churn import churn_sign, never_settles, owners_disagree
 from .cloudfront import alias_not_served, sticky_setting
 from .drift import changed, gone
@@ -12,6 +12,7 @@ BUILT_IN = (
     wrong_deletion.CHECK,
     value_overwritten.CHECK,
     failing_apply.CHECK,
+    left_destroyed.CHECK,
     shifting_index.CHECK,
     never_settles.CHECK,
     owners_disagree.CHECK,
