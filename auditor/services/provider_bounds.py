@@ -20,7 +20,6 @@ _ADDED: dict[str, dict[str, tuple[Version, Version]]] = {
         "tags_all": _TAGS_ALL,
         "primary_name_server": ((4, 36, 0), (4, 36, 0)),
         "timeouts": _TIMEOUTS,
-        "enable_accelerated_recovery": ((6, 0, 0), (6, 46, 0)),  # the exact release is not confirmed
     },
     "aws_route53_health_check": {"tags_all": _TAGS_ALL, "triggers": ((5, 84, 0), (5, 85, 0))},
     "aws_route53_records_exclusive": {"zone_id": ((5, 91, 0), (5, 91, 0))},

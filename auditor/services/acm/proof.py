@@ -77,6 +77,14 @@ def look_up(record: ValidationRecord, route53: Route53) -> Sighting | None:
     return None if unread else sighting
 
 
+def was_proof(record: ValidationRecord, values: Values, route53: Route53) -> bool:
+    """Whether a live CNAME at the record's name proves it, by its own value or through a chain."""
+    if _proves(values, record.value):
+        return True
+    sighting = look_up(record, route53)
+    return bool(sighting and sighting.via and sighting.proof in (Proof.PRESENT, Proof.OUT_OF_SIGHT))
+
+
 def want_proof(record: ValidationRecord, route53: Route53, wants: FetchRequest) -> None:
     """Ask for a validation record, and for each further link of its chain that has come to light."""
     wants.names_anywhere.add(record.name)

@@ -9,6 +9,7 @@ from auditor.model.keys import HealthCheckKey, RecordKey, RecordListKey, ZoneKey
 from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT, Unread
 from auditor.services.acm.certificate import validated_domain, validation_records_in
+from auditor.services.acm.proof import want_proof
 from auditor.services.citations import provider_issue, provider_source
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
@@ -66,6 +67,10 @@ class RecordEffects(Effects):
         if domain:
             wants.certificate_domains.add(domain)
             wants.names_anywhere.add(old.name)
+            for certificate in cloud.acm.renewing_with(old.name):
+                for record in certificate.validation_records:
+                    if record.name == old.name:
+                        want_proof(record, cloud.route53, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         keys = list(filter(None, (key_of_record(side, cloud) for side in (change.before, change.after))))
