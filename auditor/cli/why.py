@@ -3,39 +3,28 @@
 import ipaddress
 import re
 import sys
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from auditor.cli import console
+from auditor.cli.incident_options import (
+    evidence_options,
+    guard_for,
+    parse_since,
+    save_snapshot,
+    write_batches,
+)
 from auditor.cli.options import aws_options
-from auditor.files.guard import OutputGuard
 from auditor.model.incident import Health, Incident
-from auditor.model.settings import Settings
 from auditor.settings.resolve import Overrides, resolve
 
 if TYPE_CHECKING:
-    from auditor.report.why_batches import Batch
+    from auditor.report.restore import Batch
 
 _EXIT_CODES = {Health.HEALTHY: 0, Health.UNKNOWN: 1, Health.BROKEN: 2}
 _TYPES = "A AAAA CAA CNAME DS HTTPS MX NAPTR NS PTR SOA SPF SRV SSHFP SVCB TLSA TXT"
 _DNS_PORT = 53
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
-
-def _since(_context: Any, _parameter: Any, text: str | None) -> datetime | timedelta | None:
-    if text is None:
-        return None
-    if span := re.fullmatch(r"([1-9]\d{0,3}) ?([mhdw])", text.strip().lower()):
-        return timedelta(**{_UNITS[span[2]]: int(span[1])})
-    try:
-        time = datetime.fromisoformat(text.strip().removesuffix(" UTC"))
-    except ValueError:
-        raise click.BadParameter("write it as 30m, 6h, 14d, 2026-12-24 or 2026-12-24T18:00 (UTC).") from None
-    if (time := time.replace(tzinfo=time.tzinfo or UTC)) > datetime.now(UTC):
-        raise click.BadParameter("that is in the future. A time without an offset is in UTC.")
-    return time
 
 
 def _resolver(_context: Any, _parameter: Any, text: str | None) -> tuple[str, int] | None:
@@ -60,12 +49,10 @@ def _resolver(_context: Any, _parameter: Any, text: str | None) -> tuple[str, in
 @click.option(
     "--since",
     metavar="WHEN",
-    callback=_since,
+    callback=parse_since,
     help="How far back to search: 6h, 14d or a time. Default: 90d, or 7d for a name that looks whole.",
 )
-@click.option(
-    "--restore-file", metavar="FILE", help="Write the change that restores all that was lost together."
-)
+@click.option("--restore-file", metavar="FILE", help="Write the change that restores what one run deleted.")
 @click.option("--resolve", is_flag=True, help="Also ask the name's authoritative DNS servers.")
 @click.option(
     "--resolver",
@@ -74,17 +61,8 @@ def _resolver(_context: Any, _parameter: Any, text: str | None) -> tuple[str, in
     help="As --resolve, finding the servers through this resolver. A port applies to them too.",
 )
 @click.option("--tf-dir", metavar="DIR", help="The configuration of the first STATE, if it is not beside it.")
-@click.option(
-    "--owners", metavar="FILE", help="The JSON of `tfaudit inventory`, for states that are not given."
-)
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
-@click.option(
-    "--earlier-snapshot", metavar="FILE", help="A snapshot from before the loss, for the old values."
-)
-@click.option(
-    "--snapshot", metavar="FILE", help="Answer from a snapshot that `why` saved, with no credentials."
-)
-@click.option("--save-snapshot", metavar="FILE", help="Keep what AWS said, without secrets.")
+@evidence_options
 @aws_options
 def command(overrides: Overrides, **flags: Any) -> int:
     """Explain a missing DNS record, and give the change that restores it.
@@ -92,8 +70,6 @@ def command(overrides: Overrides, **flags: Any) -> int:
     NAME is a host name or a URL. A STATE, as for scan, tells who claims it; none is needed.
     Exit codes: 0 the name is healthy, 2 it is not, 1 that could not be told.
     """
-    from auditor.aws.snapshot import snapshot_text
-    from auditor.report.why_batches import batches_of
     from auditor.run.why import Question, investigate
     from auditor.why.names import pasted_name
 
@@ -107,35 +83,24 @@ def command(overrides: Overrides, **flags: Any) -> int:
         earlier_snapshot=flags["earlier_snapshot"],
     )
     settings = resolve(overrides)
-    guard = _guard(settings, flags)
+    guard = guard_for(settings, flags)
     watched = flags["format_"] == "text" and sys.stdout.isatty()
     with console.progress("Searching CloudTrail", "pages") as on_page:
-        incident, snapshot = investigate(settings, question, on_page, _tell_early if watched else None)
-    batches = batches_of(incident, flags["restore_file"])
-    for batch in batches:
-        if batch.path:
-            guard.write(batch.path, batch.text)
+        incident, restorations, snapshot = investigate(
+            settings, question, on_page, _tell_early if watched else None
+        )
+    batches = write_batches(restorations, flags["restore_file"], guard)
     console.emit(_rendered(incident, batches, flags["format_"]))
     if flags["restore_file"] and not batches:
         console.warn(f"there is nothing to restore, so {flags['restore_file']} was not written.")
-    if flags["save_snapshot"]:
-        guard.write(flags["save_snapshot"], snapshot_text(snapshot))
+    save_snapshot(snapshot, flags["save_snapshot"], guard)
     return _EXIT_CODES[incident.health]
 
 
-def _guard(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
-    """`--restore-file notes.txt`, with the file's own name forgotten, must not cost the notes."""
-    guard = OutputGuard([*settings.paths, flags["snapshot"], flags["earlier_snapshot"]])
-    for name, mark in (("restore_file", b'"ChangeBatch"'), ("save_snapshot", b'"tfaudit_snapshot"')):
-        if flags[name]:
-            guard.reserve(flags[name], mark=mark)
-    return guard
-
-
 def _tell_early(incident: Incident) -> None:
-    from auditor.report.why_batches import batches_of
+    from auditor.report.restore import batches_of
 
-    console.emit(f"\n{_rendered(incident, batches_of(incident), 'text')}\n")
+    console.emit(f"\n{_rendered(incident, batches_of(incident.restorations), 'text')}\n")
 
 
 def _rendered(incident: Incident, batches: "list[Batch]", format_: str) -> str:

@@ -1,14 +1,13 @@
 """What `why` finds out about one name, which its formats render."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Any
 
 from auditor.model.finding import Owner
 from auditor.model.keys import RecordKey
 from auditor.model.report import Problem
+from auditor.model.restore import Restoration, ZoneRef
 
 INCIDENT_SCHEMA = 1
 
@@ -40,20 +39,12 @@ class Mechanism(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ZoneRef:
-    """A hosted zone. Of one that is gone or out of sight, little may be known."""
-
-    id: str
-    name: str | None = None
-    private: bool | None = None
-    account: str | None = None
-    deleted: bool = False
-
-    def __str__(self) -> str:
-        kind = "deleted" if self.deleted else {True: "private", False: "public", None: "unread"}[self.private]
-        zone = f"{self.name} ({kind}, {self.id})" if self.name else f"{self.id} ({kind})"
-        return f"{zone}, account {self.account}" if self.account else zone
+class AnswerKind(StrEnum):
+    RECORDS = "records"
+    WILDCARD = "wildcard"
+    DELEGATION = "delegation"
+    NOTHING = "nothing"
+    UNREAD = "unread"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +65,7 @@ class ApiCall:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class CauseStep:
+class TimelineEntry:
     """One line of a record's timeline."""
 
     action: str
@@ -107,24 +98,12 @@ class Effect:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Restoration:
-    record_set: Mapping[str, Any]
-    """In the API's spelling."""
-    source: str
-    zone: ZoneRef | None
-    """Where to create it. None while there is no zone for it."""
-    obstacle: str | None = None
-    """Why Route 53 would refuse it now."""
-    warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class RecordStatus:
     """One record set."""
 
     key: RecordKey
     zone: ZoneRef
-    status: RecordCondition
+    condition: RecordCondition
     value: str | None
     """What it says, or said last."""
     role: str | None = None
@@ -134,7 +113,7 @@ class RecordStatus:
     owners: tuple[Owner, ...] = ()
     deleted: ApiCall | None = None
     deleted_unknown: str | None = None
-    timeline: tuple[CauseStep, ...] = ()
+    timeline: tuple[TimelineEntry, ...] = ()
     cause: Cause | None = None
     affects: tuple[Effect, ...] = ()
     restoration: Restoration | None = None
@@ -143,12 +122,11 @@ class RecordStatus:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Answer:
+class ZoneAnswer:
     """What the public zones, or one private zone, say for the name."""
 
     zone: ZoneRef
-    kind: str
-    """records, wildcard, delegation, nothing or unread."""
+    kind: AnswerKind
     summary: str
 
 
@@ -172,9 +150,13 @@ class Incident:
     records: tuple[RecordStatus, ...] = ()
     """Those at the name, and the broken ones that it depends on. The broken come first."""
     also_lost: tuple[RecordStatus, ...] = ()
-    answers: tuple[Answer, ...] = ()
+    run: str | None = None
+    """The id of the run whose losses the restoration holds."""
+    answers: tuple[ZoneAnswer, ...] = ()
     dead_ends: tuple[str, ...] = ()
     """Names that it leads to, and that have no record."""
+    faults: tuple[str, ...] = ()
+    """Each thing on its way that fails, in words."""
     suggestions: tuple[str, ...] = ()
     resolutions: tuple[Resolution, ...] = ()
     states: tuple[str, ...] = ()
@@ -185,6 +167,10 @@ class Incident:
     """CloudTrail has not answered yet."""
     notes: tuple[str, ...] = ()
     errors: tuple[Problem, ...] = ()
+
+    @property
+    def restorations(self) -> list[Restoration]:
+        return [status.restoration for status in (*self.records, *self.also_lost) if status.restoration]
 
     @property
     def complete(self) -> bool:

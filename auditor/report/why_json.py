@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from auditor.model.incident import INCIDENT_SCHEMA, Incident, RecordCondition, RecordStatus
-from auditor.report.why_batches import Batch
+from auditor.model.restore import Restoration
+from auditor.report.restore import Batch
 from auditor.version import __version__
 
 _LIVE = {
@@ -27,11 +28,13 @@ def render(incident: Incident, batches: Sequence[Batch]) -> str:
         "type": incident.type,
         "time": incident.time,
         "health": incident.health,
-        "records": [_record(story) for story in incident.records],
-        "also_lost": [_record(story) for story in incident.also_lost],
+        "records": [_record(status) for status in incident.records],
+        "also_lost": [_record(status) for status in incident.also_lost],
         "restore_files": [batch.path for batch in batches if batch.path],
+        "run": incident.run,
         "answers": incident.answers,
         "dead_ends": incident.dead_ends,
+        "faults": incident.faults,
         "suggestions": incident.suggestions,
         "resolutions": incident.resolutions,
         "states": incident.states,
@@ -43,29 +46,37 @@ def render(incident: Incident, batches: Sequence[Batch]) -> str:
     return json.dumps(msgspec.to_builtins(document), indent=2) + "\n"
 
 
-def _record(story: RecordStatus) -> dict[str, Any]:
-    cause, restoration = story.cause, story.restoration
+def _record(status: RecordStatus) -> dict[str, Any]:
+    cause, restoration = status.cause, status.restoration
     warnings = (restoration.obstacle, *restoration.warnings) if restoration else ()
     return {
-        "object": str(story.key),
-        "live": _LIVE.get(story.status),
-        "status": story.status,
-        "zone": story.zone,
-        "value": story.value,
-        "role": story.role,
-        "expected": story.expected,
-        "owners": story.owners,
-        "deleted": story.deleted,
-        "deleted_unknown": story.deleted_unknown,
+        "object": str(status.key),
+        "live": _LIVE.get(status.condition),
+        "status": status.condition,
+        "zone": status.zone,
+        "value": status.value,
+        "role": status.role,
+        "expected": status.expected,
+        "owners": status.owners,
+        "deleted": status.deleted,
+        "deleted_unknown": status.deleted_unknown,
         "timeline": [
-            {"action": step.action, "value": step.value, **msgspec.to_builtins(step.call)}
-            for step in story.timeline
+            {"action": entry.action, "value": entry.value, **msgspec.to_builtins(entry.call)}
+            for entry in status.timeline
         ],
         "cause": cause.summary if cause else None,
         "diagnosis": cause,
-        "affects": story.affects,
-        "restore": Batch(restoration.zone, (story,)).request if restoration and restoration.zone else None,
+        "affects": status.affects,
+        "restore": _request(restoration) if restoration else None,
         "restore_source": restoration.source if restoration else None,
-        "restore_unavailable": story.restore_unavailable,
+        "restore_unavailable": status.restore_unavailable,
+        "left_out": restoration.left_out if restoration else None,
         "warnings": list(filter(None, warnings)),
     }
+
+
+def _request(restoration: Restoration) -> dict[str, Any] | None:
+    """The change for this one record, if there is one that may be shown."""
+    if restoration.zone is None or restoration.create is None or restoration.secret:
+        return None
+    return Batch(restoration.zone, (restoration,)).request

@@ -1,20 +1,20 @@
-"""Wire one run of `why` together: states, AWS or a snapshot, and the inquiry."""
+"""One run of `why`: the states, AWS or a snapshot, and the inquiry."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from auditor.aws.facts import Facts, Snapshot
-from auditor.inventory.owners_file import owners_beside
+from auditor.aws.facts import Snapshot
 from auditor.model.incident import Incident
+from auditor.model.restore import Restoration
 from auditor.model.settings import Settings
-from auditor.run.opening import Inputs, load_snapshot, open_run
-from auditor.services.route53.live import Route53
-from auditor.why.context import OlderSnapshot, WhyContext
+from auditor.run.incident import older_snapshot, ownership_of, start_of
+from auditor.run.opening import Inputs, open_run
+from auditor.why.context import WhyContext
 from auditor.why.investigate import Investigation
-from auditor.why.ownership import Ownership, read_claims
+from auditor.why.secrets import sealed_snapshot, without_secrets
 
 _PATIENCE_SECONDS = 2.0
 
@@ -35,38 +35,37 @@ def investigate(
     question: Question,
     on_page: Callable[[], None] | None = None,
     meanwhile: Callable[[Incident], None] | None = None,
-) -> tuple[Incident, Snapshot]:
-    """`meanwhile` is given the answer without CloudTrail, if the search takes long."""
-    older = _older(question.earlier_snapshot) if question.earlier_snapshot else None
+) -> tuple[Incident, Sequence[Restoration], Snapshot]:
+    """The incident and the snapshot hold no secrets. The restorations do, since a restore needs them.
+
+    `meanwhile` is given the answer without CloudTrail, if the search takes long.
+    """
+    older = older_snapshot(question.earlier_snapshot)
     with open_run(settings, Inputs(snapshot=question.snapshot)) as run:
-        cloud, live, loaded, owners = run.cloud, run.cloud.live, run.loaded, run.owners
-        claims = read_claims(loaded.stacks, cloud)
-        recorded = owners_beside(owners, loaded.stacks, claims) if owners else {}
-        ownership = Ownership(claims, loaded.origins, recorded, cloud)
         context = WhyContext(
-            name=question.name, type=question.type, cloud=cloud, ownership=ownership, older=older
+            name=question.name, type=question.type, cloud=run.cloud, ownership=ownership_of(run), older=older
         )
-        investigation = Investigation(context, loaded.problems)
+        investigation = Investigation(context, run.loaded.problems)
 
         def answer() -> Incident:
             incident = investigation.incident()
             return replace(
                 incident,
-                states=tuple(stack.name for stack in loaded.stacks),
-                owners_taken=owners.taken if owners else None,
-                notes=(*incident.notes, *loaded.notes),
+                states=tuple(stack.name for stack in run.loaded.stacks),
+                owners_taken=run.owners.taken if run.owners else None,
+                notes=(*incident.notes, *run.loaded.notes),
             )
 
         investigation.look()
-        since = live.now - question.since if isinstance(question.since, timedelta) else question.since
-        with _if_slow(meanwhile, answer):
+        since = start_of(question.since, run.cloud.live.now) if question.since else None
+        with _if_slow(meanwhile, lambda: without_secrets(answer(), context)):
             investigation.search(since, on_page)
-        incident = answer()
-        if question.resolve:
-            from auditor.why.public_dns import with_dns
+    incident = answer()
+    if question.resolve:
+        from auditor.why.public_dns import with_dns
 
-            incident = with_dns(incident, cloud.route53, question.resolver)
-    return incident, live.snapshot()
+        incident = with_dns(incident, context.view(), question.resolver)
+    return without_secrets(incident, context), incident.restorations, sealed_snapshot(context)
 
 
 @contextmanager
@@ -81,13 +80,3 @@ def _if_slow(tell: Callable[[Incident], None] | None, answer: Callable[[], Incid
     finally:
         timer.cancel()
         timer.join()
-
-
-def _older(path: str) -> OlderSnapshot:
-    snapshot = load_snapshot(path)
-    route53 = Route53(Facts(snapshot))
-    return OlderSnapshot(
-        f"{path} (a snapshot of {snapshot.taken:%Y-%m-%d})",
-        dict(route53.records_seen()),
-        {zone.id: zone.name for zone in route53.zones.by_id.values()},
-    )

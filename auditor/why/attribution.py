@@ -218,7 +218,7 @@ def _write_behind(drift: _Drift, trail: Trail) -> Event | None:
     for event, written in reversed(list(_writes(drift, trail))):
         if drift.live is None:
             return event
-        if written is None or (drift.path and written.get(drift.path[0], UNKNOWN) is UNKNOWN):
+        if written is None or (drift.path and written.get(str(drift.path[0]), UNKNOWN) is UNKNOWN):
             # It cannot be checked. Terraform's own write would be in the state, so it is not the one.
             return behind or (None if event.call.terraform else event)
         if any(_overlap(each.path, drift.path) for each in diff(written, drift.live)):

@@ -19,80 +19,84 @@ _ONE_OWNER = (
 )
 
 
-def cause_of(case: RecordEvidence) -> Cause:
-    cause = _recognise(case)
-    restores, outlook = case.next_apply()
-    gone = next((Owner(each.stack.name, each.instance.address) for each in case.departures), None)
+def cause_of(evidence: RecordEvidence) -> Cause:
+    cause = _recognise(evidence)
+    restores, outlook = evidence.next_apply()
+    gone = next((Owner(each.stack.name, each.instance.address) for each in evidence.departures), None)
     return replace(
         cause,
-        known=(*case.evidence(), *cause.known),
+        known=(*evidence.known(), *cause.known),
         destroyed=gone,
         apply_restores=restores,
         outlook=f"{outlook} {cause.outlook}".strip(),
     )
 
 
-def _recognise(case: RecordEvidence) -> Cause:
-    deletion = case.deletion
-    if _went_with_its_zone(case):
-        return _zone_deleted(case)
+def _recognise(evidence: RecordEvidence) -> Cause:
+    deletion = evidence.deletion
+    if _went_with_its_zone(evidence):
+        return _zone_deleted(evidence)
     if deletion is None:
-        return _unwitnessed(case)
+        return _unwitnessed(evidence)
     if not deletion.call.terraform:
-        return _outside_terraform(case, deletion)
+        return _outside_terraform(evidence, deletion)
     if deletion.comment not in (DESTROY_COMMENT, WRITE_COMMENT):
-        return _exclusive_list(case)
-    return _by_the_states(case) or _by_the_timeline(case)
+        return _exclusive_list(evidence)
+    return _by_the_states(evidence) or _by_the_timeline(evidence)
 
 
-def _by_the_states(case: RecordEvidence) -> Cause | None:
-    for each in case.departures:
+def _by_the_states(evidence: RecordEvidence) -> Cause | None:
+    for each in evidence.departures:
         if each.instance.deposed:
             likely = f"An apply of {each.stack.name} destroyed that deposed copy, which was the same record."
-            return _own_destroy(case, likely)
-    for each in case.departures:
+            return _own_destroy(evidence, likely)
+    for each in evidence.departures:
         likely = f"An apply of {each.stack.name} destroyed {each.instance.address}, which deleted the record."
-        return _another_owner(case, likely) if case.owners else _destroyed(case, likely)
+        return _another_owner(evidence, likely) if evidence.owners else _destroyed(evidence, likely)
     return None
 
 
-def _by_the_timeline(case: RecordEvidence) -> Cause:
-    ownership, overwrite = case.context.ownership, case.overwrite
+def _by_the_timeline(evidence: RecordEvidence) -> Cause:
+    ownership, overwrite = evidence.context.ownership, evidence.overwrite
     confirm = (
         "" if ownership.has_versions else " A state version from before the deletion would confirm this."
     )
-    if overwrite and case.self_overwriting:
+    if overwrite and evidence.self_overwriting:
         likely = "A replacement overwrote the record; destroying the old copy then deleted it."
-        return _own_destroy(case, likely + confirm)
-    if overwrite and not case.owners and (case.in_the_same_run(overwrite) or not ownership.has_states):
+        return _own_destroy(evidence, likely + confirm)
+    if (
+        overwrite
+        and not evidence.owners
+        and (evidence.in_the_same_run(overwrite) or not ownership.has_states)
+    ):
         likely = "A replacement, rename or hand-over overwrote it; destroying the old copy then deleted it."
-        return _own_destroy(case, likely + confirm)
-    if case.written_side_by_side and (case.owners or not ownership.has_states):
+        return _own_destroy(evidence, likely + confirm)
+    if evidence.written_side_by_side and (evidence.owners or not ownership.has_states):
         likely = "Two resources wrote this one record side by side, and destroying one of them deleted it."
-    elif not case.owners:
-        return _destroyed(case, "Its resource left the configuration, or a replacement stopped halfway.")
+    elif not evidence.owners:
+        return _destroyed(evidence, "Its resource left the configuration, or a replacement stopped halfway.")
     elif overwrite:
         likely = "A rename or another state took it over, and destroying its former resource deleted it."
     else:
         likely = "Another resource, in this state or another, held the same record and was destroyed."
-    return _another_owner(case, likely + confirm)
+    return _another_owner(evidence, likely + confirm)
 
 
-def _went_with_its_zone(case: RecordEvidence) -> bool:
-    zone_event = case.trail.zone_deletion(case.key.zone_id)
-    if zone_event and case.deletion:
-        return zone_event.call.time - case.deletion.call.time <= _TIME_TO_EMPTY_A_ZONE
-    return case.context.place(case.key.zone_id).deleted
+def _went_with_its_zone(evidence: RecordEvidence) -> bool:
+    zone_event = evidence.trail.zone_deletion(evidence.key.zone_id)
+    if zone_event and evidence.deletion:
+        return zone_event.call.time - evidence.deletion.call.time <= _TIME_TO_EMPTY_A_ZONE
+    return evidence.context.zone_ref(evidence.key.zone_id).deleted
 
 
-def _zone_deleted(case: RecordEvidence) -> Cause:
-    zone_id = case.key.zone_id
+def _zone_deleted(evidence: RecordEvidence) -> Cause:
+    zone_id = evidence.key.zone_id
     known = [f"Zone {zone_id} no longer exists."]
-    if event := case.trail.zone_deletion(zone_id):
+    if event := evidence.trail.zone_deletion(zone_id):
         known = [f"{event.call.by} deleted zone {zone_id} at {event.call.time:%F %T} UTC."]
-    known += map(departed, case.context.ownership.departures(ZoneKey(zone_id), None))
+    known += map(departed, evidence.context.ownership.departures(ZoneKey(zone_id), None))
     by_terraform = bool(event and event.call.terraform)
-    emptied = event and by_terraform and case.in_the_same_run(event)
+    emptied = event and by_terraform and evidence.in_the_same_run(event)
     return Cause(
         mechanism=Mechanism.ZONE_DELETED,
         summary="Its zone was deleted.",
@@ -108,21 +112,21 @@ def _zone_deleted(case: RecordEvidence) -> Cause:
     )
 
 
-def _unwitnessed(case: RecordEvidence) -> Cause:
-    if case.context.ownership.sweepers(case.key):
-        return _exclusive_list(case)
-    if cause := _by_the_states(case):
+def _unwitnessed(evidence: RecordEvidence) -> Cause:
+    if evidence.context.ownership.sweepers(evidence.key):
+        return _exclusive_list(evidence)
+    if cause := _by_the_states(evidence):
         return cause
     likely = "With these settings a replacement deletes its own record, which would explain it."
     return Cause(
         mechanism=Mechanism.UNKNOWN,
         summary="No event shows how it was lost.",
-        likely=likely if case.self_overwriting else None,
-        prevention=_stop_creating_first(case) if case.self_overwriting else None,
+        likely=likely if evidence.self_overwriting else None,
+        prevention=_stop_creating_first(evidence) if evidence.self_overwriting else None,
     )
 
 
-def _outside_terraform(case: RecordEvidence, deletion: Event) -> Cause:
+def _outside_terraform(evidence: RecordEvidence, deletion: Event) -> Cause:
     call = deletion.call
     by_hand = call.via in (CONSOLE, CLI)
     comment = f' Its comment: "{deletion.comment[:200]}".' if deletion.comment else ""
@@ -140,13 +144,13 @@ def _outside_terraform(case: RecordEvidence, deletion: Event) -> Cause:
     )
 
 
-def _exclusive_list(case: RecordEvidence) -> Cause:
-    sweepers = case.context.ownership.sweepers(case.key)
+def _exclusive_list(evidence: RecordEvidence) -> Cause:
+    sweepers = evidence.context.ownership.sweepers(evidence.key)
     known = [f"{owner} lists the zone's records exclusively, and leaves this one out." for owner in sweepers]
-    if case.deletion:
+    if evidence.deletion:
         known.append("The batch lacks the comment that a record's own resource sends.")
     which = sweepers[0].address if sweepers else "the zone's aws_route53_records_exclusive"
-    listed = any(claim.kind is EXCLUSIVE for claim in case.context.ownership.claims.owning(case.key))
+    listed = any(claim.kind is EXCLUSIVE for claim in evidence.context.ownership.claims.owning(evidence.key))
     return Cause(
         mechanism=Mechanism.EXCLUSIVE_LIST,
         summary="An exclusive record list swept it away.",
@@ -160,9 +164,9 @@ def _exclusive_list(case: RecordEvidence) -> Cause:
     )
 
 
-def _own_destroy(case: RecordEvidence, likely: str) -> Cause:
-    claim = case.self_overwriting
-    mended = bool(case.resources) and claim is None
+def _own_destroy(evidence: RecordEvidence, likely: str) -> Cause:
+    claim = evidence.self_overwriting
+    mended = bool(evidence.resources) and claim is None
     repeat = (
         "The next replacement would delete it again." if claim else "The same change would delete it again."
     )
@@ -170,14 +174,14 @@ def _own_destroy(case: RecordEvidence, likely: str) -> Cause:
         mechanism=Mechanism.OVERWRITE_THEN_DESTROY,
         summary="Terraform overwrote it with a new copy, then destroyed the old copy.",
         likely=likely,
-        vanishes_again=claim is not None if case.resources else None,
+        vanishes_again=claim is not None if evidence.resources else None,
         outlook="Its settings no longer allow a repeat." if mended else repeat,
-        prevention=None if mended else _stop_creating_first(case),
+        prevention=None if mended else _stop_creating_first(evidence),
     )
 
 
-def _another_owner(case: RecordEvidence, likely: str) -> Cause:
-    shared = len(case.owners) > 1
+def _another_owner(evidence: RecordEvidence, likely: str) -> Cause:
+    shared = len(evidence.owners) > 1
     return Cause(
         mechanism=Mechanism.ANOTHER_OWNER,
         summary="Terraform destroyed another resource that held the same record.",
@@ -190,9 +194,9 @@ def _another_owner(case: RecordEvidence, likely: str) -> Cause:
     )
 
 
-def _destroyed(case: RecordEvidence, likely: str) -> Cause:
-    needed = bool(renewing_with(case.key.name, case.context.cloud))
-    unowned = case.context.ownership.has_states
+def _destroyed(evidence: RecordEvidence, likely: str) -> Cause:
+    needed = bool(renewing_with(evidence.key.name, evidence.context.cloud))
+    unowned = evidence.context.ownership.has_states
     return Cause(
         mechanism=Mechanism.DESTROYED,
         summary="Terraform destroyed its resource.",
@@ -206,12 +210,12 @@ def _destroyed(case: RecordEvidence, likely: str) -> Cause:
     )
 
 
-def _stop_creating_first(case: RecordEvidence) -> str:
+def _stop_creating_first(evidence: RecordEvidence) -> str:
     alternative = "remove allow_overwrite, so that such a change fails and deletes nothing"
-    if (claim := case.self_overwriting) is None:
+    if (claim := evidence.self_overwriting) is None:
         return f"Remove create_before_destroy from the record and from what depends on it; or {alternative}."
     block = claim.instance.block
-    found = case.context.ownership.dependencies(claim.stack).create_first_sources(block)
+    found = evidence.context.ownership.dependencies(claim.stack).create_first_sources(block)
     places = [f"{each.block} ({each.location})" if each.location else each.block for each in found] or [block]
     inherited = ""
     if any(each.block != block for each in found):

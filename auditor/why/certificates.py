@@ -1,11 +1,15 @@
 """The certificates that a name has to do with, and the validation records that they lack."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from auditor.graph.faults import FaultKind
+from auditor.graph.renewal import renewal, sighting
+from auditor.graph.resolver import Resolver
+from auditor.graph.view import View
 from auditor.model.keys import CertificateKey, RecordKey
 from auditor.model.names import certificate_covers, without_wildcard
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate, ValidationRecord
-from auditor.services.acm.proof import Proof, look_up
+from auditor.services.acm.proof import Proof
 from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import Distribution
 from auditor.why.ownership import Ownership
@@ -38,9 +42,17 @@ def certificates_serving(name: str, cloud: Cloud, ownership: Ownership) -> list[
     ]
 
 
-def unproven(records: set[ValidationRecord], cloud: Cloud) -> Iterator[tuple[RecordKey, ValidationRecord]]:
+def unproven(records: set[ValidationRecord], view: View) -> Iterator[tuple[RecordKey, ValidationRecord]]:
     """Those that ACM cannot find, each with the key where it belongs."""
     for record in sorted(records):
-        sighting = look_up(record, cloud.route53)
-        if sighting and sighting.zone and sighting.proof is not Proof.PRESENT:
-            yield RecordKey(sighting.zone.id, record.name, "CNAME"), record
+        found = sighting(view, record)
+        if found and found.zone and found.proof not in (Proof.PRESENT, Proof.OUT_OF_SIGHT):
+            yield RecordKey(found.zone.id, record.name, "CNAME"), record
+
+
+def forbidden_by_caa(certificates: Iterable[Certificate], view: View) -> Iterator[str]:
+    """The name is served all the same until the certificate expires, so this is only said."""
+    for certificate in certificates:
+        for end in renewal(Resolver(view), certificate).dead_ends:
+            if end.fault.kind is FaultKind.CAA and not end.condition:
+                yield f"The certificate for {certificate.domain} cannot renew: {end.fault}."

@@ -72,7 +72,7 @@ class RecordEvidence:
     def in_the_same_run(self, event: Event) -> bool:
         return self.deletion is not None and close_together(event, self.deletion)
 
-    def evidence(self) -> list[str]:
+    def known(self) -> list[str]:
         claims = {claim.owner: claim for claim in self.context.ownership.claims.owning(self.key)}
         known = [self._still_claims(owner, claims.get(owner)) for owner in self.owners]
         if self.overwrite:
@@ -81,7 +81,7 @@ class RecordEvidence:
 
     def next_apply(self) -> tuple[bool | None, str]:
         """Whether a plain apply restores the record, and that in words."""
-        if self.context.place(self.key.zone_id).deleted:
+        if self.context.zone_ref(self.key.zone_id).deleted:
             return False, "A plain terraform apply will not restore it while its zone is gone."
         claims = self.context.ownership.claims.owning(self.key)
         dropped = {claim.owner for claim in claims if not _is_configured(claim)}

@@ -1,27 +1,33 @@
 """One inquiry into a name: what is there, then CloudTrail, then what the trail leads to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
-from auditor.model.incident import Answer, Health, Incident, RecordCondition, RecordStatus
+from auditor.graph.faults import DeadEnd
+from auditor.model.incident import AnswerKind, Health, Incident, RecordCondition, RecordStatus, ZoneAnswer
 from auditor.model.keys import RecordKey
 from auditor.model.presence import ABSENT, ELSEWHERE
 from auditor.model.report import Problem
-from auditor.model.words import moment
+from auditor.model.words import count, moment, some_of
 from auditor.services.route53.record import ApiRecord
-from auditor.why import fetch, route53_answers
-from auditor.why.cloudtrail.events import Event
+from auditor.why import answers, fetch
+from auditor.why.certificates import forbidden_by_caa
 from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail, close_together
+from auditor.why.cloudtrail.runs import EventRun
 from auditor.why.cloudtrail.search import Search, SearchGoal
 from auditor.why.context import WhyContext
-from auditor.why.impact import ADDRESS_TYPES
+from auditor.why.impact import ADDRESS_TYPES, broken_without, dependants_by_cut, failure_in_words
 from auditor.why.names import near_misses
-from auditor.why.record_status import searched, story_of, successor_of
-from auditor.why.restoration import sources
+from auditor.why.record_status import searched, status_of, with_way_back
+from auditor.why.restoration import one_runs_losses, restoration_of
+from auditor.why.restore_warnings import fetch_targets
+from auditor.why.successors import successor_of
 
 # A name that answers, and lacks nothing that is claimed, is not broken by a deletion of long ago.
 _RECENT = timedelta(days=7)
-_ANSWERED = (route53_answers.RECORDS, route53_answers.WILDCARD)
+_ANSWERED = (AnswerKind.RECORDS, AnswerKind.WILDCARD)
+_BROKEN = (RecordCondition.MISSING, RecordCondition.CHANGED)
+_NAMED = 3
 
 
 class Investigation:
@@ -31,67 +37,112 @@ class Investigation:
         self._problems = list(problems)
         self._companions: list[RecordKey] = []
         self._zones_listed = False
+        self._garbled = 0
 
     def look(self) -> None:
+        """Fetch what is live at the name and on its way."""
         context = self._context
-        fetch.survey_name(context)
+        fetch.fetch_name(context)
         if missing := self._gone(context.expected()):
-            self._survey_losses(missing)
+            self._fetch_around(missing)
         elif not self._live():
             self._list_zones()
 
     def search(self, since: datetime | None, on_page: Callable[[], None] | None) -> None:
+        """Search CloudTrail, and fetch what its events lead to."""
         context = self._context
         goal, trail = self._goal(since), Trail()
         context.trail = trail
         search = Search(context.cloud.live, goal, trail, on_page)
         search.run()
-        if search.garbled:
-            message = f"{search.garbled} of CloudTrail's Route 53 events could not be understood."
-            self._problems.append(Problem(message=message, fix="Read them in the CloudTrail console."))
-        fetch.survey_keys(context, [key for key in trail.keys if context.asks_about(key)])
+        self._garbled = search.garbled
+        fetch.fetch_records(context, [key for key in trail.keys if context.asks_about(key)])
         lost = self._gone(self._keys())
         deletions = [event for key in lost if (event := trail.deletion(key))]
         others = {key for event in deletions for key in trail.deleted_with(event)}.difference(lost)
-        fetch.survey_keys(context, others)
+        fetch.fetch_records(context, others)
         self._companions = self._gone(others)
         if lost or goal.vacant:
             zone_ids = {key.zone_id for key in lost} | {zone.id for zone in goal.zones}
-            context.ownership.read_versions(_moments(deletions), zone_ids)
-            self._survey_losses([*self._gone(self._keys()), *self._companions])
+            # One for each run. None stands for the version before the current one.
+            moments = {trail.run_of(event): event.call.time for event in reversed(deletions)}
+            context.ownership.read_versions([*moments.values()] or [None], zone_ids)
+            self._fetch_around([*self._gone(self._keys()), *self._companions])
 
     def incident(self) -> Incident:
-        context, route53 = self._context, self._context.cloud.route53
-        records = sorted((story_of(key, context) for key in self._keys()), key=self._urgency)
-        companions = (story_of(key, context) for key in self._companions)
-        answered = tuple(route53_answers.answers_for(context.name, context.type, route53))
-        errors = (*self._problems, *context.cloud.live.problems, *_out_of_sight(records, context))
-        health = Health.BROKEN if context.dead_ends else _health(records, answered, bool(errors))
-        exists = context.at(context.name) or any(story.key.name == context.name for story in records)
+        """The answer, from what has been fetched so far."""
+        context = self._context
+        run, records, also_lost = self._statuses()
+        answered = tuple(answers.zone_answers(context))
+        ends = answers.dead_ends(context)
+        errors = [*self._problems, *context.cloud.live.problems, *_out_of_sight(records, context)]
+        notes = [
+            *forbidden_by_caa(context.certificates, context.view()),
+            *self._notes,
+            *context.ownership.notes,
+        ]
+        for problem in filter(None, (unread.problem for unread in answers.unfollowed(context))):
+            # An earlier release's snapshot, or its IAM policy, does not reach as far as the graph does.
+            if problem.service in ("route53", "cloudfront"):
+                errors.append(problem)
+            else:
+                notes.append(f"Not all that it leads to was checked. {problem.message} {problem.fix}")
+        health = Health.BROKEN if ends else _health(records, answered, bool(errors))
+        if self._garbled and health is not Health.HEALTHY:
+            errors.append(Problem(message=self._garbled_words, fix="Read them in the CloudTrail console."))
+        if health is Health.UNKNOWN and not errors:
+            errors.append(_no_zone(context, answered))
+        exists = context.at(context.name) or any(status.key.name == context.name for status in records)
         return Incident(
             name=context.name,
             type=context.type,
             time=context.cloud.live.now,
             health=health,
             records=tuple(records),
-            also_lost=tuple(story for story in companions if story.status is RecordCondition.MISSING),
+            also_lost=tuple(also_lost),
+            run=run.id if run else None,
             answers=answered,
             dead_ends=tuple(sorted(context.dead_ends)),
+            faults=_in_words(ends, context),
             suggestions=() if exists else self._suggestions(),
             accounts=context.cloud.live.accounts,
             searching=context.trail is None,
-            notes=(*self._notes, *context.ownership.notes, *self._trail_notes(records, health)),
-            errors=errors if health is not Health.UNKNOWN or errors else (_no_zone(context, answered),),
+            notes=(*notes, *self._trail_notes(records, health, run)),
+            errors=tuple(dict.fromkeys(errors)),
         )
+
+    def _statuses(self) -> tuple[EventRun | None, list[RecordStatus], list[RecordStatus]]:
+        """The run whose losses are to be restored, the records asked about, and those that went with them."""
+        context, trail = self._context, self._context.trail
+        records = sorted((status_of(key, context) for key in self._keys()), key=self._urgency)
+        companions = _missing(status_of(key, context) for key in self._companions)
+        lost = [status.key for status in _missing(records)]
+        run, restorations = one_runs_losses(lost, [status.key for status in companions], context)
+
+        def went_near_the_run(status: RecordStatus) -> bool:
+            deletion = trail.deletion(status.key) if trail else None
+            return bool(run and deletion and any(close_together(deletion, each) for each in run.events))
+
+        dependants = dependants_by_cut(list(restorations.values()), context)
+        records, companions = (
+            [
+                with_way_back(each, restorations.get(each.key), dependants[each.key], context)
+                for each in listed
+            ]
+            for listed in (records, filter(went_near_the_run, companions))
+        )
+        return run, records, companions
 
     def _live(self) -> list[RecordKey]:
         return list(filter(self._context.is_named, self._context.at(self._context.name)))
 
     def _keys(self) -> set[RecordKey]:
+        """The records that the answer is about, whether they are there or not."""
         context, trail = self._context, self._context.trail
-        logged = (key for key in trail.keys if trail.changes(key)) if trail else ()
-        remembered = () if self._live() and not context.dead_ends else context.ownership.records_before()
-        return {*self._live(), *context.expected(), *filter(context.asks_about, (*logged, *remembered))}
+        known = [key for key in trail.keys if trail.changes(key)] if trail else []
+        if context.dead_ends or not self._live():
+            known += context.ownership.records_before()
+        return {*self._live(), *context.expected(), *filter(context.asks_about, known)}
 
     def _gone(self, keys: Iterable[RecordKey]) -> list[RecordKey]:
         return sorted((key for key in keys if self._context.record(key) is ABSENT), key=repr)
@@ -100,7 +151,8 @@ class Investigation:
         context, zones = self._context, self._context.cloud.route53.zones
         missing = self._gone(context.expected())
         oldest = context.cloud.live.now - TRAIL_MEMORY
-        usual = context.cloud.live.now - _RECENT if not missing and self._looks_whole() else oldest
+        if since is None and not missing and self._looks_whole():
+            since = context.cloud.live.now - _RECENT
         over = (zone for name in (context.name, *sorted(context.dead_ends)) for zone in zones.over(name))
         holding = (zones.by_id[key.zone_id] for key in missing if key.zone_id in zones.by_id)
         return SearchGoal(
@@ -108,96 +160,120 @@ class Investigation:
             is_lost=self._is_lost,
             vacant=not self._live() or bool(context.dead_ends),
             zones=list(dict.fromkeys((*over, *holding))),
-            since=max(since or usual, oldest),
+            since=max(since or oldest, oldest),
         )
 
     def _looks_whole(self) -> bool:
         """Only an address counts, since an apex keeps its NS and SOA whatever else it loses."""
         context = self._context
-        kinds = {
-            answer.kind
-            for answer in route53_answers.answers_for(context.name, context.type, context.cloud.route53)
-        }
         has_address = any(context.type or key.type in ADDRESS_TYPES for key in self._live())
-        return (has_address or route53_answers.WILDCARD in kinds) and not context.dead_ends
+        return (has_address or AnswerKind.WILDCARD in answers.answer_kinds(context)) and not context.dead_ends
 
     def _is_lost(self, key: RecordKey, record: ApiRecord) -> bool:
         context = self._context
-        return (
-            context.asks_about(key)
-            and key not in context.at(key.name)
-            and not successor_of(key, record, context)
-        )
+        if not context.asks_about(key) or key in context.at(key.name):
+            return False
+        return not successor_of(key, record, context)
 
-    def _survey_losses(self, keys: list[RecordKey]) -> None:
+    def _fetch_around(self, lost: list[RecordKey]) -> None:
+        """What needed these records, and what they would lead to."""
+        context = self._context
         self._list_zones()
-        found = {key: sources(key, self._context) for key in keys}
-        fetch.survey_targets(self._context, {key: known[0][1] for key, known in found.items() if known})
+        restorations = [each for key in lost if (each := restoration_of(key, context))]
+        fetch_targets(restorations, context)
+        context.fetch_for(lambda live: broken_without(restorations, live))
 
     def _list_zones(self) -> None:
-        if not self._zones_listed and (left_out := fetch.survey_zones(self._context)):
+        if self._zones_listed:
+            return
+        self._zones_listed = True
+        if left_out := fetch.fetch_zones(self._context):
             self._notes.append(
                 f"To save time, {len(left_out)} of the zones were not searched for what points at the name."
             )
-        self._zones_listed = True
 
     def _suggestions(self) -> tuple[str, ...]:
         context, route53 = self._context, self._context.cloud.route53
-        names = {key.name for key, _ in route53.records_seen()} | {
-            key.name for key in context.ownership.records()
-        }
-        return tuple(near_misses(context.name, {zone.name for zone in route53.zones.by_id.values()}, names))
+        keys = [*(key for key, _ in route53.records_seen()), *context.ownership.records()]
+        zones = {zone.name for zone in route53.zones.by_id.values()}
+        return tuple(near_misses(context.name, zones, {key.name for key in keys}))
 
-    def _urgency(self, story: RecordStatus) -> tuple[object, ...]:
-        recency = -story.deleted.time.timestamp() if story.deleted else 0
-        elsewhere = story.key.name != self._context.name
-        return (
-            list(RecordCondition).index(story.status),
-            elsewhere,
-            recency,
-            str(story.key),
-            story.key.zone_id,
+    def _urgency(self, status: RecordStatus) -> tuple[object, ...]:
+        recency = -status.deleted.time.timestamp() if status.deleted else 0
+        elsewhere = status.key.name != self._context.name
+        rank = list(RecordCondition).index(status.condition)
+        return rank, elsewhere, recency, str(status.key), status.key.zone_id
+
+    @property
+    def _garbled_words(self) -> str:
+        return f"{count(self._garbled, 'event')} in CloudTrail could not be understood."
+
+    def _trail_notes(
+        self, records: list[RecordStatus], health: Health, run: EventRun | None
+    ) -> Iterator[str]:
+        trail = self._context.trail
+        if trail is None:
+            return
+        if not records and not trail.unread:
+            yield searched(trail, self._context)
+        elif trail.reached and health is Health.HEALTHY:
+            yield f"Deletions at this name were looked for back to {moment(trail.reached)}."
+        if self._garbled and health is Health.HEALTHY:
+            yield self._garbled_words
+        if run and (trail.neighbours_cut_short or any(event.omitted for event in run.events)):
+            yield "So much changed around the deletion that more records may have gone with it."
+        if run:
+            yield from _overwritten_by(run)
+        elif not any(status.condition in _BROKEN for status in records):
+            yield "`tfaudit changes` lists every recent write, at any name."
+
+
+def _overwritten_by(run: EventRun) -> Iterator[str]:
+    """A restoration only creates, so what the run overwrote is still to be undone."""
+    changes = ((key, change, event) for event in run.events for key, change in event.outcome.items())
+    overwritten = {
+        str(key): None
+        for key, change, event in changes
+        if change.action == "UPSERT" or (change.action == "CREATE" and key in event.removed)
+    }
+    if overwritten:
+        yield (
+            f"The same run also wrote {some_of(list(overwritten), _NAMED)}, which this does not undo. "
+            f"For that: `tfaudit changes --since {run.events[0].call.time:%Y-%m-%dT%H:%M} --run {run.id} "
+            "--restore-file FILE`."
         )
 
-    def _trail_notes(self, records: list[RecordStatus], health: Health) -> Iterator[str]:
-        trail = self._context.trail
-        if trail and not records and not trail.unread:
-            yield searched(trail, self._context)
-        elif trail and trail.reached and health is Health.HEALTHY:
-            yield f"Deletions at this name were looked for back to {moment(trail.reached)}."
-        if trail and trail.neighbours_cut_short:
-            yield "So much changed around the deletion that more records may have gone with it."
+
+def _missing(statuses: Iterable[RecordStatus]) -> list[RecordStatus]:
+    return [status for status in statuses if status.condition is RecordCondition.MISSING]
 
 
-def _moments(deletions: list[Event]) -> list[datetime | None]:
-    """One for each apply, or None, which stands for the version before the current one."""
-    firsts = [
-        each for n, each in enumerate(deletions) if not any(close_together(each, e) for e in deletions[:n])
-    ]
-    return [event.call.time for event in firsts] or [None]
+def _in_words(ends: Sequence[DeadEnd], context: WhyContext) -> tuple[str, ...]:
+    view = context.view()
+    return tuple(failure_in_words(end, view) for end in ends)
 
 
-def _health(records: list[RecordStatus], answered: tuple[Answer, ...], incomplete: bool) -> Health:
-    if any(story.status in (RecordCondition.MISSING, RecordCondition.CHANGED) for story in records):
-        return Health.BROKEN
+def _health(records: list[RecordStatus], answered: tuple[ZoneAnswer, ...], incomplete: bool) -> Health:
+    conditions = {status.condition for status in records}
     kinds = {answer.kind for answer in answered}
-    if kinds == {route53_answers.NOTHING} and not any(
-        story.status is RecordCondition.UNKNOWN for story in records
-    ):
+    if conditions.intersection(_BROKEN):
         return Health.BROKEN
-    return Health.HEALTHY if kinds.intersection(_ANSWERED) and not incomplete else Health.UNKNOWN
+    if kinds == {AnswerKind.NOTHING} and RecordCondition.UNKNOWN not in conditions:
+        return Health.BROKEN
+    if kinds.intersection(_ANSWERED) and not incomplete:
+        return Health.HEALTHY
+    return Health.UNKNOWN
 
 
 def _out_of_sight(records: list[RecordStatus], context: WhyContext) -> Iterator[Problem]:
-    for zone_id in sorted(
-        {story.key.zone_id for story in records if story.status is RecordCondition.UNKNOWN}
-    ):
+    unread = {status.key.zone_id for status in records if status.condition is RecordCondition.UNKNOWN}
+    for zone_id in sorted(unread):
         if context.cloud.route53.zone(zone_id) == ELSEWHERE:
             message = f"Zone {zone_id} is in an account that we cannot see."
             yield Problem(message=message, fix="Add that account with --assume-role.", service="route53")
 
 
-def _no_zone(context: WhyContext, answered: tuple[Answer, ...]) -> Problem:
+def _no_zone(context: WhyContext, answered: tuple[ZoneAnswer, ...]) -> Problem:
     where = "answers for" if answered else "could hold"
     return Problem(
         message=f"No zone in account {', '.join(context.cloud.live.accounts)} {where} {context.name}.",

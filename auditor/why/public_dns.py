@@ -13,13 +13,14 @@ import dns.rcode
 import dns.rdatatype
 import dns.resolver
 
-from auditor.model.incident import Health, Incident, RecordCondition, Resolution
+from auditor.graph.faults import Query
+from auditor.graph.lookup import look_up
+from auditor.graph.records import Records
+from auditor.graph.view import View
+from auditor.model.incident import AnswerKind, Health, Incident, RecordCondition, Resolution
 from auditor.model.names import canonical_name, suffixes
 from auditor.model.report import Problem
-from auditor.services.route53.live import Records, Route53
-from auditor.services.route53.record import record_from_api
 from auditor.services.route53.record_values import canonical_value
-from auditor.why import route53_answers
 
 Address = tuple[str, int]
 
@@ -30,10 +31,10 @@ _ONE_SPELLING = ("A", "AAAA", "CNAME", "MX", "NS", "TXT")
 _FAILURES = (dns.exception.DNSException, OSError, EOFError)
 
 
-def with_dns(incident: Incident, route53: Route53, through: Address | None) -> Incident:
+def with_dns(incident: Incident, view: View, through: Address | None) -> Incident:
     """`through` finds the authoritative servers in place of the system's resolver, and sets their port."""
     try:
-        resolutions = tuple(_resolutions(incident, route53, _resolver(through)))
+        resolutions = tuple(_resolutions(incident, view, _resolver(through)))
     except _FAILURES as error:
         problem = Problem(
             message=f"The name servers of {incident.name} could not be asked ({type(error).__name__}).",
@@ -55,33 +56,29 @@ def _resolver(through: Address | None) -> dns.resolver.Resolver:
     return resolver
 
 
-def _resolutions(
-    incident: Incident, route53: Route53, resolver: dns.resolver.Resolver
-) -> Iterator[Resolution]:
+def _resolutions(incident: Incident, view: View, resolver: dns.resolver.Resolver) -> Iterator[Resolution]:
     name = incident.name
     apex, servers = _authority(name, resolver)
     public = [answer for answer in incident.answers if not answer.zone.private]
-    comparable = [
-        each for each in public if each.kind not in (route53_answers.DELEGATION, route53_answers.UNREAD)
-    ]
-    zones = [route53.zones.by_id[answer.zone.id] for answer in comparable]
-    zones = [
-        zone for zone in zones if zone.name == name or not route53_answers.name_servers(zone, name, route53)
-    ]
-    served = next(
-        (zone for zone in zones if servers & route53_answers.name_servers(zone, zone.name, route53)), None
-    )
+    comparable = any(each.kind not in (AnswerKind.DELEGATION, AnswerKind.UNREAD) for each in public)
+    # Of several zones with one name, DNS tells which is the real one.
+    zones = [zone for zone in view.zones_named(apex) if not zone.private]
+    served = next((zone for zone in zones if view.is_served_by(zone, servers) is True), None)
+    reached = look_up(view, Query(name)).zone
+    is_ours = served is not None and reached is not None and served.name == reached.name
     yield Resolution(
         server="the resolver",
         type=f"NS of {apex}",
         answer=", ".join(sorted(servers)),
-        agrees=served is not None if zones else None,
+        agrees=is_ours if comparable else None,
     )
-    ours = route53_answers.answering(served, name, route53) if served else None
-    told = (story for story in incident.records if story.key.name == name and not story.zone.private)
-    kinds = {story.key.type for story in told if story.status is not RecordCondition.REPLACED}
+    told = (status for status in incident.records if status.key.name == name and not status.zone.private)
+    kinds = {status.key.type for status in told if status.condition is not RecordCondition.REPLACED}
     for kind in [incident.type] if incident.type else sorted(kinds)[:_TYPES_ASKED] or ["A"]:
         server, reply = _ask(name, kind, servers, resolver)
+        ours = None
+        if served and is_ours and comparable:
+            ours = look_up(view, Query(name, kind, served.id)).records
         yield _compared(server, kind, reply, ours)
 
 
@@ -141,7 +138,7 @@ def _value(kind: str, data: Any) -> str:
 
 def _agrees(values: frozenset[str], kind: str, ours: Records) -> bool:
     """An alias or a routing policy may give any answer, so long as it gives one."""
-    sets = {key: record_from_api(record) for key, record in ours.items() if key.type == kind}
+    sets = {key: each for key, each in ours.items() if key.type == kind}
     if kind not in _ONE_SPELLING or any(key.set_id or each["alias"] for key, each in sets.items()):
         return bool(values) == bool(sets)
     return values == frozenset().union(*(each["records"] for each in sets.values()))

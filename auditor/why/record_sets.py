@@ -90,6 +90,10 @@ def validation_record(record: ValidationRecord) -> ApiRecord:
     }
 
 
+def same_record(one: ApiRecord, other: ApiRecord) -> bool:
+    return one.get("TTL") == other.get("TTL") and same_answer(one, other)
+
+
 def same_answer(one: ApiRecord, other: ApiRecord) -> bool:
     """Whatever their TTLs, and the `dualstack.` that older providers leave out of state."""
     left, right = (without_dualstack(record_from_api(record)) | {"ttl": 0} for record in (one, other))

@@ -1,56 +1,82 @@
 """Put together what is known of one record set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from auditor.model.incident import CauseStep, RecordCondition, RecordStatus
+from auditor.model.incident import Effect, RecordCondition, RecordStatus, TimelineEntry
 from auditor.model.keys import RecordKey
 from auditor.model.presence import ABSENT, Unread
+from auditor.model.restore import Restoration
 from auditor.model.words import moment
 from auditor.services.route53.record import ApiRecord
 from auditor.why.cause import cause_of
-from auditor.why.cloudtrail.events import WRITE_COMMENT
 from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail
 from auditor.why.context import WhyContext
 from auditor.why.evidence import RecordEvidence
 from auditor.why.impact import effects_of
-from auditor.why.record_sets import describe, same_data, stored_record, validation_record
-from auditor.why.restoration import restoration_of, rival, sources
+from auditor.why.record_sets import describe, same_data, same_record, stored_record, validation_record
+from auditor.why.restoration import sources
+from auditor.why.successors import successor_of
 
 _LAG = "Events take some minutes to arrive: if it has only just gone, ask again shortly."
-_STEPS_TOLD = 8
+_ENTRIES_TOLD = 8
 _DATA = ("records", "alias")
 
 
-def story_of(key: RecordKey, context: WhyContext) -> RecordStatus:
+def status_of(key: RecordKey, context: WhyContext) -> RecordStatus:
+    """All but the way back for a missing record, which depends on what else is missing."""
     record = context.record(key)
-    story = RecordStatus(
+    status = RecordStatus(
         key=key,
-        zone=context.place(key.zone_id),
-        status=RecordCondition.UNKNOWN,
+        zone=context.zone_ref(key.zone_id),
+        condition=RecordCondition.UNKNOWN,
         value=None,
         role=None if key.name == context.name else context.role_of(key),
         owners=context.ownership.owners(key),
-        timeline=tuple(_timeline(key, context.trail))[-_STEPS_TOLD:] if context.trail else (),
+        timeline=tuple(_timeline(key, context))[-_ENTRIES_TOLD:],
     )
     if isinstance(record, Unread):
         unread = "Its zone could not be read."
-        return replace(story, deleted_unknown=unread, restore_unavailable=unread)
-    return _lost(story, context) if record is ABSENT else _live(story, record, context)
+        return replace(status, deleted_unknown=unread, restore_unavailable=unread)
+    if record is ABSENT:
+        return _lost(status, context)
+    return _live(status, record, context)
 
 
-def _live(story: RecordStatus, record: ApiRecord, context: WhyContext) -> RecordStatus:
-    expected = _expected_instead(story.key, record, context)
-    return replace(
-        story,
-        status=RecordCondition.CHANGED if expected else RecordCondition.PRESENT,
-        value=describe(record),
-        expected=expected,
-        affects=effects_of(story.key, context) if expected else (),
+def with_way_back(
+    status: RecordStatus, restoration: Restoration | None, dependants: Sequence[Effect], context: WhyContext
+) -> RecordStatus:
+    if status.condition is not RecordCondition.MISSING:
+        return status
+    unavailable = None
+    if restoration is None:
+        unavailable = (
+            "No event, state or snapshot that was read holds its values. Try --earlier-snapshot FILE."
+        )
+    elif restoration.create is None:
+        unavailable = restoration.obstacle
+    elif restoration.zone is None:
+        unavailable = "Its zone is gone. Create the zone again first."
+    elif restoration.secret:
+        unavailable = "Its value is sensitive, so it goes only to --restore-file."
+    affects = effects_of(status.key, context, dependants)
+    return replace(status, restoration=restoration, restore_unavailable=unavailable, affects=affects)
+
+
+def _live(status: RecordStatus, record: ApiRecord, context: WhyContext) -> RecordStatus:
+    status = replace(
+        status,
+        condition=RecordCondition.PRESENT,
+        value=context.describe(status.key, record),
         deleted_unknown="It is not deleted.",
         restore_unavailable="It exists, and a restoration never overwrites.",
     )
+    expected = _expected_instead(status.key, record, context)
+    if expected is None:
+        return status
+    affects = effects_of(status.key, context)
+    return replace(status, condition=RecordCondition.CHANGED, expected=expected, affects=affects)
 
 
 def _expected_instead(key: RecordKey, record: ApiRecord, context: WhyContext) -> str | None:
@@ -60,73 +86,42 @@ def _expected_instead(key: RecordKey, record: ApiRecord, context: WhyContext) ->
     if any(claim.stack.ignores(claim.instance.address, (name,)) for claim in claims for name in _DATA):
         return None
     stored = [(claim, found) for claim in claims if (found := stored_record(claim.instance, key))]
-    if stored and not any(same_data(record, found) for _, found in stored):
-        return f"{describe(stored[0][1])}, says {stored[0][0].stack.name}"
-    return None
+    if not stored or any(same_data(record, found) for _, found in stored):
+        return None
+    claim, found = stored[0]
+    return f"{context.describe(key, found)}, says {claim.stack.name}"
 
 
-def _lost(story: RecordStatus, context: WhyContext) -> RecordStatus:
-    key, trail = story.key, context.trail
+def _lost(status: RecordStatus, context: WhyContext) -> RecordStatus:
+    key, trail = status.key, context.trail
     deletion = trail.deletion(key) if trail else None
-    last = next((record for _, record in sources(key, context)), None)
-    story = replace(
-        story,
-        value=describe(last) if last else None,
-        deleted=deletion.call if deletion else None,
-        deleted_unknown=None if deletion else _why_no_deletion(key, context),
-    )
-    if last and (successor := successor_of(key, last, context)):
-        return replace(
-            story, status=RecordCondition.REPLACED, restore_unavailable=f"{successor} has taken its place."
-        )
-    cause = cause_of(RecordEvidence(key, context, trail)) if trail else None
-    restoration = restoration_of(key, context, cause)
-    unavailable = None
-    if restoration is None:
-        unavailable = (
-            "No event, state or snapshot that was read holds its values. Try --earlier-snapshot FILE."
-        )
-    elif restoration.zone is None:
-        unavailable = "Its zone is gone. Create the zone again first."
+    if deletion:
+        status = replace(status, deleted=deletion.call)
+    else:
+        status = replace(status, deleted_unknown=_why_no_deletion(key, context))
+    for _, last in sources(key, context)[:1]:
+        status = replace(status, value=context.describe(key, last))
+        if successor := successor_of(key, last, context):
+            return replace(status, condition=RecordCondition.REPLACED, restore_unavailable=successor)
     return replace(
-        story,
-        status=RecordCondition.MISSING,
-        cause=cause,
-        affects=effects_of(key, context),
-        restoration=restoration,
-        restore_unavailable=unavailable,
+        status,
+        condition=RecordCondition.MISSING,
+        cause=cause_of(RecordEvidence(key, context, trail)) if trail else None,
         negative_ttl=context.cloud.route53.negative_ttl(key.zone_id),
     )
-
-
-def successor_of(key: RecordKey, record: ApiRecord, context: WhyContext) -> RecordKey | None:
-    """What stands in for a record that nothing wants: another type or policy, or the same in another zone."""
-    if context.is_wanted(key):
-        return None
-    private = context.place(key.zone_id).private
-    moved = (
-        other
-        for other in context.at(key.name)
-        if (other.type, other.set_id) == (key.type, key.set_id)
-        and context.place(other.zone_id).private == bool(private)
-    )
-    return rival(key, record, context) or next(moved, None) or _swapped_for(key, context)
-
-
-def _swapped_for(key: RecordKey, context: WhyContext) -> RecordKey | None:
-    """A new type or set identifier takes a DELETE and a CREATE in one batch."""
-    deletion = context.trail.deletion(key) if context.trail else None
-    for other, change in deletion.outcome.items() if deletion else ():
-        is_update = other.type == key.type or (deletion and deletion.comment == WRITE_COMMENT)
-        if change.action == "CREATE" and other.name == key.name and is_update:
-            return other
-    return None
 
 
 def _why_no_deletion(key: RecordKey, context: WhyContext) -> str:
     if context.trail is None:
         return "CloudTrail is still being searched."
-    if context.trail.last_writes(key):
+    writes = context.trail.last_writes(key)
+    for event in reversed(context.trail.omitted()):
+        if event.zone_id in (key.zone_id, "") and not (writes and event.call.time < writes[-1].call.time):
+            return (
+                f"It may have been in a batch that {event.call.by} sent at {moment(event.call.time)}, "
+                "which was too large for CloudTrail to keep."
+            )
+    if writes:
         return f"The last event in CloudTrail is a write, so the deletion is not there yet. {_LAG}"
     return searched(context.trail, context)
 
@@ -135,27 +130,26 @@ def searched(trail: Trail, context: WhyContext) -> str:
     """Why a search found no deletion."""
     if trail.unread or trail.reached is None:
         return "CloudTrail could not be read."
+    nothing = "CloudTrail has no deletion at this name"
     if context.cloud.live.now - trail.reached < TRAIL_MEMORY - timedelta(hours=1):
-        return f"CloudTrail has no deletion since {moment(trail.reached)}; --since 90d looks further. {_LAG}"
+        return f"{nothing} since {moment(trail.reached)}; --since 90d looks further. {_LAG}"
     return (
-        "CloudTrail has no deletion in the 90 days that it keeps. An older one is only in a trail's own log "
-        f"files or in CloudTrail Lake. {_LAG}"
+        f"{nothing} in the 90 days that it keeps. An older one is only in a trail's own log files or in "
+        f"CloudTrail Lake. {_LAG}"
     )
 
 
-def _timeline(key: RecordKey, trail: Trail) -> Iterator[CauseStep]:
+def _timeline(key: RecordKey, context: WhyContext) -> Iterator[TimelineEntry]:
     before: ApiRecord | None = None
-    for event in trail.about(key):
+    for event in context.trail.about(key) if context.trail else []:
         record = event.record(key)
+        value = context.describe(key, record)
         if event.error:
-            yield CauseStep(
-                action="refused", value=f"{event.outcome[key].action}: {event.error}", call=event.call
-            )
+            action, value = "refused", f"{event.outcome[key].action}: {event.error}"
         elif event.deletes(key):
-            yield CauseStep(action="deleted", value=describe(record), call=event.call)
-            before = None
+            action, before = "deleted", None
+        elif before is None:
+            action, before = "written", record
         else:
-            again = before is not None and describe(before) == describe(record)
-            action = "written again" if again else "changed" if before else "written"
-            yield CauseStep(action=action, value=describe(record), call=event.call)
-            before = record
+            action, before = "written again" if same_record(before, record) else "changed", record
+        yield TimelineEntry(action=action, value=value, call=event.call)

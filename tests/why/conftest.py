@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import boto3
 import pytest
@@ -8,9 +9,10 @@ import pytest
 from auditor.aws import pacing
 from auditor.model.settings import Access, Settings, StateSource
 from auditor.report import why_json, why_text
+from auditor.report.restore import batches_of
 from auditor.report.terminal import Terminal
-from auditor.report.why_batches import batches_of
 from auditor.run.why import Question, investigate
+from tests import driver
 from tests.lab.fakeaws import FakeAws
 from tests.why.estate import Estate
 
@@ -57,12 +59,22 @@ def why(aws):
             regions=regions,
             owners=owners,
         )
-        incident, _ = investigate(settings, Question(name=name, **question))
-        batches = batches_of(incident)
+        incident, restorations, _ = investigate(settings, Question(name=name, **question))
+        batches = batches_of(restorations)
         text = " ".join(why_text.render(incident, batches, Terminal()).split())
         return Told(json.loads(why_json.render(incident, batches)), text, batches)
 
     return ask
+
+
+@pytest.fixture
+def run(aws):
+    """The real command line, in the test's folder."""
+
+    def tfaudit(*args):
+        return driver.tfaudit(*args, "--region", "us-east-1", aws=aws, cwd=Path.cwd())
+
+    return tfaudit
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from tests import driver
 from tests.lab import score, worlds
-from tests.why.estate import CLI, alias, record, resource, state_text, write_state
+from tests.why.estate import CLI, DAY, alias, record, resource, state_text, write_state
 
 NAME = "www.example.com"
 WWW = record(NAME)
@@ -16,7 +16,7 @@ LONG = "k" * 255
 POLICIES = {
     "weighted": ({"Weight": 0}, {"weighted_routing_policy": [{"weight": 0}]}),
     "latency": ({"Region": "eu-west-1"}, {"latency_routing_policy": [{"region": "eu-west-1"}]}),
-    "failover": ({"Failover": "PRIMARY"}, {"failover_routing_policy": [{"type": "PRIMARY"}]}),
+    "failover": ({"Failover": "SECONDARY"}, {"failover_routing_policy": [{"type": "SECONDARY"}]}),
     "multivalue": ({"MultiValueAnswer": True}, {"multivalue_answer_routing_policy": True}),
     "geolocation": (
         {"GeoLocation": {"CountryCode": "US", "SubdivisionCode": "CA"}},
@@ -137,31 +137,79 @@ def test_a_sites_validation_record_comes_from_acm(aws, why, apply):
     assert why(told.record["object"].split()[0]).json["health"] == "healthy"
 
 
-@pytest.mark.parametrize(
-    ("lost", "warning"),
-    [
-        (WWW, "may have been removed on purpose. If what it points at is no longer yours"),
-        (alias(NAME, "d1.cloudfront.net"), "no distribution that we can see"),
-        (
-            alias(NAME, "s3-website-us-east-1.amazonaws.com"),
-            "the bucket www.example.com, which no longer exists",
-        ),
-        (record(NAME, "CNAME", "gone.example.com"), "gone.example.com, which has no record either"),
-        (record(NAME, "NS", "ns-1.awsdns-01.com"), "delegates to no zone that we can see"),
-    ],
-)
-def test_what_invites_a_takeover(estate, why, lost, warning):
-    estate.lose(lost, agent=CLI)
-    assert warning in why(NAME).text
+def test_a_warning_has_a_reason_and_a_known_takeover_is_left_out(estate, why):
+    team = estate.zone("team.example.com")
+    delegation = estate.delegation(team)
+    estate.lose(
+        WWW,
+        record("mail.example.com", "MX", "10 mx.example.net"),
+        alias("cdn.example.com", "d1.cloudfront.net"),
+        alias("files.example.com", "s3-website-us-east-1.amazonaws.com", "Z3AQBSTGFYJSTF"),
+        record("wiki.example.com", "CNAME", "gone.example.com"),
+        record("dev.example.com", "NS", "ns-1.awsdns-01.com"),
+        delegation,
+    )
+    estate.delete_zone(team)
+    told = why(NAME)
+    [batch] = told.batches
+    warned = {each.key.name: " ".join(each.warnings) for each in batch.restorations}
+    assert warned.keys() == {f"{name}.example.com" for name in ("www", "mail", "cdn", "wiki")}
+    assert warned[NAME] == warned["mail.example.com"] == ""
+    assert "no distribution that we can see" in warned["cdn.example.com"]
+    assert "gone.example.com, which has no record either" in warned["wiki.example.com"]
+    left_out = {each["object"]: each for each in told.json["also_lost"] if each["left_out"]}
+    assert (
+        "the bucket files.example.com, which no longer exists" in left_out["files.example.com A"]["left_out"]
+    )
+    assert f"the deleted zone {team}" in left_out["team.example.com NS"]["left_out"]
+    assert not any(each["restore"] for each in left_out.values())
+
+
+def test_reasons_to_think_that_a_deletion_was_meant(estate, why):
+    estate.lose(record("old.example.com"), ago=9 * DAY)
+    estate.lose(record("dev.example.com", "NS", "ns-1.awsdns-01.com"), ago=90)
+    estate.lose(WWW, agent=CLI)
+    assert "deleted 9 days ago. If what it points at is no longer yours" in why("old.example.com").text
+    assert "delegates to no zone that we can see" in why("dev.example.com").text
+    assert "may have been removed on purpose" in why(NAME, write_state("a.tfstate")).text
+
+
+def test_a_batch_holds_the_losses_of_the_run_that_took_what_is_claimed(estate, why):
+    ipv6, text = record(NAME, "AAAA", "2001:db8::1"), record(NAME, "TXT", '"retired"')
+    estate.lose(text, record("before.example.com"), ago=52)
+    estate.lose(WWW, ago=45)
+    for minute in (41, 37, 33):  # a long apply
+        estate.lose(record(f"m{minute}.example.com"), ago=minute)
+    estate.lose(ipv6, record("other.example.com"), ago=3, agent=CLI)
+    told = why(NAME, write_state("a.tfstate", resource("www", estate.main, NAME)))
+    [batch] = told.batches
+    assert {each.key.name.partition(".")[0] for each in batch.restorations} == {"www", "m41", "m37", "m33"}
+    assert [each.key.type for each in batch.restorations] == ["A"] * 4
+    for listed in ("www.example.com AAAA", "www.example.com TXT", "before.example.com A"):
+        assert f"LEFT OUT {listed}. Another run" in told.text
+
+
+def test_aliases_go_back_after_what_they_lead_to(estate, why, apply):
+    chain = [record("z.example.com"), alias("m.example.com", "z.example.com", estate.main)]
+    chain.append(alias("a.example.com", "m.example.com", estate.main))
+    estate.create(*chain)
+    before = copy.deepcopy(estate.records())
+    estate.delete(*chain[::-1])
+    [batch] = why("a.example.com").batches
+    assert [each.key.name[0] for each in batch.restorations] == ["z", "m", "a"]
+    apply(batch.request)
+    assert estate.records() == before
 
 
 def test_what_would_be_refused_stays_out_of_the_batch(estate, why, apply):
-    checked = record("api.example.com", SetIdentifier="a", Weight=1, HealthCheckId="gone")
-    estate.lose(WWW, checked, record("shop.example.com"))
+    deletion = estate.lose(
+        WWW, record("api.example.com", SetIdentifier="a", Weight=1), record("shop.example.com")
+    )
+    deletion["requestParameters"]["changeBatch"]["changes"][1]["resourceRecordSet"]["healthCheckId"] = "gone"
     estate.create(record("shop.example.com", "CNAME", "shops.example.net"), ago=1, agent=CLI)
     told = why(NAME, write_state("a.tfstate", resource("shop", estate.main, "shop.example.com")))
     [batch] = told.batches
-    assert [str(story.key) for story in batch.stories] == ["www.example.com A"]
+    assert [str(each.key) for each in batch.restorations] == ["www.example.com A"]
     assert "health check gone no longer exists" in told.text
     assert "refuse it while shop.example.com CNAME is there" in told.text
     apply(batch.request)
@@ -179,4 +227,4 @@ def test_a_zone_that_was_created_again(estate, why, apply):
 
 def test_a_large_loss_is_split_at_route_53s_limit(estate, why):
     estate.lose(*(record(f"t{n}.example.com", "TXT", f'"{LONG}"') for n in range(130)))
-    assert [len(batch.stories) for batch in why("t0.example.com").batches] == [124, 6]
+    assert [len(batch.restorations) for batch in why("t0.example.com").batches] == [124, 6]

@@ -124,6 +124,15 @@ def test_a_garbled_event_is_owned_up_to(estate, why):
     assert told.record["deleted"] and "could not be understood" in told.json["errors"][0]["message"]
 
 
+@pytest.mark.parametrize("request_", [None, {"omitted": True, "originalSize": 149893}])
+def test_an_event_too_large_to_keep(estate, why, request_):
+    estate.create(WWW)
+    estate.lose(record("api.example.com"), ago=2)["requestParameters"] = request_
+    healthy = why("www.example.com").json
+    assert (healthy["health"], healthy["complete"]) == ("healthy", True)
+    assert "too large for CloudTrail to keep" in why("api.example.com").record["deleted_unknown"]
+
+
 def test_what_went_in_the_same_apply(estate, why):
     other = estate.zone("example.org")
     estate.lose(record("retired.example.com"), ago=DAY)
@@ -135,7 +144,10 @@ def test_what_went_in_the_same_apply(estate, why):
     estate.lose(WWW)
     told = why("www.example.com")
     assert {each["object"] for each in told.json["also_lost"]} == {"api.example.com A", "www.example.org A"}
-    assert [(batch.zone.id, len(batch.stories)) for batch in told.batches] == [(estate.main, 2), (other, 1)]
+    assert [(batch.zone.id, len(batch.restorations)) for batch in told.batches] == [
+        (estate.main, 2),
+        (other, 1),
+    ]
 
 
 def test_a_record_that_went_with_its_zone(estate, why):

@@ -57,7 +57,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         return {record_key(self.zone_id, change.record): change for change in self.changes}
 
     @cached_property
-    def removed(self) -> dict[RecordKey, ApiRecord]:
+    def removed(self) -> dict[RecordKey, dict[str, Any]]:
         """The records that its DELETEs name, which are exactly those that were there."""
         deletes = (change.record for change in self.changes if change.action == "DELETE")
         return {record_key(self.zone_id, record): record for record in deletes}

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from auditor.model.keys import RecordKey
 from auditor.why.cloudtrail.events import DELETE_ZONE, Event
-from auditor.why.cloudtrail.runs import Run, caller, runs_of
+from auditor.why.cloudtrail.runs import EventRun, caller, runs_of
 
 TRAIL_MEMORY = timedelta(days=90)
 NEARBY = timedelta(minutes=10)
@@ -24,7 +24,7 @@ class Trail:
     _events: dict[str, Event] = field(default_factory=dict)
     _by_key: dict[RecordKey, list[Event]] = field(default_factory=lambda: defaultdict(list))
     _by_target: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
-    _runs: dict[str, Run] = field(default_factory=dict)
+    _runs: dict[str, EventRun] = field(default_factory=dict)
 
     def add(self, events: Iterable[Event]) -> None:
         """Newest first, as CloudTrail gives them: that order settles events of the same second."""
@@ -83,7 +83,7 @@ class Trail:
     def zone_deletion(self, zone_id: str) -> Event | None:
         return next((event for event in self.zone_deletions() if event.zone_id == zone_id), None)
 
-    def run_of(self, event: Event) -> Run:
+    def run_of(self, event: Event) -> EventRun:
         """The run that a write belongs to. It must not be a refused one."""
         if not self._runs:
             runs = runs_of(each for each in self.events if not each.error)

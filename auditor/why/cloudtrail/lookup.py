@@ -33,9 +33,12 @@ class Lookup:
         since: datetime,
         until: datetime | None = None,
         region: str | None = None,
+        *,
+        optional: bool = False,
     ) -> None:
         """Without a `region`, it asks the one that has the events of Route 53 and CloudFront."""
         self.account = account
+        self._optional = optional
         self.region = region or live.global_region(account)
         self.reached = until or live.now
         """Every matching event after this has been read."""
@@ -46,12 +49,12 @@ class Lookup:
         self._pages: Iterator[dict[str, Any]] | None = None
 
     def next_page(self) -> list[Event]:
-        """The writes of the next page, newest first. A failure sets `failed`, and is a problem of the run."""
+        """The writes of the next page, newest first. A failure sets `failed`."""
         window = self._until.isoformat() if self._until else ""
         name: Fact = (TRAIL_FACT, self.account, *self._attribute, window, str(self.pages_read))
         if self.region != self._live.global_region(self.account):
             name += (self.region,)
-        fact = self._live.learn(name, self._read)
+        fact = self._live.learn(name, self._read, optional=self._optional)
         self.pages_read += 1
         if not isinstance(fact, dict):
             self.more, self.failed = False, True

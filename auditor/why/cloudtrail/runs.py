@@ -16,7 +16,7 @@ _ID_LENGTH = 8
 
 
 @dataclass(eq=False)
-class Run:
+class EventRun:
     events: list[Event] = field(default_factory=list)
     """Oldest first."""
 
@@ -44,14 +44,14 @@ def caller(event: Event) -> tuple[str, str, str | None]:
     return call.by, call.client, event.session_start or call.source_address
 
 
-def runs_of(events: Iterable[Event]) -> list[Run]:
+def runs_of(events: Iterable[Event]) -> list[EventRun]:
     """Take events oldest first, and give their runs newest first."""
-    runs: list[Run] = []
-    latest: dict[tuple[str, str, str | None], Run] = {}
+    runs: list[EventRun] = []
+    latest: dict[tuple[str, str, str | None], EventRun] = {}
     for event in events:
         run = latest.get(caller(event))
         if run is None or not run.is_continued_by(event):
-            run = latest[caller(event)] = Run()
+            run = latest[caller(event)] = EventRun()
             runs.append(run)
         run.events.append(event)
     return sorted(runs, key=lambda run: run.events[-1].call.time)[::-1]

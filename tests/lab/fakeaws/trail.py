@@ -111,7 +111,7 @@ def _summary(event):
         "Resources": zone,
         "EventSource": event["eventSource"],
         "Username": event["userIdentity"].get("userName"),
-        "CloudTrailEvent": json.dumps(event),
+        "CloudTrailEvent": event,
     }
 
 
@@ -131,6 +131,6 @@ def LookupEvents(call, p):
     ]
     at, size = int(p.get("NextToken", 0)), min(p.get("MaxResults", 50), 50)
     return {
-        "Events": events[at : at + size],
+        "Events": [e | {"CloudTrailEvent": json.dumps(e["CloudTrailEvent"])} for e in events[at : at + size]],
         **({"NextToken": str(at + size)} if events[at + size :] else {}),
     }

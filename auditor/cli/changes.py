@@ -1,0 +1,107 @@
+"""`tfaudit changes`."""
+
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from auditor.cli import console
+from auditor.cli.incident_options import (
+    evidence_options,
+    guard_for,
+    parse_since,
+    save_snapshot,
+    write_batches,
+)
+from auditor.cli.options import aws_options
+from auditor.model.incident import ApiCall
+from auditor.settings.resolve import Overrides, resolve
+
+_QUIET_SECONDS = 2.0
+
+
+@click.command("changes")
+@click.argument("states", nargs=-1, metavar="[STATE]...")
+@click.option(
+    "--since",
+    metavar="WHEN",
+    default="1h",
+    callback=parse_since,
+    help="How far back: 30m, 6h, 14d, or a time in UTC such as 22:00. Default: 1h.",
+)
+@click.option("--run", metavar="ID", help="Show only this run, whole, and the way to undo it.")
+@click.option("--restore-file", metavar="FILE", help="Write the change that undoes one run's record changes.")
+@click.option("--format", "format_", type=click.Choice(["text", "json", "csv"]), default="text")
+@evidence_options
+@aws_options
+def command(overrides: Overrides, **flags: Any) -> int:
+    """List the recent writes to the four services by run, with what each broke.
+
+    A STATE, as for scan, tells who owns each object and what it was before; none is needed.
+    Exit codes: 0 the list is whole, 1 it is not, or no restore file could be written.
+    """
+    from auditor.report import changes_data, changes_text
+    from auditor.report.terminal import Terminal
+    from auditor.run.changes import ChangesRequest, changes
+
+    settings, path = resolve(overrides), flags["restore_file"]
+    guard = guard_for(settings, flags)
+    request = ChangesRequest(
+        since=flags["since"],
+        run=flags["run"],
+        undo=path is not None,
+        snapshot=flags["snapshot"],
+        earlier_snapshot=flags["earlier_snapshot"],
+    )
+    with _Ticker(is_wanted=flags["format_"] == "text" or sys.stderr.isatty()) as ticker:
+        log, restorations, snapshot = changes(settings, request, ticker.tell)
+    batches = write_batches(restorations, path, guard)
+    if flags["format_"] == "json":
+        console.emit(changes_data.as_json(log, batches))
+    elif flags["format_"] == "csv":
+        console.emit(changes_data.as_csv(log))
+    else:
+        terminal = Terminal(console.width(), console.has_colour())
+        console.emit(changes_text.render(log, batches, terminal, is_whole=request.run is not None))
+    save_snapshot(snapshot, flags["save_snapshot"], guard)
+    if log.no_undo:
+        console.warn(f"{log.no_undo} {path} was not written." if path else log.no_undo)
+    elif path and not batches:
+        console.warn(f"nothing of that run can be undone, so {path} was not written.")
+    return 0 if log.complete and not log.no_undo and (batches or not path) else 1
+
+
+class _Ticker:
+    """Shows each run on stderr as it arrives, once the whole answer has been some time coming."""
+
+    def __init__(self, is_wanted: bool) -> None:
+        self._is_wanted, self._started = is_wanted, time.monotonic()
+        self._waiting: list[str] = []
+        self._lock = threading.Lock()
+        self._timer = threading.Timer(_QUIET_SECONDS, self._show)
+
+    def __enter__(self) -> "_Ticker":
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        self._timer.join()
+
+    def tell(self, call: ApiCall, objects: Sequence[str]) -> None:
+        from auditor.report.changes_text import arrival
+
+        if self._is_wanted:
+            with self._lock:
+                self._waiting.append(arrival(call, objects))
+        if time.monotonic() - self._started >= _QUIET_SECONDS:
+            self._show()
+
+    def _show(self) -> None:
+        with self._lock:
+            for line in self._waiting:
+                console.warn(line)
+            self._waiting.clear()

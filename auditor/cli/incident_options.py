@@ -1,0 +1,87 @@
+"""What `why` and `changes` share on the command line: a time, and the files that they read and write."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from auditor.files.guard import OutputGuard
+from auditor.model.restore import Restoration
+from auditor.model.settings import Settings
+
+if TYPE_CHECKING:
+    from auditor.aws.facts import Snapshot
+    from auditor.cli.options import Command
+    from auditor.report.restore import Batch
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_FORMS = "write it as 30m, 6h, 14d, 22:00, 2026-12-24 or 2026-12-24T18:00 (UTC)."
+
+
+def parse_since(_context: Any, _parameter: Any, text: str | None) -> datetime | timedelta | None:
+    """A span, a date and time, or a time of day, which is the last one that has passed."""
+    if text is None:
+        return None
+    text, now = text.strip().removesuffix(" UTC"), datetime.now(UTC)
+    if span := re.fullmatch(r"([1-9]\d{0,3}) ?([mhdw])", text.lower()):
+        return timedelta(**{_UNITS[span[2]]: int(span[1])})
+    is_time_of_day = re.match(r"\d\d?:", text) is not None
+    try:
+        time = datetime.fromisoformat(f"{now:%F}T{text.zfill(5)}" if is_time_of_day else text)
+        time = time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise click.BadParameter(_FORMS) from None
+    if is_time_of_day:
+        return now - (now - time) % timedelta(days=1)
+    if time > now:
+        raise click.BadParameter("that is in the future. A time without an offset is in UTC.")
+    return time
+
+
+def evidence_options(command: "Command") -> "Command":
+    options = {
+        "--owners": "The JSON of `tfaudit inventory`, for states that are not given.",
+        "--earlier-snapshot": "A snapshot from before the loss, for the old values.",
+        "--snapshot": "Answer from a snapshot that this command saved, with no credentials.",
+        "--save-snapshot": "Keep what AWS said, without secrets.",
+    }
+    for flag, text in reversed(options.items()):
+        command = click.option(flag, metavar="FILE", help=text)(command)
+    return command
+
+
+def guard_for(settings: Settings, flags: dict[str, Any]) -> OutputGuard:
+    """`--restore-file notes.txt`, with the file's own name forgotten, must not cost the notes."""
+    guard = OutputGuard([*settings.paths, flags["snapshot"], flags["earlier_snapshot"]])
+    for name, mark in (("restore_file", b'"ChangeBatch"'), ("save_snapshot", b'"tfaudit_snapshot"')):
+        if flags[name]:
+            guard.reserve(flags[name], mark=mark)
+    return guard
+
+
+def write_batches(restorations: Sequence[Restoration], path: str | None, guard: OutputGuard) -> "list[Batch]":
+    """Make the batches, and write them if there is a path. One with a secret is for its owner's eyes only."""
+    from auditor.files.write import OutputError, is_stream
+    from auditor.report.restore import batches_of
+
+    batches = batches_of(restorations, path)
+    if path and is_stream(path) and any(batch.secret for batch in batches):
+        raise OutputError(
+            path, "is not a file, and the restore holds a sensitive value", "Give a file's name."
+        )
+    for batch in batches[1:]:
+        if batch.path:
+            guard.reserve(batch.path, mark=b'"ChangeBatch"')
+    for batch in batches:
+        if batch.path:
+            guard.write(batch.path, batch.text, private=batch.secret)
+    return batches
+
+
+def save_snapshot(snapshot: "Snapshot", path: str | None, guard: OutputGuard) -> None:
+    from auditor.aws.snapshot import snapshot_text
+
+    if path:
+        guard.write(path, snapshot_text(snapshot))

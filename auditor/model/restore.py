@@ -1,0 +1,53 @@
+"""The way back for records: what to delete and create, and what is left out and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from auditor.model.keys import RecordKey
+
+RecordSet = Mapping[str, Any]
+"""In the API's spelling."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ZoneRef:
+    """A hosted zone. Of one that is gone or out of sight, little may be known."""
+
+    id: str
+    name: str | None = None
+    private: bool | None = None
+    account: str | None = None
+    deleted: bool = False
+
+    def __str__(self) -> str:
+        kind = "deleted" if self.deleted else {True: "private", False: "public", None: "unread"}[self.private]
+        zone = f"{self.name} ({kind}, {self.id})" if self.name else f"{self.id} ({kind})"
+        return f"{zone}, account {self.account}" if self.account else zone
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Restoration:
+    """Puts one record back as it was. Route 53 refuses it if the record is no longer as we found it."""
+
+    key: RecordKey
+    zone: ZoneRef | None
+    """Where it goes. None while there is no zone for it."""
+    create: RecordSet | None = None
+    """What was there. None for a record that did not exist."""
+    delete: RecordSet | None = None
+    """What is there now."""
+    source: str = ""
+    """Where the earlier values come from."""
+    obstacle: str | None = None
+    """Why it must not or cannot be sent."""
+    other_run: str | None = None
+    """Why it is not among the losses that a batch holds, though it can be sent by itself."""
+    warnings: tuple[str, ...] = ()
+    secret: bool = False
+    """Its values may go to a private file, and nowhere else."""
+
+    @property
+    def left_out(self) -> str | None:
+        """Why no batch holds it."""
+        return self.obstacle or self.other_run
