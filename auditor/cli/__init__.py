@@ -22,6 +22,7 @@ COLLECTOR_THRESHOLDS = (200_000, 100)
 _COMMANDS = {
     "scan": "Audit states and plans against live AWS.",
     "fix": "Print a patch to the configuration that ends findings.",
+    "changes": "List the recent writes to the four services by run, with what each broke.",
     "why": "Explain a missing DNS record, and give the change that restores it.",
     "inventory": "List every live object with its owners.",
     "checks": "List the checks.",
