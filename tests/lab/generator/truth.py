@@ -49,11 +49,7 @@ def objects(world: Json) -> dict[Key, Json]:
 def _keys(kind: str, values: Json, inline: Collection[str]) -> set[Key]:
     """What a resource claims. A bucket that declares no replication only mirrors it."""
     if kind == "aws_route53_record":
-        name = values.get("fqdn")
-        if not name:  # it was deleted before its create could read it back
-            stem = (values.get("id") or "").removesuffix(f"_{values['set_identifier']}")
-            name = stem.partition("_")[2].rpartition("_")[0]
-        return {(values["zone_id"], worlds.record_name(name, values["type"], values["set_identifier"]))}
+        return {(values["zone_id"], worlds.record_of(values))}
     if kind == "aws_route53_records_exclusive":
         sets = values["resource_record_set"] or []
         return {

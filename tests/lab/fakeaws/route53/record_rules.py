@@ -150,8 +150,10 @@ def _routing_problem(record):
     watched = record.get("HealthCheckId") or record.get("AliasTarget", {}).get("EvaluateTargetHealth")
     if record.get("Failover") == "PRIMARY" and not watched:
         return "A primary ResourceRecordSet must have an associated health check, or evaluate its target's."
-    if record.get("MultiValueAnswer") and record["Type"] in ("CNAME", "NS"):
-        return f"A multivalue answer record cannot be of type {record['Type']}"
+    if record.get("MultiValueAnswer") and record["Type"] == "CNAME":
+        return "A multivalue answer record cannot be a CNAME"
+    if _routing(record) and record["Type"] in ("NS", "SOA", "DS"):  # API reference, Type
+        return f"A record of type {record['Type']} cannot have a routing policy"
     return None
 
 

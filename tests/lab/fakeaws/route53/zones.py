@@ -155,9 +155,8 @@ def AssociateVPCWithHostedZone(call, p):
     zone = _zone_for_vpc(call, p)
     if not zone["Config"]["PrivateZone"]:
         raise AwsError("PublicZoneVPCAssociation", "A VPC cannot be associated with a public hosted zone.")
-    if p["VPC"] not in zone["vpcs"]:
-        _check_vpc_is_free(call, zone["Name"], p["VPC"])
-        zone["vpcs"].append(p["VPC"])
+    _check_vpc_is_free(call, zone["Name"], p["VPC"])
+    zone["vpcs"].append(p["VPC"])
     return {"ChangeInfo": change_info()}
 
 
