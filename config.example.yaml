@@ -89,7 +89,7 @@ outputs: # table, csv, json, markdown, sarif, html or prometheus
     path: reports/latest.json
   - format: csv
     path: reports/findings.csv
-columns: [] # those of the CSV, in order; empty is all of them
+columns: [severity, summary, status, team, deadline, fix, changed_by, changed_at, state, address, id] # of the CSV
 webhook: # called for new and resolved findings, and for an incomplete run
   url_env: TFAUDIT_WEBHOOK_URL # the variable that holds the URL
   format: slack # or json
