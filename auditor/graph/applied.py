@@ -64,7 +64,9 @@ def as_written(scenarios: Sequence[Scenario], cloud: Cloud) -> list[Applied]:
     for applied, steps in _by_source(scenarios):
         for stack, change in sorted(steps, key=lambda step: step[1].writes):
             for key, value in _written(change, cloud):
-                applied.put(key, value, Cause(stack, change))
+                earlier = applied.causes.get(key)
+                gap = earlier is not None and earlier.change.destroys and value is not ABSENT
+                applied.put(key, value, Cause(stack, change, gap=gap))
         _add_the_rest(applied, steps, cloud, {})
         found.append(applied)
     return found

@@ -4,7 +4,7 @@ from typing import Any
 
 from auditor.graph.applied import Applied
 from auditor.graph.origins import routes_of
-from auditor.graph.records import ADDRESSES, alias_of, data_of, destinations, is_open
+from auditor.graph.records import ADDRESSES, alias_of, data_of, destinations, is_open, serves_traffic
 from auditor.graph.renewal import caa_blocking
 from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
@@ -26,7 +26,7 @@ def cuts_in(applied: Applied, live: View) -> list[Key]:
 
 def _is_cut(key: Key, after: Any, applied: Applied, live: View) -> bool:
     if isinstance(key, RecordKey):
-        return _is_record_cut(key, after, live)
+        return (applied.causes[key].gap and serves_traffic(key)) or _is_record_cut(key, after, live)
     if isinstance(after, Distribution):
         before = planned_distribution(applied.causes[key].change.before)
         is_off = after.values["enabled"] is False and before.values["enabled"] is not False

@@ -56,6 +56,8 @@ def reaching(edges: Iterable[Edge], names: Iterable[str]) -> list[Edge]:
 
 def _spellings(target: str, edge: Edge) -> Iterator[str]:
     yield from suffixes(target_key(target).id)
+    if isinstance(edge.key, RecordKey) and edge.key.type == "NS":  # it needs the zone of its own name too
+        yield edge.name
     endpoint = s3_endpoint(target)
     if endpoint:
         yield from filter(None, (endpoint.bucket, edge.name))

@@ -197,7 +197,8 @@ class _Walk:
             return Answer()
         reply = self._resolver.look_up(Query(key.name, "SOA", key.zone_id))
         if reply.fault and reply.zone is None:
-            return _dead(reply.fault)
+            is_elsewhere = reply.fault.kind is FaultKind.MISDELEGATED  # and those servers may answer
+            return _soft(reply.fault) if is_elsewhere else _dead(reply.fault)
         return Answer(unread=reply.unread)
 
     def _is_in_own_zone(self, key: RecordKey, values: Values) -> bool:

@@ -1,16 +1,21 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
+from auditor.graph.chain import chain_of
+from auditor.graph.faults import FaultKind
+from auditor.graph.renewal import renewal, sighting
 from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
-from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
 from auditor.model.keys import CertificateKey, RecordKey
 from auditor.model.presence import ABSENT
 from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate, ValidationRecord
-from auditor.services.acm.proof import Proof, Sighting, look_up
+from auditor.services.acm.proof import Proof, Sighting
 
 from ..acm.certificates import certificates
+from ..graph.told import owners_in
 from ..wording import capital, listing
 
 _STATES = {
@@ -23,21 +28,54 @@ _STATES = {
 def find(evidence: Evidence) -> Iterator[Finding]:
     in_deleted_zones = _names_in_deleted_zones(evidence.inventory)
     for claim, certificate in certificates(evidence):
-        unseen = []
-        for record in certificate.validation_records if certificate.status in (ISSUED, PENDING) else ():
-            sighting = look_up(record, evidence.inventory.cloud.route53)
-            if sighting and sighting.proof is Proof.OUT_OF_SIGHT and record.name in in_deleted_zones:
-                sighting = Sighting(Proof.MISSING)
-            if sighting and sighting.proof is Proof.OUT_OF_SIGHT:
-                unseen.append(record)
-            elif sighting and sighting.proof is not Proof.PRESENT:
-                finding = _blocked(certificate, record, sighting)
-                yield evidence.at(
-                    claim.stack, claim.instance.address, CertificateKey(certificate.arn), finding
-                )
-        if unseen:
-            finding = _out_of_sight(certificate, unseen)
+        if certificate.status not in (ISSUED, PENDING):
+            continue
+        findings = (
+            *_of_records(certificate, in_deleted_zones, evidence),
+            *_of_domains(certificate, evidence),
+        )
+        for finding in findings:
             yield evidence.at(claim.stack, claim.instance.address, CertificateKey(certificate.arn), finding)
+
+
+def _of_records(
+    certificate: Certificate, in_deleted_zones: set[str], evidence: Evidence
+) -> Iterator[Finding]:
+    unseen = []
+    for record in certificate.validation_records:
+        found = sighting(evidence.graph.live.view, record)
+        if found is None or found.proof is Proof.PRESENT:
+            continue
+        if found.proof is not Proof.OUT_OF_SIGHT:
+            yield _blocked(certificate, record, found)
+        elif record.name in in_deleted_zones:
+            yield _blocked(certificate, record, Sighting(Proof.MISSING))
+        else:
+            unseen.append(record)
+    if unseen:
+        yield _out_of_sight(certificate, unseen)
+
+
+def _of_domains(certificate: Certificate, evidence: Evidence) -> Iterator[Finding]:
+    """What blocks it though its records are in place: CAA, or a zone that queries do not reach."""
+    graph = evidence.graph
+    for end in renewal(graph.live, certificate).dead_ends:
+        fault = end.fault
+        if fault.kind is FaultKind.NOT_VALIDATED:
+            continue
+        condition, cut = end.condition, f"{fault.subject} NS"
+        fix = f"Have the parent zone or the registrar name the servers of zone {fault.subject}."
+        if fault.kind is FaultKind.CAA:
+            cut = f"{fault.subject} CAA"
+            fix = 'Add `0 issue "amazon.com"` to that set, and the same for issuewild if the set has any.'
+        elif fault.kind is FaultKind.UNSIGNED:
+            cut, fix = f"{fault.subject} DS", "Sign the zone again, or remove its DS record."
+        elif end.soft:
+            condition = "the servers that it is delegated to lack the validation record"
+        finding = _finding(certificate, str(fault), condition, fix)
+        root = Link(cut, str(fault).removeprefix(f"{fault.subject} "), owners_in(fault.keys[:1], evidence))
+        chain = chain_of(root, [end.path], graph.live.view, graph.owners)
+        yield replace(finding, attribute=cut, cut=cut, chain=chain, cause=cut)
 
 
 def _names_in_deleted_zones(inventory: Inventory) -> set[str]:
@@ -45,28 +83,37 @@ def _names_in_deleted_zones(inventory: Inventory) -> set[str]:
     return {c.key.name for c in homeless if isinstance(c.key, RecordKey) and inventory.live(c) is ABSENT}
 
 
-def _blocked(certificate: Certificate, record: ValidationRecord, sighting: Sighting) -> Finding:
-    problem = f"its validation record for {record.domain} {_STATES[sighting.proof]}"
+def _blocked(certificate: Certificate, record: ValidationRecord, found: Sighting) -> Finding:
+    problem = f"its validation record for {record.domain} {_STATES[found.proof]}"
+    # With no public zone in sight, the record may also be with another DNS host.
+    sure = found.zone is not None or certificate.status == PENDING or found.proof is Proof.MISSING
+    condition = None if sure else "the domain's public DNS, which is in no audited account, lacks it too"
+    where = f"zone {found.zone.name} ({found.zone.id})" if found.zone else "the domain's public DNS"
+    fix = f"Put this record into {where}. If a state owns it, applying that state does so."
+    return replace(
+        _finding(certificate, problem, condition, fix),
+        attribute=f"validation record for {record.domain}",
+        snippet=f"{record.name}. CNAME {record.value}.",
+        cause=certificate.arn,
+        cut=f"{record.name} CNAME",
+    )
+
+
+def _finding(certificate: Certificate, problem: str, condition: str | None, fix: str) -> Finding:
     if certificate.status == PENDING:
         summary = f"{capital(str(certificate))} is stuck pending: {problem}. ACM gives up after 72 hours."
     else:
         dates = f"Renewal starts on {certificate.renewal_starts}, and it expires on {certificate.expires}."
         summary = f"{capital(str(certificate))} cannot renew: {problem}. {dates}"
-    # With no public zone in sight, the record may also be with another DNS host.
-    sure = sighting.zone is not None or certificate.status == PENDING or sighting.proof is Proof.MISSING
-    where = f"zone {sighting.zone.name} ({sighting.zone.id})" if sighting.zone else "the domain's public DNS"
     return Finding(
         outcome=Outcome.OUTAGE,
-        confidence=Confidence.CERTAIN if sure else Confidence.CONDITIONAL,
-        condition=None if sure else "the domain's public DNS, which is in no audited account, lacks it too",
-        severity=Severity.HIGH if certificate.in_use_by else Severity.LOW,
+        confidence=Confidence.CONDITIONAL if condition else Confidence.CERTAIN,
+        condition=condition,
+        severity=Severity.HIGH if certificate.serves else Severity.LOW,
         summary=summary,
-        attribute=f"validation record for {record.domain}",
         deadline=certificate.expires,
         dependants=certificate.in_use_by,
-        fix=f"Put this record into {where}. If a state owns it, applying that state does so.",
-        snippet=f"{record.name}. CNAME {record.value}.",
-        cause=certificate.arn,
+        fix=fix,
     )
 
 
@@ -90,15 +137,16 @@ def _out_of_sight(certificate: Certificate, records: list[ValidationRecord]) -> 
 CHECK = Check(
     slug="renewal-blocked",
     outcome=Outcome.OUTAGE,
-    summary="A certificate's validation record is missing, wrong or only in a private zone.",
+    summary="A certificate cannot renew: ACM cannot find its validation record, or CAA shuts Amazon out.",
     explanation="""
         ACM needs the validation CNAME in public DNS to issue a certificate, and again at every renewal.
         Nothing breaks when the record goes; the site breaks months later, on the day of expiry, which is
-        the finding's deadline.
+        the finding's deadline. The same holds when queries do not reach the record's zone, and when the
+        nearest CAA set at or above one of its names does not name Amazon.
 
         Put the record back. Where no audited account has the domain's zone, the finding is a hint that
         says only that the record was not checked.
     """,
-    needs=(Need.OWNED, Need.VALIDATION_RECORDS),
+    needs=(Need.VALIDATION_RECORDS,),
     run=find,
 )

@@ -2,90 +2,76 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
+from auditor.graph.chain import title
+from auditor.graph.faults import FaultKind
+from auditor.graph.survey import Outage
+from auditor.inventory.claims import Claim
 from auditor.inventory.fetch import Need
-from auditor.inventory.inventory import Inventory
-from auditor.model.finding import Confidence, Finding, Outcome, Severity
-from auditor.model.keys import RecordKey
-from auditor.model.names import is_under, without_wildcard
-from auditor.model.presence import ABSENT
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
+from auditor.model.keys import Key, RecordKey
 from auditor.services import catalog
-from auditor.services.cloudfront.distribution import Distribution, is_distribution_domain
-from auditor.services.route53.record import record_from_api, target
+from auditor.services.cloudfront.distribution import is_distribution_domain
+
+from ..graph.told import of_live, with_chain
+
+_OF_ALIASES = (FaultKind.NO_ALIAS, FaultKind.OTHER_DISTRIBUTION, FaultKind.DISABLED)
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    inventory = evidence.inventory
-    cloudfront = inventory.cloud.cloudfront
-    pointing: dict[str, set[str]] | None = None
-    for claim in inventory.of_type(catalog.RECORD, catalog.EXCLUSIVE):
-        key = claim.key
-        if not isinstance(key, RecordKey) or not is_distribution_domain(target(key, claim.values) or ""):
+    survey = evidence.graph.survey
+    claims: dict[Key, list[Claim]] = defaultdict(list)
+    for claim in evidence.inventory.of_type(catalog.RECORD, catalog.EXCLUSIVE):
+        claims[claim.key].append(claim)
+    for outage in filter(is_about_an_alias, survey.outages):
+        if outage.end.fault.kind is FaultKind.NO_ALIAS and outage.end.soft:
             continue
-        live = inventory.live(claim)
-        if not isinstance(live, dict) or not is_distribution_domain(domain := target(key, live) or ""):
-            continue
-        if (distribution := cloudfront.by_domain.get(domain)) is None:
-            if cloudfront.unread_listing is None:
-                yield evidence.on(claim, _unseen(key, domain, evidence))
-        elif not distribution.values["enabled"]:
-            yield evidence.on(
-                claim,
-                _broken(
-                    f"{key} points at distribution {distribution.id}, which is disabled.",
-                    "Enable it, or point the record elsewhere.",
-                ),
+        finding = _report(outage, evidence)
+        if outage.key in claims:
+            yield from (evidence.on(claim, finding) for claim in claims[outage.key])
+        else:
+            yield of_live(finding, outage.key, evidence)
+    for key, domain in survey.unseen.items():
+        if is_distribution_domain(domain):
+            yield from (evidence.on(claim, _unseen(key, domain)) for claim in claims.get(key, ()))
+
+
+def is_about_an_alias(outage: Outage) -> bool:
+    """Whether it is a record's fault that this check tells of."""
+    fault = outage.end.fault
+    is_deleted = fault.kind is FaultKind.GONE and is_distribution_domain(fault.subject)
+    return isinstance(outage.key, RecordKey) and (is_deleted or fault.kind in _OF_ALIASES)
+
+
+def _report(outage: Outage, evidence: Evidence) -> Finding:
+    key, fault, view = outage.key, outage.end.fault, evidence.graph.live.view
+    target, severity = fault.keys[0], Severity.HIGH
+    if fault.kind is FaultKind.GONE:
+        summary, note = f"{key} points at {target}, a distribution that has been deleted.", "is deleted"
+        fix, severity = "Apply, which creates a new distribution, or remove the record.", Severity.CRITICAL
+    elif fault.kind is FaultKind.DISABLED:
+        summary, note = f"{key} points at distribution {target}, which is disabled.", "is disabled"
+        fix = "Enable it, or point the record elsewhere."
+    else:
+        summary = f"{key} points at distribution {target}, which does not have {fault.subject} as an alias. "
+        note = f"lacks the alias {fault.subject}"
+        if fault.kind is FaultKind.OTHER_DISTRIBUTION:
+            holder = view.cloud.cloudfront.listed[str(fault.keys[1])]
+            summary += f"CloudFront goes by the name, so distribution {holder.id} answers instead."
+            fix, severity = f"Point the record at {holder.domain}, or move the alias.", Severity.MEDIUM
+        else:
+            summary += "CloudFront refuses requests for it."
+            fix = (
+                f"Add {fault.subject} to the distribution's aliases and to its certificate, "
+                "or remove the record."
             )
-        elif not _serves(distribution, key.name):
-            pointing = _names_pointing_at(inventory) if pointing is None else pointing
-            if not any(_serves(distribution, name) for name in pointing.get(key.name, ())):
-                yield evidence.on(claim, _lacks_alias(key, distribution, cloudfront.by_alias.get(key.name)))
-
-
-def _serves(distribution: Distribution, name: str) -> bool:
-    """A wildcard record may be meant only for the names under it that the distribution has."""
-    for_some = name.startswith("*.") and any(
-        is_under(alias, without_wildcard(name)) for alias in distribution.aliases
-    )
-    return for_some or distribution.has_alias_for(name)
-
-
-def _names_pointing_at(inventory: Inventory) -> dict[str, set[str]]:
-    """A name may be only a step on the way, which no browser asks for."""
-    found = defaultdict(set)
-    for key, record in inventory.cloud.route53.records_seen():
-        if (key.type == "CNAME" or "AliasTarget" in record) and (
-            name := target(key, record_from_api(record))
-        ):
-            found[name].add(key.name)
-    return found
-
-
-def _broken(summary: str, fix: str, severity: Severity = Severity.HIGH) -> Finding:
-    return Finding(
+    finding = Finding(
         outcome=Outcome.OUTAGE, confidence=Confidence.CERTAIN, severity=severity, summary=summary, fix=fix
     )
+    root = Link(title(target, view), note, tuple(evidence.graph.owners(target)))
+    return with_chain(finding, root, target, (outage.end, *outage.dependants), view, evidence)
 
 
-def _lacks_alias(key: RecordKey, distribution: Distribution, holder: Distribution | None) -> Finding:
-    opening = f"{key} points at distribution {distribution.id}, which does not have {key.name} as an alias."
-    if holder:
-        summary = f"{opening} CloudFront goes by the name, so distribution {holder.id} answers instead."
-        return _broken(summary, f"Point the record at {holder.domain}, or move the alias.", Severity.MEDIUM)
-    fix = f"Add {key.name} to the distribution's aliases and to its certificate, or remove the record."
-    return _broken(f"{opening} CloudFront refuses requests for it.", fix)
-
-
-def _unseen(key: RecordKey, domain: str, evidence: Evidence) -> Finding:
-    owners = (
-        c
-        for c in evidence.inventory.of_type(catalog.DISTRIBUTION)
-        if c.instance.attributes.get("domain_name") == domain
-    )
-    if any(evidence.inventory.live(claim) is ABSENT for claim in owners):
-        summary = f"{key} points at {domain}, a distribution that has been deleted."
-        return _broken(
-            summary, "Apply, which creates a new distribution, or remove the record.", Severity.CRITICAL
-        )
+def _unseen(key: RecordKey, domain: str) -> Finding:
     return Finding(
         outcome=Outcome.OUTAGE,
         confidence=Confidence.HINT,
@@ -111,6 +97,6 @@ CHECK = Check(
 
         A distribution that none of the audited accounts has may be someone else's, so that is only a hint.
     """,
-    needs=(Need.OWNED, Need.DISTRIBUTIONS),
+    needs=(Need.DISTRIBUTIONS,),
     run=find,
 )

@@ -1,13 +1,18 @@
 from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
+from auditor.graph.graph import Aftermath
+from auditor.graph.lookup import reach
 from auditor.inventory.fetch import Need
 from auditor.model.attributes import text
-from auditor.model.finding import Finding, Outcome, Severity
+from auditor.model.finding import Finding, Link, Outcome, Severity
+from auditor.model.keys import Key, ZoneKey
 from auditor.model.names import canonical_name
 from auditor.services import catalog
-from auditor.terraform.change import Action
+from auditor.services.route53.zone import Zone
+from auditor.terraform.change import Action, Change
 
+from ..graph.told import with_chain
 from ..wording import certainty, listing, proviso
 
 
@@ -15,26 +20,59 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for claim in evidence.inventory.of_type(catalog.ZONE):
         change = evidence.predictions.change_to(claim.stack, claim.instance.address)
         zone = evidence.inventory.zone_of(claim.key)
-        if not change or change.action is not Action.REPLACE or not zone or zone.private:
+        if not change or not zone or not _gets_new_servers(zone, change):
             continue
-        servers = text(change.before, "delegation_set_id")
-        keeps_servers = servers and servers == text(change.after, "delegation_set_id")
-        if canonical_name(text(change.after, "name")) == zone.name and not keeps_servers:
-            because = f" because of {listing(sorted(change.forced_by))}" if change.forced_by else ""
-            declare = f'Write delegation_set_id = "{servers}", as the zone has it. ' if servers else ""
-            finding = Finding(
-                outcome=Outcome.OUTAGE,
-                confidence=certainty(change.assumptions),
-                condition=proviso(change.assumptions),
-                severity=Severity.CRITICAL,
-                summary=(
-                    f"The next apply replaces zone {zone.name}{because}. The new one has other "
-                    "name servers, so nothing in it resolves until its delegation is changed."
-                ),
-                fix=f"{declare}Give the zone prevent_destroy, unless the move is planned.",
-                caused_by_plan=claim.stack.plan is not None,
-            )
-            yield evidence.on(claim, finding)
+        aftermaths = [each for each in evidence.graph.aftermaths if claim.key in each.applied.causes]
+        follows = any(_delegation_follows(change, each) for each in aftermaths)
+        finding = _report(zone, change, follows, caused_by_plan=claim.stack.plan is not None)
+        for aftermath in aftermaths:
+            for broken in aftermath.breaks:
+                if broken.cut == claim.key:
+                    root = Link(f"zone {zone.name}", "gets other name servers", (claim.owner,))
+                    finding = with_chain(finding, root, claim.key, broken.ends, aftermath.after, evidence)
+        yield evidence.on(claim, finding)
+
+
+def is_replaced(key: Key, aftermath: Aftermath) -> bool:
+    """Whether it is a zone that this check tells of."""
+    zone = aftermath.before.zone(key.id) if isinstance(key, ZoneKey) else None
+    return zone is not None and _gets_new_servers(zone, aftermath.applied.causes[key].change)
+
+
+def _gets_new_servers(zone: Zone, change: Change) -> bool:
+    if change.action is not Action.REPLACE or zone.private:
+        return False
+    servers = text(change.before, "delegation_set_id")
+    keeps_servers = servers and servers == text(change.after, "delegation_set_id")
+    return canonical_name(text(change.after, "name")) == zone.name and not keeps_servers
+
+
+def _delegation_follows(change: Change, aftermath: Aftermath) -> bool:
+    """Whether the same applies point a parent zone or a registration at the new zone."""
+    successor = Zone.planned(change.after)
+    reply = reach(aftermath.after, successor) if successor else None
+    return reply is not None and reply.zone == successor and len(reply.via) > 1
+
+
+def _report(zone: Zone, change: Change, follows: bool, caused_by_plan: bool) -> Finding:
+    because = f" because of {listing(sorted(change.forced_by))}" if change.forced_by else ""
+    servers = text(change.before, "delegation_set_id")
+    declare = f'Write delegation_set_id = "{servers}", as the zone has it. ' if servers else ""
+    conditions, until = change.assumptions, "so nothing in it resolves until its delegation is changed"
+    if follows:
+        conditions += ("resolvers have the old delegation cached",)
+        until = "and its delegation follows, but the old servers stop answering at once"
+    return Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=certainty(conditions),
+        condition=proviso(conditions),
+        severity=Severity.HIGH if follows else Severity.CRITICAL,
+        summary=(
+            f"The next apply replaces zone {zone.name}{because}. The new one has other name servers, {until}."
+        ),
+        fix=f"{declare}Give the zone prevent_destroy, unless the move is planned.",
+        caused_by_plan=caused_by_plan,
+    )
 
 
 CHECK = Check(
@@ -44,9 +82,10 @@ CHECK = Check(
     explanation="""
         A new zone gets new name servers, while the registrar or the parent zone still points at the old
         ones. The usual cause is an imported zone whose reusable delegation set is not in the configuration.
+        Where the same apply changes the delegation too, only resolvers that have it cached are hurt.
 
         Declare `delegation_set_id`, and protect zones with `prevent_destroy`.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

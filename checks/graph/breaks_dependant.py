@@ -1,0 +1,145 @@
+from collections.abc import Iterator, Sequence
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.breaks import Break
+from auditor.graph.chain import title, urgency
+from auditor.graph.faults import DeadEnd, FaultKind
+from auditor.graph.graph import Aftermath
+from auditor.inventory.fetch import Need
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
+from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
+from auditor.model.presence import ABSENT
+from auditor.predict.harms import Loss
+from auditor.services.registrar.live import DomainKey
+from auditor.services.route53.signing import SigningKey
+
+from ..route53.zone_replaced import is_replaced
+from ..wording import listing
+from .told import TAKEOVER, cut_title, of_apply, owner_of, the_apply, verb_for, with_chain
+
+_NAMED = 2
+_DONE = {"deletes": "deleted", "replaces": "replaced", "creates": "created", "changes": "changed"}
+_OBVIOUS = (FaultKind.NO_NAME, FaultKind.GONE)
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    losses = {
+        loss.key: loss
+        for forecast in evidence.predictions.next_applies
+        for loss in forecast.harms
+        if isinstance(loss, Loss)
+    }
+    for aftermath in evidence.graph.aftermaths:
+        for broken in aftermath.breaks:
+            # wrong-deletion tells of a race, and of the certificates that renew with a record.
+            loss = losses.get(broken.cut)
+            if loss and (loss.conditions or loss.certificates):
+                continue
+            if not is_replaced(broken.cut, aftermath):
+                yield _report(broken, aftermath, evidence)
+        _enter_unread(aftermath, evidence)
+
+
+def _enter_unread(aftermath: Aftermath, evidence: Evidence) -> None:
+    """A zone that goes, or is no longer signed, matters to a registrar that could not be asked."""
+    for key, value in aftermath.applied.after.items():
+        if not isinstance(key, ZoneKey | SigningKey) or value not in (ABSENT, False):
+            continue
+        zone = aftermath.before.zone(key.id)
+        unread = aftermath.before.unread_registration(zone) if zone else None
+        if unread:
+            cause = aftermath.applied.causes[key]
+            evidence.inventory.ledger.unread(cause.stack, cause.change.address, unread, str(key))
+
+
+def _report(broken: Break, aftermath: Aftermath, evidence: Evidence) -> Finding:
+    cut, applied = broken.cut, aftermath.applied
+    # A pointer that is itself changed to lead somewhere doubtful is what its author asked for.
+    felt = [end for end in broken.ends if not end.spare and not (end.soft and cut in end.path)]
+    ends = felt or list(broken.ends)
+    verb = verb_for(cut, applied)
+    certificates = [
+        evidence.inventory.cloud.acm.certificates[key.id]
+        for key in broken.dependants
+        if isinstance(key, CertificateKey)
+    ]
+    only_certificates = len(certificates) == len(broken.ends)
+    confidence, condition = _sureness(ends, bool(felt))
+    severity = Severity.HIGH if only_certificates else Severity.CRITICAL
+    deadlines = [each.expires for each in certificates if each.expires]
+    finding = Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=confidence,
+        condition=condition,
+        severity=severity if felt else Severity.LOW,
+        summary=(
+            f"{the_apply(applied)} {verb} {cut_title(cut, aftermath)}"
+            f"{_consequence(cut, ends, bool(felt), aftermath)}"
+        ),
+        deadline=min(deadlines, default=None) if only_certificates else None,
+        fix=_fix(cut, ends[0]),
+    )
+    note = f"is {_DONE[verb]} by {the_apply(applied).lower()}"
+    root = Link(cut_title(cut, aftermath), note, (owner_of(applied.causes[cut]),))
+    return of_apply(with_chain(finding, root, cut, ends, aftermath.after, evidence), cut, applied, evidence)
+
+
+def _sureness(ends: Sequence[DeadEnd], felt: bool) -> tuple[Confidence, str | None]:
+    if not felt:
+        return Confidence.HINT, "ask the owners whether they rely on it"
+    # An origin that resolved until now was in use. Only a CAA set that we cannot see leaves a doubt.
+    doubts = [end.condition if end.fault.kind is FaultKind.CAA else None for end in ends]
+    return (Confidence.CONDITIONAL, doubts[0]) if all(doubts) else (Confidence.CERTAIN, None)
+
+
+def _consequence(cut: Key, ends: Sequence[DeadEnd], felt: bool, aftermath: Aftermath) -> str:
+    """The rest of the summary, from the comma on."""
+    fault = ends[0].fault
+    others = sorted({end.path[0] for end in ends} - {cut}, key=urgency)
+    titles = [title(key, aftermath.before) for key in others[:_NAMED]]
+    names = listing([*titles, f"{len(others) - _NAMED:,} more"] if len(others) > _NAMED else titles)
+    claim = f" {TAKEOVER}" if any(end.fault.claimable for end in ends) else ""
+    if any(end.path[0] == cut for end in ends) or not felt:
+        also = f" That {'breaks' if felt else 'bears on'} {names}." if others else ""
+        spare = " Another host, member or origin still answers." if ends[0].spare else ""
+        return f", and then {fault}.{also}{spare}{claim}"
+    if all(isinstance(key, CertificateKey) for key in others):
+        return f", so that {names} cannot renew: {fault}."
+    reason = "" if fault.kind in _OBVIOUS and aftermath.applied.after[cut] is ABSENT else f" Then {fault}."
+    return f", which breaks {names}.{reason}{claim}"
+
+
+def _fix(cut: Key, end: DeadEnd) -> str:
+    kind = end.fault.kind
+    if kind is FaultKind.CAA:
+        return 'Keep `0 issue "amazon.com"` in the CAA set, and the same for issuewild if the set has any.'
+    if kind is FaultKind.UNSIGNED:
+        return "Remove the DS record first, wait for its TTL to pass, and only then stop signing."
+    if isinstance(cut, ZoneKey):
+        return "Remove the delegation and what points into the zone first, or keep the zone."
+    if isinstance(cut, DomainKey) or (isinstance(cut, RecordKey) and cut.type == "NS"):
+        return "Keep the delegation as it is. To retire or move the zone, move or remove its records first."
+    if isinstance(cut, DistributionKey) and kind is FaultKind.NO_ALIAS:
+        return "Keep the alias until no record leads that name to the distribution."
+    if cut in end.path:
+        return "Correct the name that it points at, or create that first."
+    return "Keep it, or first have the owners of what needs it point elsewhere."
+
+
+CHECK = Check(
+    slug="breaks-dependant",
+    outcome=Outcome.OUTAGE,
+    summary="An apply cuts something that a live name or a certificate in use needs.",
+    explanation="""
+        Each record, origin, delegation and certificate that could be touched is resolved as Route 53
+        would resolve it, before the apply and after it. This reports what works before and not after, in
+        any audited zone and whoever owns it, with the chain from the cut to what needed it.
+
+        Nothing is reported when both ends go together, when a wildcard or another record answers instead,
+        or when nothing needs what goes. Where a second host or member takes over, it is a hint.
+
+        Have the dependants point elsewhere first. If the break is intended, ignore the finding by its id.
+    """,
+    needs=(Need.FORECASTS,),
+    run=find,
+)

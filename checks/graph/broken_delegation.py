@@ -1,0 +1,103 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, FaultKind
+from auditor.graph.records import destinations
+from auditor.graph.survey import Outage
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
+from auditor.model.keys import DistributionKey, RecordKey, ZoneKey
+from auditor.model.names import suffixes
+from auditor.services.registrar.live import DomainKey
+
+from ..wording import listing
+from .told import of_live, owners_in, with_chain
+
+_CLAIM = "Whoever can make a zone of that name on those servers has the name."
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    served_names = _served_by_distributions(evidence)
+    for outage in evidence.graph.survey.outages:
+        if outage.end.fault.kind in ZONE_FAULTS:
+            users = served_names.get(outage.end.fault.subject, [])
+            yield of_live(_report(outage, users, evidence), outage.key, evidence)
+
+
+def _served_by_distributions(evidence: Evidence) -> dict[str, list[DistributionKey]]:
+    """For each domain, the distributions that have an alias at or below it."""
+    found: dict[str, list[DistributionKey]] = {}
+    for key, distribution in evidence.graph.live.view.distributions.items():
+        for domain in {domain for alias in distribution.aliases for domain in suffixes(alias)}:
+            found.setdefault(domain, []).append(key)
+    return found
+
+
+def _report(outage: Outage, distributions: list[DistributionKey], evidence: Evidence) -> Finding:
+    fault, resolver = outage.end.fault, evidence.graph.live
+    view, domain = resolver.view, fault.subject
+    assert fault.query
+    reply = resolver.look_up(replace(fault.query, name=domain, type="SOA"))
+    parents = [key for key in reply.via if isinstance(key, RecordKey) and key.name == domain]
+    zones = [zone for zone in view.zones_named(domain) if not zone.private]
+    records = [key for zone in zones for key in view.keys(zone.id) if not zone.is_built_in(key)]
+    users = [end for end in (outage.end, *outage.dependants) if not isinstance(end.path[0], ZoneKey)]
+    at_registrar = DomainKey(domain) in reply.via
+    servers = [
+        name
+        for zone in zones
+        if isinstance(own := view.record(RecordKey(zone.id, domain, "NS")), dict)
+        for name in destinations(RecordKey(zone.id, domain, "NS"), own)
+    ]
+    place = "its registration" if at_registrar else "its parent zone"
+    fix = f"Name the zone's servers in {place}: {listing(servers)}." if servers else "Remove the NS record."
+    confidence, condition = Confidence.CERTAIN, None
+    if fault.kind is FaultKind.UNSIGNED:
+        summary = f"{domain} has a DS record in {place} and is not signed, so validating resolvers refuse it."
+        fix = "Switch signing on again with the same key, or remove the DS record."
+    elif fault.kind is FaultKind.NO_ZONE:
+        summary = f"{fault}, so nothing in it resolves. {_CLAIM}"
+    elif fault.kind is FaultKind.UNDELEGATED:
+        summary = f"{fault}, so nothing in its own zone resolves."
+        if not users and not distributions:
+            confidence, condition = Confidence.HINT, "ask its owner whether the zone is in use yet"
+    else:
+        summary = f"The name servers of {domain} in {place} are not its zone's, so the zone is not used."
+        if reply.zone:
+            summary += f" Zone {reply.zone.id}, of the same name, answers instead."
+            confidence, condition = Confidence.CONDITIONAL, "this zone is meant to be the one in use"
+        else:
+            summary += " If no zone of yours is on those servers, a stranger could claim the name."
+    finding = Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=confidence,
+        condition=condition,
+        severity={Confidence.CERTAIN: Severity.CRITICAL, Confidence.HINT: Severity.LOW}.get(
+            confidence, Severity.MEDIUM
+        ),
+        summary=summary,
+        attribute=None
+        if outage.key in parents or isinstance(outage.key, ZoneKey)
+        else f"delegation of {domain}",
+        fix=fix,
+        cut=f"{domain} {'DS' if fault.kind is FaultKind.UNSIGNED else 'NS'}",
+    )
+    root = Link(domain, fault.kind.value, owners_in(parents, evidence))
+    ends = [*users, *(DeadEnd(fault, (key,)) for key in records)]
+    return with_chain(finding, root, None, ends, view, evidence)
+
+
+CHECK = Check(
+    slug="broken-delegation",
+    outcome=Outcome.OUTAGE,
+    summary="Queries do not reach a zone: its delegation or registration is missing, wrong or unsigned.",
+    explanation="""
+        A zone answers only if its parent zone, or for a domain that Route 53 registers its registration,
+        names one of its servers. This reports a delegation to other servers, one to a zone that a state
+        holds and that is gone, a zone with no delegation, and a DS record over a zone that is not signed.
+
+        A zone with no delegation is only a hint, until a record, an origin or a distribution's alias shows
+        that it is in use. A delegation to a zone in no audited account is not a finding.
+    """,
+    run=find,
+)

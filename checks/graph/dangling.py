@@ -1,0 +1,132 @@
+from collections.abc import Iterator
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.chain import title
+from auditor.graph.faults import ZONE_FAULTS, FaultKind
+from auditor.graph.survey import Outage
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
+from auditor.model.keys import DistributionKey, Key, RecordKey, zone_id_of
+from auditor.model.presence import Unread
+from auditor.services.registrar.live import DomainKey
+
+from ..cloudfront.alias_not_served import is_about_an_alias
+from .told import TAKEOVER, of_live, owners_in, with_chain
+
+_FIXES = {
+    FaultKind.NO_BUCKET: "Remove the record, or create the bucket before someone else does.",
+    FaultKind.GONE: "Remove the pointer, or point it at what took the target's place.",
+    FaultKind.LOOP: "Point one record of the loop at an address.",
+}
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    survey = evidence.graph.survey
+    for outage in survey.outages:
+        if outage.end.fault.kind in ZONE_FAULTS or is_about_an_alias(outage) or _is_served(outage, evidence):
+            continue
+        yield of_live(_report(outage, evidence), outage.key, evidence)
+    for key, unread in survey.unread.items():
+        _enter(key, unread, evidence)
+
+
+def _is_served(outage: Outage, evidence: Evidence) -> bool:
+    """Of the soft faults, only a name with no address of either kind is worth a word."""
+    end = outage.end
+    if not end.soft:
+        return False
+    if end.fault.kind is not FaultKind.NO_ADDRESS or end.fault.query is None:
+        return True
+    wants_address = (
+        not isinstance(outage.key, RecordKey) or outage.key.type != "CNAME" or "_" not in outage.key.name
+    )
+    answering = evidence.graph.live.look_up(end.fault.query).records
+    return not wants_address or any(key.type == "AAAA" for key in answering)
+
+
+def _report(outage: Outage, evidence: Evidence) -> Finding:
+    key, fault, view = outage.key, outage.end.fault, evidence.graph.live.view
+    owners = owners_in(_missing(outage, evidence), evidence)
+    confidence, condition, severity = _weight(outage, was_there=bool(owners))
+    subject = title(key, view)
+    if fault.kind is FaultKind.LOOP:
+        summary = f"{subject} is in a loop, and never resolves."
+    elif fault.kind is FaultKind.NO_BUCKET:
+        summary = f"{subject} points at S3, which has no bucket named {fault.subject}."
+    elif isinstance(key, DistributionKey):
+        summary = f"The {subject} has an origin that leads nowhere: {fault}."
+    else:
+        summary = f"{subject} leads nowhere: {fault}."
+    if fault.claimable:
+        summary += f" {TAKEOVER}"
+    if not evidence.graph.owners(key):
+        summary += " No state that was read owns it."
+    finding = Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=confidence,
+        condition=condition,
+        severity=severity,
+        summary=summary,
+        attribute=None if fault.kind is FaultKind.LOOP else f"target {fault.subject}",
+        fix=_FIXES.get(fault.kind, f"Bring {fault.subject} back, or remove what points at it."),
+        cause=f"{fault.kind.name} {fault.subject}" if fault.kind is not FaultKind.LOOP else None,
+    )
+    root = Link(fault.subject, str(fault).removeprefix(f"{fault.subject} "), owners)
+    return with_chain(finding, root, None, (outage.end, *outage.dependants), view, evidence)
+
+
+def _missing(outage: Outage, evidence: Evidence) -> list[Key]:
+    """What a state could claim of the thing that is not there."""
+    fault = outage.end.fault
+    if fault.query is None:
+        return list(fault.keys)
+    zones = evidence.graph.live.view.zones_over(fault.subject)
+    kinds = (fault.query.type or "A", "CNAME")
+    return [RecordKey(zone.id, fault.subject, kind) for zone in zones for kind in kinds]
+
+
+def _weight(outage: Outage, was_there: bool) -> tuple[Confidence, str | None, Severity]:
+    """A target that no state claims may never have existed, and then only real traffic makes an outage."""
+    key, end = outage.key, outage.end
+    if end.fault.claimable:
+        return Confidence.CERTAIN, None, Severity.CRITICAL
+    if end.spare:
+        return Confidence.HINT, "ask its owner whether the standby is still wanted", Severity.LOW
+    if was_there:
+        return Confidence.CERTAIN, None, Severity.CRITICAL
+    if end.soft or (isinstance(key, RecordKey) and key.type == "SRV"):
+        return Confidence.HINT, "ask its owner whether any client connects to it", Severity.LOW
+    if end.condition:
+        return Confidence.CONDITIONAL, end.condition, Severity.MEDIUM
+    return Confidence.CERTAIN, None, Severity.CRITICAL if isinstance(key, DistributionKey) else Severity.HIGH
+
+
+def _enter(key: Key, unread: Unread, evidence: Evidence) -> None:
+    """The resource itself was compared, so what was not judged goes into the ledger under its own name."""
+    watch, view = evidence.graph.watch, evidence.graph.live.view
+    zone_id = zone_id_of(key) or str(key)
+    if isinstance(key, DomainKey):
+        zone_id = next(zone.id for zone in view.zones_named(key.id) if zone.id in watch.zones)
+    claim = watch.keys.get(key) or watch.zones[zone_id]
+    what = title(key, view)
+    if isinstance(key, RecordKey):
+        what = f"the target of {what}"
+    elif zone_id_of(key):
+        what = f"the unowned records of {what}"
+    evidence.inventory.ledger.unread(claim.stack, what, unread, str(key))
+
+
+CHECK = Check(
+    slug="dangling",
+    outcome=Outcome.OUTAGE,
+    summary="A live record or an origin leads to something that is not there.",
+    explanation="""
+        Every record of the zones that the states write to is followed, owned or not, and so is each origin
+        of their distributions. This reports the last step before a missing name, a loop, a website bucket
+        that does not exist, or a load balancer that a state holds and AWS no longer has. What leads there
+        is in the finding's chain. Where a stranger could claim the name, the finding says so.
+
+        What points outside the audited accounts is not a finding. A standby, an SRV record or an origin for
+        some paths only is less than certain, unless a state claims what is missing.
+    """,
+    run=find,
+)

@@ -1,0 +1,108 @@
+from collections.abc import Iterator
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.graph import Aftermath
+from auditor.graph.records import destinations
+from auditor.graph.sets import Lack, LastMember, last_members
+from auditor.inventory.fetch import Need
+from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
+from auditor.model.keys import RecordKey
+from auditor.model.presence import ABSENT
+
+from ..wording import certainty, listing, proviso
+from .told import of_apply, owner_of, the_apply, verb_for
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for aftermath in evidence.graph.aftermaths:
+        applied = aftermath.applied
+        for last in last_members(aftermath.before, aftermath.after):
+            cause = applied.causes[last.key]
+            if last.unread:
+                evidence.inventory.ledger.unread(
+                    cause.stack, cause.change.address, last.unread, str(last.key)
+                )
+            else:
+                yield of_apply(_of_set(last, aftermath, evidence), last.key, applied, evidence)
+        for key in _last_mail_exchangers(aftermath):
+            yield of_apply(_of_mail(key, aftermath), key, applied, evidence)
+
+
+def _of_set(last: LastMember, aftermath: Aftermath, evidence: Evidence) -> Finding:
+    key, applied = last.key, aftermath.applied
+    left = listing(member.set_id for member in last.left)
+    conditions: tuple[str, ...] = ()
+    if last.lack is Lack.HEALTH:
+        role, note = "last healthy member", "is unhealthy, and gets the traffic"
+        then = f"Route 53 then answers with {left}, though it is unhealthy."
+        fix = "Wait until another member is healthy."
+    elif last.lack is Lack.WEIGHT:
+        role, note = "last member with a weight", "was drained, and gets traffic again"
+        then = "When every weight is 0, Route 53 answers with all members alike"
+        then += f", so traffic goes back to {left}, which was drained." if left else ", so none is drained."
+        conditions = () if left else ("the change is meant to stop the traffic",)
+        fix = "Give a weight to the member that should serve. To stop the name, delete the whole set."
+    else:
+        role, note = "default location", "stays, for its own location alone"
+        then = "Clients in no listed location then get no answer."
+        fix = 'Keep a record with country = "*".'
+        if last.lack is Lack.LOCATION:
+            role, then = "only answer for its location", "With no default, clients there get no answer."
+            conditions = ("clients there are still to be served",)
+    root = Link(str(key), f"is the {role}", (owner_of(applied.causes[key]),))
+    links = (Link(str(each), note, tuple(evidence.graph.owners(each)), 1) for each in last.left)
+    return Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=certainty(conditions),
+        condition=proviso(conditions),
+        severity=Severity.MEDIUM if conditions else Severity.HIGH,
+        summary=f"{the_apply(applied)} {verb_for(key, applied)} {key}, the {role} of its set. {then}",
+        fix=fix,
+        cut=str(key),
+        dependants=(f"{key.name} {key.type}",),
+        chain=(root, *links) if last.left else (),
+    )
+
+
+def _last_mail_exchangers(aftermath: Aftermath) -> Iterator[RecordKey]:
+    """The MX records whose domain has none afterwards, in a zone that stays."""
+    told = set()
+    for key, value in aftermath.applied.after.items():
+        if not isinstance(key, RecordKey) or key.type != "MX" or value is not ABSENT or key.name in told:
+            continue
+        before = aftermath.before.record(key)
+        if not aftermath.after.zone(key.zone_id) or not isinstance(before, dict):
+            continue
+        if destinations(key, before) and not aftermath.answers(key):
+            told.add(key.name)
+            yield key
+
+
+def _of_mail(key: RecordKey, aftermath: Aftermath) -> Finding:
+    return Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=Confidence.CONDITIONAL,
+        condition=f"{key.name} still receives mail",
+        severity=Severity.HIGH,
+        summary=f"{the_apply(aftermath.applied)} deletes {key}, the domain's last, so mail to it bounces.",
+        fix='Keep the record. For a domain that takes no mail, publish the null MX "0 ." in its place.',
+        cut=str(key),
+        dependants=(f"mail to {key.name}",),
+    )
+
+
+CHECK = Check(
+    slug="last-member",
+    outcome=Outcome.OUTAGE,
+    summary="An apply takes away the last useful member of a routing set, or a domain's last MX.",
+    explanation="""
+        Route 53 always answers from a set that has members. If every weight is 0 it answers with all of
+        them, drained ones too, and if every member is unhealthy it answers with those. A geolocation set
+        with no default gives clients elsewhere no answer. Removing a whole set is not reported.
+
+        Whether a domain still receives mail cannot be seen, so its last MX is conditional: something to
+        read before applying. To make it fail the run, add it to `protect` in the settings.
+    """,
+    needs=(Need.FORECASTS,),
+    run=find,
+)

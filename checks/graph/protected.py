@@ -1,0 +1,118 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from auditor.checks.base import Check, Evidence
+from auditor.inventory.fetch import Need
+from auditor.inventory.stack import Stack
+from auditor.model.diff import diff, path_text
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.keys import Key, RecordKey
+from auditor.model.patterns import covers
+from auditor.model.presence import ABSENT
+from auditor.model.settings import ProtectRule
+from auditor.model.unknown import is_known
+from auditor.model.words import sentence
+from auditor.predict.scenario import Source
+from auditor.services import catalog
+from auditor.terraform.change import Action, Change
+
+from ..wording import listing, named
+
+_SLUG = "protected"
+
+Touch = tuple[Stack, Change, Key | None, str, list[str]]
+"""A change, an object that it touches, what it does to it, and the attributes that it changes in place."""
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    today = evidence.now.date()
+    rules = [rule for rule in evidence.protect if not rule.expires or rule.expires >= today]
+    if not rules:
+        return
+    told = set()
+    for stack, change, key, verb, attributes in (*_planned(evidence), *_swept(evidence)):
+        what = named(key) if key else change.address
+        which = f" ({listing(attributes)})" if attributes else ""
+        finding = Finding(
+            check=_SLUG,
+            outcome=Outcome.OUTAGE if attributes else Outcome.DELETE,
+            confidence=Confidence.CERTAIN,
+            severity=Severity.CRITICAL,
+            summary=f"This plan {verb} {what}{which}, which is protected: ",
+            fix="Leave it as it is. If the change is agreed, lift the rule under `protect` for this apply.",
+            caused_by_plan=True,
+        )
+        finding = evidence.at(stack, change.address, key, finding)
+        rule = next((rule for rule in rules if _protects(rule, finding, attributes)), None)
+        if rule and (change, key) not in told:
+            told.add((change, key))
+            yield replace(finding, summary=f'{finding.summary}"{sentence(rule.reason)}"')
+
+
+def _protects(rule: ProtectRule, finding: Finding, attributes: list[str]) -> bool:
+    """Whatever deletes an object also does away with each of its attributes."""
+    named_so = replace(finding, id=finding.fingerprint())
+    touched: Sequence[str | None] = attributes or (rule.attribute,)
+    return any(covers(rule, replace(named_so, attribute=each)) for each in touched)
+
+
+def _planned(evidence: Evidence) -> Iterator[Touch]:
+    """What the plans say that they delete or change, of any type."""
+    for stack in evidence.inventory.stacks:
+        for change in stack.plan.changes if stack.plan else ():
+            if change.mode == "managed" and (change.destroys or change.action is Action.UPDATE):
+                yield from _touched_by(change, stack, evidence)
+
+
+def _touched_by(change: Change, stack: Stack, evidence: Evidence) -> Iterator[Touch]:
+    kind, cloud = catalog.TYPES.get(change.type), evidence.inventory.cloud
+    before = kind.objects(change.before, cloud) if kind else {}
+    after = kind.objects(change.after, cloud, from_config=True) if kind and change.writes else {}
+    verb = {Action.DELETE: "deletes", Action.REPLACE: "replaces"}.get(change.action, "changes")
+    if kind is catalog.EXCLUSIVE and change.action is Action.DELETE:
+        before = {}  # destroying a list deletes none of its records
+    if not before:
+        yield stack, change, None, verb, [] if change.destroys else sorted(change.altered)
+    for key, values in before.items():
+        if change.destroys:
+            yield stack, change, key, verb, []
+        elif key not in after:
+            yield stack, change, key, "deletes", []
+        else:
+            paths = [path_text(each.path) for each in diff(values, after[key])]
+            unknown = sorted(name for name in change.altered if not is_known(change.after[name]))
+            if paths or (unknown and kind is not catalog.EXCLUSIVE):
+                yield stack, change, key, verb, [*paths, *unknown]
+
+
+def _swept(evidence: Evidence) -> Iterator[Touch]:
+    """What the plans delete or overwrite with no line for it, as the simulation shows."""
+    for aftermath in evidence.graph.aftermaths:
+        applied = aftermath.applied
+        if applied.source is not Source.PLAN:
+            continue
+        for key, value in applied.after.items():
+            before = aftermath.before.record(key) if isinstance(key, RecordKey) else None
+            if not isinstance(before, dict):
+                continue
+            cause = applied.causes[key]
+            paths = [] if value is ABSENT else [path_text(each.path) for each in diff(before, value)]
+            if value is ABSENT or paths:
+                yield cause.stack, cause.change, key, "overwrites" if paths else "deletes", paths
+
+
+CHECK = Check(
+    slug=_SLUG,
+    outcome=Outcome.DELETE,
+    summary="A plan deletes or changes something that `protect` in the settings names.",
+    explanation="""
+        What needs a record can be outside AWS: a partner's allow list, a mail provider, a domain's proof of
+        ownership. Each rule under `protect` has a reason and the matchers of `ignore`. A plan that deletes,
+        replaces or changes a match fails the run, and the finding quotes the reason.
+
+        A rule holds for resources of any type, and for records that no state owns and that a plan would
+        sweep away or overwrite. With `attribute`, it holds for changes to that attribute and for deletion.
+    """,
+    needs=(Need.FORECASTS,),
+    run=find,
+)

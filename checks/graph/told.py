@@ -1,0 +1,97 @@
+"""How the checks of the graph speak of an apply, of what it cuts, and of what needed that."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from auditor.checks.base import Evidence
+from auditor.graph.applied import Applied, Cause
+from auditor.graph.chain import chain_of, title, urgency
+from auditor.graph.faults import DeadEnd
+from auditor.graph.graph import Aftermath
+from auditor.graph.view import View
+from auditor.inventory.claims import Claim
+from auditor.model.finding import Finding, Link, Owner
+from auditor.model.keys import Key, zone_id_of
+from auditor.model.presence import ABSENT
+from auditor.predict.scenario import Source
+from auditor.services.targets.held import NOUNS, TargetKey
+from auditor.terraform.change import Action
+
+from ..wording import certainty, proviso
+
+TAKEOVER = "A stranger could claim the name."
+_BAD_ORDER = "Terraform takes the steps in the order that leaves it so"
+
+
+def the_apply(applied: Applied) -> str:
+    return "This plan" if applied.source is Source.PLAN else "The next apply"
+
+
+def cut_title(key: Key, aftermath: Aftermath) -> str:
+    """A target of another type is named with its kind, since its name alone says little."""
+    if isinstance(key, TargetKey):
+        change = aftermath.applied.causes[key].change
+        return f"{NOUNS.get(change.type, change.type)} {key}"
+    return title(key, aftermath.before)
+
+
+def verb_for(key: Key, applied: Applied) -> str:
+    """What the apply does to an object: "deletes", "replaces", "creates" or "changes"."""
+    action = applied.causes[key].change.action
+    if applied.after[key] is ABSENT or action is Action.DELETE:
+        return "replaces" if action is Action.REPLACE and not hasattr(key, "zone_id") else "deletes"
+    return "creates" if action is Action.CREATE else "changes"
+
+
+def with_chain(
+    finding: Finding, root: Link, key: Key | None, ends: Sequence[DeadEnd], view: View, evidence: Evidence
+) -> Finding:
+    """Name both ends, and the tree between them. `key` is the root's, where it is one of the graph's."""
+    paths = [[step for step in end.path if step != key] for end in ends]
+    dependants = sorted({end.path[0] for end in ends}, key=urgency)
+    return replace(
+        finding,
+        cut=finding.cut or (str(key) if key else root.object),
+        dependants=tuple(dict.fromkeys(map(str, dependants))),
+        chain=chain_of(root, paths, view, evidence.graph.owners),
+    )
+
+
+def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence) -> Finding:
+    """Put a finding on the change that cuts an object, and make it no surer than that change is."""
+    cause = applied.causes[key]
+    finding = replace(finding, caused_by_plan=applied.source is Source.PLAN)
+    conditions = (*cause.conditions, *([_BAD_ORDER] if cause.race else []))
+    if conditions and finding.confidence is certainty(()):
+        finding = replace(
+            finding,
+            confidence=certainty(conditions),
+            condition=proviso(conditions),
+            race=cause.race and not cause.conditions,
+        )
+    return evidence.at(cause.stack, cause.change.address, key, finding)
+
+
+def owner_of(cause: Cause) -> Owner:
+    return Owner(cause.stack.name, cause.change.address)
+
+
+def owners_in(keys: Iterable[Key], evidence: Evidence) -> tuple[Owner, ...]:
+    return tuple(dict.fromkeys(owner for key in keys for owner in evidence.graph.owners(key)))
+
+
+def of_live(finding: Finding, key: Key, evidence: Evidence) -> Finding:
+    """Put a finding on an object's resource. One that no state owns goes to a state that writes its zone."""
+    watch = evidence.graph.watch
+    if key in watch.keys:
+        return evidence.on(watch.keys[key], finding)
+    claim = watch.zones[zone_id_of(key) or ""]
+    if claim.key == key:
+        return evidence.on(claim, finding)
+    return beside(finding, key, claim, evidence)
+
+
+def beside(finding: Finding, key: Key, claim: Claim, evidence: Evidence) -> Finding:
+    """Give a finding about an object with no owner to the state of a neighbour, so that its team hears."""
+    placed = evidence.at(claim.stack, claim.instance.address, key, finding)
+    return replace(placed, address=None, location=None)

@@ -1,0 +1,105 @@
+from collections.abc import Iterator, Sequence
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.records import serves_traffic
+from auditor.inventory.stack import Stack
+from auditor.model.diff import Difference, Path, Values, diff, path_text, show
+from auditor.model.finding import Confidence, Finding, Outcome, Severity
+from auditor.model.keys import Key, RecordKey
+from auditor.model.secret import HIDDEN
+from auditor.services import catalog
+from auditor.services.route53.record import describe_record
+from auditor.terraform.change import Action, Change
+
+from ..wording import listing, named
+
+_FIX = (
+    "If the change by hand is still wanted, write it into the configuration or into ignore_changes, "
+    "and plan again. If not, ignore this finding by its id."
+)
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    # What AWS or a second owner keeps changing back was not changed by hand, and has its own checks.
+    churning = {churn.change for churn in evidence.predictions.churn}
+    for stack in evidence.inventory.stacks:
+        for change in stack.plan.changes if stack.plan else ():
+            is_audited = change.mode == "managed" and change.type in catalog.TYPES
+            if change.applied and change.writes and is_audited and change not in churning:
+                yield from _undone(change, stack, evidence)
+
+
+def _undone(change: Change, stack: Stack, evidence: Evidence) -> Iterator[Finding]:
+    kind, cloud = catalog.TYPES[change.type], evidence.inventory.cloud
+    applied, found = (kind.objects(values or {}, cloud) for values in (change.applied, change.before))
+    for key, planned in kind.objects(change.after, cloud, from_config=True).items():
+        if key not in applied or key in evidence.predictions.contested:
+            continue
+        if key not in found:
+            if isinstance(key, RecordKey) and serves_traffic(key) and change.action is Action.CREATE:
+                yield evidence.at(stack, change.address, key, _brought_back(key, planned))
+            continue
+        by_hand = [each.path for each in diff(applied[key], found[key])]
+        undone = [each for each in diff(found[key], planned) if any(_meet(each.path, p) for p in by_hand)]
+        tags = [each for each in undone if each.path[0] == "tags"]
+        settings = [each for each in undone if each.path[0] != "tags"]
+        # Each tag is a finding of its own, so that ignore_tags can cover it.
+        for differences in filter(None, (settings, *([each] for each in tags))):
+            finding = _changed_back(key, differences, evidence)
+            yield evidence.at(stack, change.address, key, finding, kind.own_path(differences[0].path)[:1])
+
+
+def _meet(one: Path, other: Path) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
+def _changed_back(key: Key, differences: Sequence[Difference], evidence: Evidence) -> Finding:
+    def both(each: Difference) -> tuple[str, str]:
+        if evidence.inventory.secrets.covers(key, each.path):
+            return HIDDEN, HIDDEN
+        return show(each.left), show(each.right)
+
+    first = differences[0]
+    is_tag = first.path[0] == "tags"
+    told = listing("{} from {} to {}".format(path_text(each.path), *both(each)) for each in differences)
+    return Finding(
+        outcome=Outcome.DRIFT,
+        confidence=Confidence.CERTAIN,
+        severity=Severity.LOW if is_tag else Severity.MEDIUM,
+        summary=f"This plan undoes a change made outside Terraform to {named(key)}: it sets {told}.",
+        attribute=path_text(first.path) if is_tag else None,
+        live_value=both(first)[0],
+        state_value=both(first)[1],
+        fix=_FIX,
+        caused_by_plan=True,
+    )
+
+
+def _brought_back(key: RecordKey, planned: Values) -> Finding:
+    return Finding(
+        outcome=Outcome.DRIFT,
+        confidence=Confidence.CONDITIONAL,
+        condition="it was deleted on purpose",
+        severity=Severity.MEDIUM,
+        summary=f"This plan creates {key} again, which was deleted outside Terraform.",
+        live_value="(gone)",
+        state_value=describe_record(planned),
+        fix="If it was meant to go, take it out of the configuration. Otherwise apply.",
+        caused_by_plan=True,
+    )
+
+
+CHECK = Check(
+    slug="undoes-change",
+    outcome=Outcome.DRIFT,
+    summary="A plan writes over a change that was made outside Terraform.",
+    explanation="""
+        A plan's `resource_drift` shows what its refresh found changed. Where the plan then sets the same
+        attribute to something else, a pull request about another matter gives traffic back to a pool that
+        was drained, or detaches what was attached in an incident. Both values are in the finding.
+
+        Write the change into the configuration, or add it to `ignore_changes`. A tag is of low severity,
+        and creating a deleted record again is conditional, since that is also how one is repaired.
+    """,
+    run=find,
+)

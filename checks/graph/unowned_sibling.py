@@ -1,0 +1,98 @@
+from collections.abc import Iterator
+
+from auditor.checks.base import Check, Evidence
+from auditor.graph.records import ADDRESSES, Records, destinations, first_choice, weight_of
+from auditor.inventory.claims import Claim
+from auditor.model.finding import Finding, Link, Outcome, Severity
+from auditor.model.keys import RecordKey, RecordListKey, ZoneKey
+from auditor.services.route53.record import describe_record, routing
+
+from ..wording import certainty, listing, proviso
+from .told import beside
+
+_SERVING = (*ADDRESSES, "CNAME", "MX", "SRV")
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    graph, inventory = evidence.graph, evidence.inventory
+    first_claims: dict[tuple[str, str], Claim] = {}
+    for key, claim in graph.watch.keys.items():
+        # An exclusive list has a check of its own for all that it lacks.
+        if (
+            isinstance(key, RecordKey)
+            and key.type in _SERVING
+            and not inventory.owners(RecordListKey(key.zone_id))
+        ):
+            first_claims.setdefault((key.zone_id, key.name), claim)
+    for (zone_id, name), claim in first_claims.items():
+        listed = inventory.cloud.route53.records_at(zone_id, name)
+        if not isinstance(listed, dict) or all(map(inventory.owners, listed)):
+            continue
+        records = graph.live.view.records_at(zone_id, name)
+        assert isinstance(records, dict)
+        for key, rivals in _strangers(records, evidence):
+            yield beside(_report(key, rivals, records, evidence), key, claim, evidence)
+
+
+def _strangers(records: Records, evidence: Evidence) -> Iterator[tuple[RecordKey, list[RecordKey]]]:
+    """Each unowned record that sends clients of an owned one somewhere else, with those owned ones."""
+    owned = [key for key in records if key.type in _SERVING and evidence.inventory.owners(key)]
+    places = {place for key in owned for place in destinations(key, records[key])}
+    for kind in {key.type for key in records}.intersection(_SERVING):
+        rivals = [key for key in owned if key.type == kind]
+        if kind in ADDRESSES and not rivals:
+            rivals = [key for key in owned if key.type in ADDRESSES]
+        members = {key: values for key, values in records.items() if key.type == kind}
+        for key in first_choice(members):
+            is_elsewhere = not places.issuperset(destinations(key, members[key]))
+            if rivals and key not in rivals and is_elsewhere:
+                yield key, rivals
+
+
+def _report(key: RecordKey, rivals: list[RecordKey], records: Records, evidence: Evidence) -> Finding:
+    inventory, values = evidence.inventory, records[key]
+    weights = [weight_of(each) or 0 for other, each in records.items() if other.type == key.type]
+    if rivals[0].type != key.type:
+        taken = f"the {'IPv6' if key.type == 'AAAA' else 'IPv4'} clients"
+    elif weight_of(values):
+        taken = f"{(weight_of(values) or 0) / sum(weights):.0%} of the traffic"
+    else:
+        taken = f"some of the traffic, by {routing(values)} routing,"
+    # One member for each region's stack is a common layout, and a lone state cannot see the others.
+    sees_all = (
+        len(inventory.stacks) > 1 or inventory.recorded_owners or inventory.owners(ZoneKey(key.zone_id))
+    )
+    conditions: tuple[str, ...] = ()
+    if rivals[0].type == key.type and len(rivals) == 1 and not sees_all:
+        conditions = ("no other state owns it",)
+    links = (Link(str(each), "loses traffic to it", tuple(inventory.owners(each)), 1) for each in rivals[:8])
+    return Finding(
+        outcome=Outcome.OUTAGE,
+        confidence=certainty(conditions),
+        condition=proviso(conditions),
+        severity=Severity.MEDIUM if conditions else Severity.HIGH,
+        summary=(
+            f"{key}, which no state that was read owns, takes {taken} of {key.name} "
+            f"to {listing(destinations(key, values))}."
+        ),
+        live_value=describe_record(values),
+        fix="Delete it or import it. If another state owns it, give that state too, or --owners.",
+        cut=str(key),
+        dependants=tuple(map(str, rivals)),
+        chain=(Link(str(key), "has no owner"), *links),
+    )
+
+
+CHECK = Check(
+    slug="unowned-sibling",
+    outcome=Outcome.OUTAGE,
+    summary="A record that no state owns takes traffic from one that a state does.",
+    explanation="""
+        Terraform compares only its own records. Another member of a weighted, latency or geolocation set,
+        or an AAAA beside an owned A, sends clients elsewhere while every plan stays empty.
+
+        A member with no weight, a failover secondary and a record with the same target take nothing. All
+        other unowned records are listed by `tfaudit inventory`.
+    """,
+    run=find,
+)
