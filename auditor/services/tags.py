@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from auditor.model.attributes import Attributes
+from auditor.model.attributes import Attributes, texts
 from auditor.model.presence import Missing, Reading
 from auditor.model.unknown import UNKNOWN
 
@@ -44,3 +44,8 @@ def tags_from_api(tags: Reading[Iterable[Mapping[str, str]]]) -> Any:
 
 def _unreserved(tags: dict[str, str]) -> dict[str, str]:
     return {key: value for key, value in tags.items() if not key.startswith(_RESERVED_PREFIX)}
+
+
+def is_ignored(key: str, ignore_tags: Attributes) -> bool:
+    """Whether a provider's `ignore_tags` block hides a tag."""
+    return key in texts(ignore_tags, "keys") or key.startswith(tuple(texts(ignore_tags, "key_prefixes")))

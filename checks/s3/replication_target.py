@@ -15,8 +15,11 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     }
     for key, claim in claims.items():
         live = inventory.live(claim)
-        for bucket, rules in destinations(live).items() if isinstance(live, dict) else ():
+        if not isinstance(live, dict):
+            continue
+        for bucket, rules in destinations(live).items():
             versioned = inventory.cloud.s3.versioned(bucket)
+            region = inventory.cloud.s3.disabled_region(bucket)
             if all(rule["status"] != "Enabled" for rule in rules):
                 continue
             opening = f"Bucket {key} replicates to {bucket}"
@@ -33,6 +36,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 yield evidence.on(
                     claim, _broken(f"{opening}, which has no versioning.", fix, bucket, Severity.HIGH)
                 )
+            elif region:
+                summary = f"{opening} in {region}, a region that its account has not enabled."
+                fix = f"Enable {region}, then copy what was missed with S3 Batch Replication."
+                yield evidence.on(claim, _broken(summary, fix, bucket, Severity.HIGH))
             elif versioned == ELSEWHERE:
                 yield evidence.on(claim, _unseen(opening, bucket))
 
@@ -64,7 +71,7 @@ def _unseen(opening: str, bucket: str) -> Finding:
 CHECK = Check(
     slug="replication-target",
     outcome=Outcome.OUTAGE,
-    summary="A bucket replicates to one that is gone or has no versioning.",
+    summary="A bucket replicates to one that is gone, has no versioning or is in a disabled region.",
     explanation="""
         S3 checks a destination when the rule is written, and not again. If the bucket is later deleted or
         its versioning suspended, replication fails quietly, object by object.

@@ -1,1 +1,1 @@
-"""CloudFront: distributions."""
+"""CloudFront: distributions, and the policies, keys, functions and origins that they use."""

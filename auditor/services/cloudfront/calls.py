@@ -9,8 +9,12 @@ from auditor.aws.gateway import Aws
 from auditor.model.presence import ABSENT, Reading
 from auditor.model.secret import digest
 
+_PARTITIONS_WITHOUT = ("aws-us-gov", "aws-iso")
+
 
 def list_distributions(aws: Aws, account: str) -> list[Any]:
+    if aws.partition(account).startswith(_PARTITIONS_WITHOUT):
+        return []
     pages = aws.pages(account, "cloudfront", "ListDistributions")
     return [_without_secrets(item) for page in pages for item in page["DistributionList"].get("Items", [])]
 
@@ -22,7 +26,7 @@ def get_config(aws: Aws, account: str, distribution_id: str) -> Reading[Any]:
         if error.code == "NoSuchDistribution":
             return ABSENT
         raise
-    return _without_secrets(reply["DistributionConfig"])
+    return _without_secrets({**reply["DistributionConfig"], "ETag": reply.get("ETag")})
 
 
 def list_tags(aws: Aws, account: str, arn: str) -> Reading[Any]:

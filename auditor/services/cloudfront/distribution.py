@@ -1,19 +1,25 @@
 """The canonical form of a distribution."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.attributes import Attributes, block, blocks, flag, text
 from auditor.model.diff import Keyed, Values
 from auditor.model.keys import arn_account
 from auditor.model.names import canonical_name, suffixes
 from auditor.model.schema import Block, Blocks, Flag, Number, Schema, Text, TextSet
-from auditor.model.unknown import UNKNOWN
+from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.cloudfront.behavior import DEFAULT_BEHAVIOR, ORDERED_BEHAVIOR
+from auditor.services.cloudfront.components import ComponentKey, components_in
 from auditor.services.cloudfront.origin import ORIGIN, ORIGIN_GROUP
 
+COOKIE_LOGGING = "cookie_logging"
+"""Whether cookies are logged though no bucket is named, as the second kind of standard log has it."""
+
 _DOMAINS = (".cloudfront.net", ".cloudfront.cn")
+_BUCKET_ENDPOINT = re.compile(r"(?:(.+)\.)?s3(?!-website)(?:[.-][\w.-]+)?\.amazonaws\.[a-z.]+", re.IGNORECASE)
 
 
 def _as_cloudfront_keeps_it(certificate: Values) -> Values:
@@ -27,7 +33,7 @@ def _as_cloudfront_keeps_it(certificate: Values) -> Values:
 
 
 def _unless_off(logging: Values) -> Values | None:
-    return None if logging["bucket"] == "" and logging["include_cookies"] is False else logging
+    return None if logging["bucket"] == "" else logging
 
 
 _VIEWER_CERTIFICATE = Schema(
@@ -94,7 +100,8 @@ DISTRIBUTION = Schema(
         Block("cache_tag_config", "CacheTagConfig", Schema([Text("header_name", "HeaderName")])),
     ]
 )
-PRESENTED = Schema([each for each in DISTRIBUTION.fields if each.name in ("aliases", "viewer_certificate")])
+_PRESENTED_FIELDS = ("aliases", "viewer_certificate", "logging_config")
+PRESENTED = Schema([each for each in DISTRIBUTION.fields if each.name in _PRESENTED_FIELDS])
 
 
 @dataclass(frozen=True)
@@ -104,11 +111,16 @@ class Distribution:
     domain: str
     values: Values = field(compare=False)
     """From a listing, these lack the logging, the root object and the continuous deployment policy."""
+    uses: frozenset[ComponentKey] = field(default=frozenset(), compare=False)
+
+    @classmethod
+    def of(cls, identifier: str, arn: str, domain: str, values: Values) -> "Distribution":
+        return cls(identifier, arn, domain, values, frozenset(components_in(values | {"tags": None})))
 
     @classmethod
     def from_summary(cls, summary: Mapping[str, Any]) -> "Distribution":
         domain = canonical_name(summary["DomainName"])
-        return cls(summary["Id"], summary.get("ARN", ""), domain, distribution_from_api(summary))
+        return cls.of(summary["Id"], summary.get("ARN", ""), domain, distribution_from_api(summary))
 
     @property
     def aliases(self) -> frozenset[str]:
@@ -118,6 +130,12 @@ class Distribution:
     def certificate_arn(self) -> str:
         certificate = self.values["viewer_certificate"]
         return text(certificate, "acm_certificate_arn") if isinstance(certificate, dict) else ""
+
+    @property
+    def log_bucket(self) -> str:
+        """Empty if it writes no log to a bucket, or the bucket is not known."""
+        logging = self.values["logging_config"]
+        return (isinstance(logging, dict) and bucket_behind(text(logging, "bucket"))) or ""
 
     def has_alias_for(self, name: str) -> bool:
         """Unlike a certificate's, a distribution's wildcard stands for any number of labels."""
@@ -129,15 +147,29 @@ def is_distribution_domain(name: str) -> bool:
     return name.endswith(_DOMAINS)
 
 
+def bucket_behind(domain: str) -> str | None:
+    """The bucket or access point of one of S3's REST endpoints. None for any other host."""
+    found = _BUCKET_ENDPOINT.fullmatch(domain)
+    if found is None:
+        return None
+    return found[1] or ""
+
+
 def distribution_from_api(config: Mapping[str, Any]) -> Values:
+    values: Values = DISTRIBUTION.from_api(config)
     logging = config.get("Logging", {})
     if not logging.get("Enabled"):  # CloudFront keeps the bucket of a log that is switched off
-        config = {
-            **config,
-            "Logging": {"IncludeCookies": logging.get("IncludeCookies") and not logging.get("Bucket")},
-        }
-    values: Values = DISTRIBUTION.from_api(config)
+        values["logging_config"] = None
+    values[COOKIE_LOGGING] = bool(logging.get("IncludeCookies") and not logging.get("Bucket"))
     return values
+
+
+def _cookie_logging(attributes: Attributes) -> object:
+    """Before 6.20, which added `logging_v1_enabled`, the provider could neither set this nor read it."""
+    logging = block(attributes, "logging_config")
+    if not is_known(attributes.get("logging_config")) or not (logging or "logging_v1_enabled" in attributes):
+        return UNKNOWN
+    return flag(logging, "include_cookies") and not text(logging, "bucket")
 
 
 def distribution_from_terraform(attributes: Attributes, from_config: bool = False) -> Values:
@@ -145,13 +177,21 @@ def distribution_from_terraform(attributes: Attributes, from_config: bool = Fals
     if unordered:
         attributes = attributes | {"ordered_cache_behavior": unordered}
     values: Values = DISTRIBUTION.from_terraform(attributes, from_config)
+    values[COOKIE_LOGGING] = _cookie_logging(attributes)
     behaviors = values["ordered_cache_behavior"]
     if unordered and behaviors is not UNKNOWN:
         values["ordered_cache_behavior"] = Keyed(behaviors)
     account = arn_account(text(attributes, "arn"))
-    for behavior in (values["default_cache_behavior"], *(() if behaviors is UNKNOWN else behaviors.values())):
-        if isinstance(behavior, dict) and behavior["trusted_signers"] is not UNKNOWN:
-            behavior["trusted_signers"] = frozenset(
-                "self" if s == account else s for s in behavior["trusted_signers"]
-            )
+    _call_own_account_self(values["default_cache_behavior"], account)
+    if behaviors is not UNKNOWN:
+        for behavior in behaviors.values():
+            _call_own_account_self(behavior, account)
     return values
+
+
+def _call_own_account_self(behavior: object, account: str) -> None:
+    """As CloudFront does among the trusted signers."""
+    if isinstance(behavior, dict):
+        signers = behavior["trusted_signers"]
+        if signers is not UNKNOWN and account in signers:
+            behavior["trusted_signers"] = signers - {account} | {"self"}

@@ -1,183 +1,204 @@
-"""What an apply does to distributions, and to the policies and functions that they use."""
+"""What an apply does to a distribution, and what is refused because of what is live."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
+from dataclasses import replace
 
-from auditor.model.attributes import Attributes, blocks, flag, is_set, mentions, text
-from auditor.model.keys import DistributionKey, arn_account, arn_region
-from auditor.model.names import certificate_covers
+from auditor.model.attributes import Attributes, blocks, flag, text
+from auditor.model.keys import DistributionKey
 from auditor.model.presence import ABSENT
-from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
-from auditor.services.acm.issuance import certificate_now, certificate_slots, unproven, want_certificate
+from auditor.model.unknown import UNKNOWN
+from auditor.services.acm.issuance import certificate_slots, want_certificate
+from auditor.services.citations import provider_issue
 from auditor.services.cloud import Cloud
+from auditor.services.cloudfront.component_effects import check_usable, want_components
+from auditor.services.cloudfront.components import ACCESS_CONTROLS, components_in
 from auditor.services.cloudfront.distribution import PRESENTED, Distribution, distribution_from_terraform
+from auditor.services.cloudfront.distribution_request import sends_configuration
+from auditor.services.cloudfront.names import check_free, check_not_pointing_elsewhere, name_slots
+from auditor.services.cloudfront.sources import api, guide
+from auditor.services.cloudfront.viewer_certificate import check_certificate
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.simulated import Effects, Footprint, Refusal, RetryWindow, Verb, World
+from auditor.services.rules import Rule
+from auditor.services.s3.ownership import OwnershipKey, acls_disabled, is_new_bucket, want_ownership
+from auditor.services.simulated import Effects, Footprint, SimulationContext, Verb, World, is_placeholder
 from auditor.terraform.change import Change
 
-PART_TYPES = {
-    "aws_cloudfront_cache_policy": "id",
-    "aws_cloudfront_origin_request_policy": "id",
-    "aws_cloudfront_response_headers_policy": "id",
-    "aws_cloudfront_origin_access_control": "id",
-    "aws_cloudfront_origin_access_identity": "cloudfront_access_identity_path",
-    "aws_cloudfront_key_group": "id",
-    "aws_cloudfront_function": "arn",
-    "aws_cloudfront_realtime_log_config": "arn",
-    "aws_wafv2_web_acl": "arn",
-}
-"""What AWS will not delete while a distribution uses it, and the attribute that the distribution holds."""
-
-_EVERY_DISTRIBUTION = "distributions"
-_CERTIFICATE_REGIONS = ("us-east-1", "cn-northwest-1")
+_WEB_ACL_ID = Rule(
+    attribute="web_acl_id",
+    reason="web_acl_id holds the id of a WAFv2 web ACL, which CloudFront takes for WAF Classic",
+    fix="Use {address}.arn.",
+    source=provider_issue(12698),
+)
+_NO_LOG_BUCKET = Rule(
+    attribute="logging_config",
+    reason="its log's bucket, {bucket}, does not exist",
+    fix="Correct logging_config, or create the bucket first.",
+    source=guide("AccessLogs"),
+    confirmed=False,
+)
+_LOG_WITHOUT_ACLS = Rule(
+    attribute="logging_config",
+    reason="its log's bucket, {bucket}, has ACLs disabled at that point",
+    fix=(
+        'Give the bucket ownership controls of "BucketOwnerPreferred", and name them in the '
+        "distribution's depends_on. Or deliver the log through CloudWatch, which needs no ACL."
+    ),
+    source=provider_issue(43069),
+)
+_ACCESS_CONTROL_TYPE = Rule(
+    attribute="origin",
+    reason="origin {origin} has an origin access control for another type of origin",
+    fix='One of type "s3" takes no custom_origin_config, and every other type needs one.',
+    source=api("UpdateDistribution"),
+)
 
 
 def planned_distribution(attributes: Attributes) -> Distribution:
     values = distribution_from_terraform(attributes, from_config=True)
-    return Distribution(
+    return Distribution.of(
         text(attributes, "id"), text(attributes, "arn"), text(attributes, "domain_name"), values
     )
 
 
 def presented(attributes: Attributes) -> Distribution:
-    """With only its aliases and certificate, which takes a tenth of the time."""
+    """With only its aliases, certificate and log, which takes a tenth of the time."""
     return Distribution("", "", "", PRESENTED.from_terraform(attributes, from_config=True))
+
+
+class _Write:
+    """A create or update, set against the distribution as CloudFront has it."""
+
+    def __init__(self, change: Change, cloud: Cloud) -> None:
+        self.before = planned_distribution(change.before)
+        self.after = planned_distribution(change.after)
+        held = planned_distribution({}) if change.creates else self.before
+        # A refused update leaves its values in the state, and the next apply sends them again.
+        live = cloud.cloudfront.settings(held.id)
+        if isinstance(live, dict):
+            held = Distribution.of(held.id, held.arn, held.domain, live)
+        self.domain = held.domain
+        self.new_aliases = self.after.aliases - held.aliases
+        self.new_components = self.after.uses - held.uses
+        self.presents_anew = bool(self.new_aliases) or self.after.certificate_arn != held.certificate_arn
+        self.has_new_log = self.after.log_bucket != held.log_bucket
+
+
+def _writes(_context: SimulationContext) -> dict[Change, _Write]:
+    return {}
 
 
 class DistributionEffects(Effects):
     def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
-        if change.writes:
-            before, after = presented(change.before), presented(change.after)
-            wants.distribution_list |= bool(after.aliases - before.aliases) or (
-                change.creates and bool(after.aliases)
-            )
-            if _presents_anew(change, before, after):
-                want_certificate(after.certificate_arn, cloud, wants)
+        if not change.writes or not sends_configuration(change):
+            return
+        write = _Write(change, cloud)
+        if write.new_aliases:
+            wants.distribution_list = True
+            wants.optional.names_anywhere |= write.new_aliases
+        if write.presents_anew:
+            want_certificate(write.after.certificate_arn, cloud, wants)
+        want_components(write.new_components, wants)
+        want_ownership(write.after.log_bucket, change.account, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
-        both = [presented(attributes) for attributes in (change.before, change.after) if attributes]
-        reads: list[Hashable] = [
-            slot for one in both for slot in certificate_slots(one.certificate_arn, cloud)
-        ]
-        return Footprint(
-            [("alias", alias) for one in both for alias in one.aliases], [*reads, _EVERY_DISTRIBUTION]
-        )
+        writes: list[Hashable] = []
+        reads: list[Hashable] = []
+        for attributes in filter(None, (change.before, change.after)):
+            side = presented(attributes)
+            writes += name_slots(side.aliases)
+            reads += certificate_slots(side.certificate_arn, cloud)
+            reads += components_in(attributes)
+            if side.log_bucket:
+                reads.append(OwnershipKey(side.log_bucket))
+        listed = cloud.cloudfront.listed.get(text(change.before, "id"))
+        if listed:
+            writes += name_slots(listed.aliases)
+            reads += listed.uses
+        return Footprint(writes, reads)
 
     def write(self, change: Change, world: World) -> None:
-        before, after = planned_distribution(change.before), planned_distribution(change.after)
-        key = DistributionKey(after.id)
-        _check_arguments(change, key, world)
-        if change.creates or after.aliases - before.aliases:
-            _check_aliases(key, after, world)
-        if _presents_anew(change, before, after):
-            _check_certificate(key, after, world)
-        world.put(change, Verb.CREATED if change.creates else Verb.UPDATED, key, before, after)
+        known = world.context.once(_writes)  # the same in every order of the steps
+        if change not in known:
+            known[change] = _Write(change, world.cloud)
+        write = known[change]
+        key = DistributionKey(write.after.id)
+        if sends_configuration(change):
+            _check(change, key, write, world)
+        world.put(change, Verb.CREATED if change.creates else Verb.UPDATED, key, write.before, write.after)
 
     def destroy(self, change: Change, world: World) -> None:
-        if not flag(change.before, "retain_on_delete"):
-            before = planned_distribution(change.before)
-            world.remove(change, DistributionKey(before.id), before)
-
-
-class PartEffects(Effects):
-    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
-        wants.distribution_list |= _part_name(change) != ""
-
-    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
-        return Footprint([_EVERY_DISTRIBUTION] if _part_name(change) else [])
-
-    def destroy(self, change: Change, world: World) -> None:
-        for distribution in _distributions(world) if (name := _part_name(change)) else ():
-            if mentions(distribution.values, name):
-                reason = f"distribution {distribution.id} still uses it at that point"
-                fix = (
-                    "Take it off the distribution in one apply and remove it in the next. "
-                    "For a replacement, give it create_before_destroy."
-                )
-                raise Refusal(DistributionKey(distribution.id), reason, fix)
-
-
-def _part_name(change: Change) -> str:
-    regional = text(change.before, "scope") == "REGIONAL"
-    return text(change.before, PART_TYPES[change.type]) if change.destroys and not regional else ""
-
-
-def _presents_anew(change: Change, before: Distribution, after: Distribution) -> bool:
-    return (
-        change.creates
-        or after.certificate_arn != before.certificate_arn
-        or bool(after.aliases - before.aliases)
-    )
-
-
-def _distributions(world: World) -> Iterator[Distribution]:
-    world.looked_at(world.cloud.cloudfront.unread_listing)
-    changed = world.changed(DistributionKey)
-    yield from (one for one in changed.values() if one is not ABSENT)
-    yield from (
-        one for one in world.cloud.cloudfront.listed.values() if DistributionKey(one.id) not in changed
-    )
-
-
-def _check_arguments(change: Change, key: DistributionKey, world: World) -> None:
-    for name in ("default_cache_behavior", "ordered_cache_behavior"):
-        for behavior in blocks(change.after, name):
-            if is_set(behavior, "cache_policy_id") and blocks(behavior, "forwarded_values"):
-                reason = "a behaviour has both cache_policy_id and forwarded_values"
-                raise Refusal(key, reason, "Delete the forwarded_values block; the policy replaces it.", name)
-    if web_acl := text(change.after, "web_acl_id"):
-        for instance in world.context.instances_of("aws_wafv2_web_acl"):
-            if text(instance.attributes, "id") == web_acl:
-                reason = "web_acl_id holds the id of a WAFv2 web ACL, which CloudFront takes for WAF Classic"
-                raise Refusal(key, reason, f"Use {instance.address}.arn.", "web_acl_id")
-
-
-def _check_aliases(key: DistributionKey, wanted: Distribution, world: World) -> None:
-    for other in _distributions(world) if wanted.aliases else ():
-        if other.id != wanted.id and (taken := sorted(wanted.aliases & other.aliases)):
-            reason = f"distribution {other.id} holds {', '.join(taken)}, and an alias can be on only one"
-            fix = (
-                "Take the alias off that distribution in an earlier apply, "
-                "or move it with no gap by `aws cloudfront associate-alias`."
+        """With `retain_on_delete` it is only disabled, and keeps its aliases and all that it uses."""
+        before = planned_distribution(change.before)
+        key = DistributionKey(before.id)
+        if flag(change.before, "retain_on_delete"):
+            world.put(
+                change, Verb.UPDATED, key, before, replace(before, values=before.values | {"enabled": False})
             )
-            raise Refusal(key, reason, fix, "aliases")
+        else:
+            world.remove(change, key, before)
 
 
-def _check_certificate(key: DistributionKey, wanted: Distribution, world: World) -> None:
-    def refusal(reason: str, fix: str, retry_window: RetryWindow = RetryWindow.NONE) -> Refusal:
-        return Refusal(key, reason, fix, "viewer_certificate", retry_window=retry_window)
+class MultiTenantEffects(DistributionEffects):
+    """A multi-tenant distribution, as far as it uses a certificate and components. Tenants hold its names."""
 
-    viewer, arn = wanted.values["viewer_certificate"], wanted.certificate_arn
-    if wanted.aliases and isinstance(viewer, dict) and viewer["cloudfront_default_certificate"] is True:
-        raise refusal(
-            "it has aliases and only CloudFront's default certificate", "Attach an ACM certificate for them."
-        )
-    if arn_region(arn) not in ("", *_CERTIFICATE_REGIONS):
-        fix = "Request the certificate through a provider for us-east-1."
-        raise refusal(
-            f"its certificate is in {arn_region(arn)}, and CloudFront takes only those in us-east-1", fix
-        )
-    certificate = certificate_now(world, arn) if arn else None
-    if certificate is ABSENT:
-        raise refusal(
-            f"its certificate does not exist in account {arn_account(arn)}", "Correct acm_certificate_arn."
-        )
-    if not isinstance(certificate, Certificate):
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        pass
+
+    def write(self, change: Change, world: World) -> None:
+        if not change.creates:
+            before = planned_distribution(change.before)
+            after = replace(planned_distribution(change.after), uses=frozenset(components_in(change.after)))
+            world.put(change, Verb.UPDATED, DistributionKey(before.id), before, after)
+
+
+def _check(change: Change, key: DistributionKey, write: _Write, world: World) -> None:
+    address = world.context.once(_web_acls_by_id).get(text(change.after, "web_acl_id"))
+    if address:
+        _WEB_ACL_ID.enforce(world, key, address=address)
+    if write.new_aliases:
+        check_free(key, write.new_aliases, world)
+        check_not_pointing_elsewhere(key, write.domain, write.new_aliases, world)
+    if write.presents_anew:
+        check_certificate(write.after, world)
+    for component in sorted(write.after.uses, key=str):
+        check_usable(key, component, world, is_new=component in write.new_components)
+    _check_access_controls(change, key, write, world)
+    _check_log_bucket(key, write, world)
+
+
+def _web_acls_by_id(context: SimulationContext) -> dict[str, str]:
+    acls = context.instances_of("aws_wafv2_web_acl")
+    return {acl.attributes["id"]: acl.address for acl in acls if text(acl.attributes, "id")}
+
+
+def _check_access_controls(change: Change, key: DistributionKey, write: _Write, world: World) -> None:
+    for origin in blocks(change.after, "origin"):
+        control_key = ACCESS_CONTROLS.key(text(origin, "origin_access_control_id"))
+        if control_key not in write.new_components or origin.get("custom_origin_config") is UNKNOWN:
+            continue
+        control = world.changed(ACCESS_CONTROLS.key).get(control_key)
+        if control is None:
+            control = ACCESS_CONTROLS.read(world.cloud.live, control_key.id)
+        kind = text(control, "origin_access_control_origin_type") if isinstance(control, dict) else ""
+        if kind and (kind == "s3") == bool(blocks(origin, "custom_origin_config")):
+            _ACCESS_CONTROL_TYPE.enforce(world, key, origin=text(origin, "origin_id"))
+
+
+def _check_log_bucket(key: DistributionKey, write: _Write, world: World) -> None:
+    bucket = write.after.log_bucket
+    if not bucket or is_placeholder(bucket):
         return
-    if bare := sorted(
-        a for a in wanted.aliases if certificate.names and not certificate_covers(certificate.names, a)
-    ):
-        raise refusal(
-            f"{certificate} does not cover {', '.join(bare)}", "Add those names to the certificate."
-        )
-    if certificate.status not in (ISSUED, PENDING):
-        raise refusal(f"{certificate} is {certificate.status}", "Replace the certificate.")
-    if any(unproven(world, certificate)):
-        fix = (
-            "Take acm_certificate_arn from an aws_acm_certificate_validation, "
-            "so that it waits for the certificate."
-        )
-        raise refusal(
-            f"{certificate} is not issued yet, and the provider retries for one minute",
-            fix,
-            RetryWindow.SHORT,
-        )
+    disabled = acls_disabled(world, bucket)
+    if write.has_new_log:  # otherwise CloudFront took it before, and a bucket that we cannot read is no doubt
+        world.looked_at(disabled)
+    if disabled is ABSENT and write.has_new_log:
+        _NO_LOG_BUCKET.enforce(world, key, bucket=bucket)
+    elif disabled is True and is_new_bucket(world, bucket):
+        rule = replace(_LOG_WITHOUT_ACLS, only_if="nothing else enables them, as S3 makes a bucket without")
+        rule.enforce(world, key, bucket=bucket)
+    elif disabled is True:
+        _LOG_WITHOUT_ACLS.enforce(world, key, bucket=bucket)
+
+
+PART_TYPES: tuple[str, ...] = ()
+PartEffects = Effects

@@ -1,6 +1,6 @@
-"""What the provider cannot read back of a distribution."""
+"""What the provider cannot read back of a distribution and its components."""
 
-from auditor.model.attributes import Attributes, blocks, is_set, texts
+from auditor.model.attributes import Attributes, blocks, is_set, text, texts
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloudfront.behavior import TTLS
 from auditor.services.quirk import KEPT, Context, Quirk
@@ -32,7 +32,37 @@ def _own_account_as_self(behavior: Attributes, context: Context) -> object:
     )
 
 
+def _without_bucket(distribution: Attributes, _context: Context) -> object:
+    """With no bucket the log is off, and only the switch for cookies is kept."""
+    if _is_off(distribution, "logging_config", "bucket") and _is_off(
+        distribution, "logging_config", "include_cookies"
+    ):
+        return []
+    return KEPT
+
+
+def _unless_listed(cookies: Attributes, _context: Context) -> object:
+    return [] if text(cookies, "forward") in ("all", "none") else KEPT
+
+
 DISTRIBUTION_QUIRKS = [
+    Quirk(
+        attribute="logging_config",
+        reads_back=_without_bucket,
+        cause="the provider never reads back a logging_config that has no bucket and logs no cookies",
+        edit="Write the logging_config block only when it has a bucket, with a dynamic block if need be.",
+    ),
+    *(
+        Quirk(
+            inside=(behavior, "forwarded_values", "cookies"),
+            attribute="whitelisted_names",
+            reads_back=_unless_listed,
+            computed=True,
+            cause='CloudFront drops the names of cookies unless forward is "whitelist"',
+            edit='Write whitelisted_names = [], or forward = "whitelist".',
+        )
+        for behavior in _BEHAVIORS
+    ),
     Quirk(
         attribute="aliases",
         reads_back=lambda found, _: (
@@ -104,4 +134,50 @@ DISTRIBUTION_QUIRKS = [
         cause="a certificate of your own wins over the default one, so the flag is never sent",
         edit="Delete cloudfront_default_certificate.",
     ),
+]
+
+
+def _holds_nothing(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(map(_holds_nothing, value.values()))
+    if isinstance(value, list):
+        return all(map(_holds_nothing, value))
+    return value is None or value == ""
+
+
+def _empty_block(*path: str) -> Quirk:
+    *inside, name = path
+    return Quirk(
+        inside=tuple(inside),
+        attribute=name,
+        reads_back=lambda holder, _: [] if _holds_nothing(holder.get(name)) else KEPT,
+        cause=f"the provider never reads back a {name} block that holds nothing",
+        edit=f"Write the {name} block only when it has content, with a dynamic block if need be.",
+    )
+
+
+def _empty_selections(*inside: str) -> list[Quirk]:
+    return [_empty_block(*inside, f"{noun}_config", noun) for noun in ("headers", "cookies", "query_strings")]
+
+
+def _with_final_newline(key: Attributes, _context: Context) -> object:
+    pem = text(key, "encoded_key")
+    return f"{pem}\n" if pem.endswith("-----") else KEPT
+
+
+CACHE_POLICY_QUIRKS = _empty_selections("parameters_in_cache_key_and_forwarded_to_origin")
+ORIGIN_REQUEST_POLICY_QUIRKS = _empty_selections()
+RESPONSE_HEADERS_POLICY_QUIRKS = [
+    _empty_block("custom_headers_config"),
+    _empty_block("remove_headers_config"),
+    _empty_block("security_headers_config"),
+    _empty_block("cors_config", "access_control_expose_headers"),
+]
+PUBLIC_KEY_QUIRKS = [
+    Quirk(
+        attribute="encoded_key",
+        reads_back=_with_final_newline,
+        cause="CloudFront returns a key with a final newline, and the provider compares it as written",
+        edit='End the key with a newline: use file() without trimspace(), or append "\\n".',
+    )
 ]

@@ -1,23 +1,21 @@
-"""CloudFront's resource type."""
+"""How CloudFront's resource types identify and read their objects."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from auditor.model.attributes import Attributes, text
-from auditor.model.diff import Values
-from auditor.model.keys import DistributionKey, Key
+from auditor.model.diff import Path, Values
+from auditor.model.keys import DistributionKey, Key, arn_account
 from auditor.model.presence import Reading
 from auditor.services.cloud import Cloud
-from auditor.services.cloudfront.distribution import distribution_from_terraform
+from auditor.services.cloudfront.components import Component
+from auditor.services.cloudfront.distribution import COOKIE_LOGGING, distribution_from_terraform
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import ResourceType
 from auditor.services.tags import tags_from_terraform
 
 
 class DistributionResource(ResourceType):
-    name = "aws_cloudfront_distribution"
-    service = "cloudfront"
-    forces_replacement = ("staging",)
-
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -31,3 +29,30 @@ class DistributionResource(ResourceType):
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         arn = text(attributes, "arn")
         wants.distributions.add(arn if arn.endswith(f"/{key}") else str(key))
+
+    def own_path(self, path: Path) -> Path:
+        return ("logging_config", "include_cookies") if path == (COOKIE_LOGGING,) else path
+
+    def is_unchanged_since_read(self, key: Key, attributes: Attributes, cloud: Cloud) -> bool:
+        etag = text(attributes, "etag")
+        return bool(etag) and cloud.cloudfront.etag(str(key)) == etag
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ComponentResource(ResourceType):
+    component: Component
+
+    def objects(
+        self, attributes: Attributes, cloud: Cloud, from_config: bool = False
+    ) -> Mapping[Key, Values]:
+        identifier = text(attributes, "id")
+        if not identifier:
+            return {}
+        return {self.component.key(identifier): self.component.schema.from_terraform(attributes, from_config)}
+
+    def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
+        return self.component.read(cloud.live, str(key))
+
+    def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
+        details, account = self.component.details, arn_account(text(attributes, "arn"))
+        wants.reads.add(details.of(account, str(key)) if details else self.component.listing)

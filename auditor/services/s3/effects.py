@@ -1,19 +1,25 @@
 """What an apply does to a bucket's one replication configuration, and to versioning."""
 
+from dataclasses import replace
+
 from auditor.model.attributes import Attributes, block, flag, text
 from auditor.model.diff import Values
 from auditor.model.keys import ReplicationKey, VersioningKey
 from auditor.model.presence import ABSENT, Reading
 from auditor.model.unknown import UNKNOWN, is_known
+from auditor.services.citations import provider_issue
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
+from auditor.services.rules import Rule
+from auditor.services.s3.bucket_name import check_name_is_free, want_name
+from auditor.services.s3.calls import can_be_asked_for
+from auditor.services.s3.ownership import is_new_bucket
 from auditor.services.s3.replication import destinations, replication_from_terraform, stand_alone_form
 from auditor.services.s3.resources import INLINE, bucket_in
-from auditor.services.s3.rule_checks import check_rules
+from auditor.services.s3.sources import guide
 from auditor.services.simulated import (
     Effects,
     Footprint,
-    Refusal,
     RetryWindow,
     SimulationContext,
     Verb,
@@ -22,13 +28,38 @@ from auditor.services.simulated import (
 )
 from auditor.terraform.change import Action, Change
 
+_NO_BUCKET = Rule(
+    reason="its {role}, bucket {bucket}, does not exist at that point",
+    fix="Create {bucket}, and have the replication depend on it.",
+    source=guide("replication"),
+)
+_NOT_VERSIONED = Rule(
+    reason="its {role}, bucket {bucket}, has no versioning at that point",
+    fix="Have a resource enable versioning on {bucket}, and name it in the replication's depends_on.",
+    source=provider_issue(23578),
+)
+_REGION_DISABLED = Rule(
+    reason="its destination, bucket {bucket}, is in {region}, which the source's account has not enabled",
+    fix="Enable {region} in the source's account.",
+    source=guide("replication"),
+    confirmed=False,  # replication needs it, but the guide does not say when that is checked
+)
+_SUSPENDED_IN_USE = Rule(
+    reason="S3 does not suspend versioning on bucket {bucket} while it replicates",
+    fix="Remove the replication first, and have it depend on the versioning resource.",
+    source=guide("replication-and-other-bucket-configs"),
+)
+
 
 class ReplicationEffects(Effects):
     """Each write replaces the whole configuration, and any destroy removes all of it."""
 
     def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         wants.replications |= _buckets(change)
-        if (wanted := self._wanted(change)) and (source := bucket_in(change.after)):
+        if change.account:
+            wants.likely_bucket_accounts |= dict.fromkeys(_buckets(change), change.account)
+        wanted, source = self._wanted(change), bucket_in(change.after)
+        if wanted and source:
             _want_versioning(source, wanted, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
@@ -38,7 +69,6 @@ class ReplicationEffects(Effects):
 
     def write(self, change: Change, world: World) -> None:
         if bucket := bucket_in(change.after):
-            check_rules(ReplicationKey(bucket), change.after)
             _replicate(change, bucket, change.after, world)
 
     def destroy(self, change: Change, world: World) -> None:
@@ -51,15 +81,19 @@ class ReplicationEffects(Effects):
 
 class BucketEffects(ReplicationEffects):
     def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if change.creates:
+            want_name(change, bucket_in(change.after), wants)
         if change.destroys or (INLINE in change.altered and not change.creates) or self._wanted(change):
             super().want(change, cloud, wants)
         elif _suspends_versioning(change):
             wants.replications.add(bucket_in(change.after))
 
     def write(self, change: Change, world: World) -> None:
-        if not (bucket := bucket_in(change.after)):
+        bucket, wanted = bucket_in(change.after), self._wanted(change)
+        if not bucket:
             return
-        wanted = self._wanted(change)
+        if change.creates:
+            check_name_is_free(change, bucket, world)
         if change.creates and not wanted:
             world.put(change, Verb.CREATED, ReplicationKey(bucket), ABSENT, ABSENT)
         if change.creates or "versioning" in change.altered:
@@ -97,8 +131,9 @@ class VersioningEffects(Effects):
 
     def destroy(self, change: Change, world: World) -> None:
         """Destroying it suspends versioning."""
+        bucket = text(change.before, "bucket")
         if _status(change.before) == "Enabled":
-            _check_may_suspend(bucket := text(change.before, "bucket"), world)
+            _check_may_suspend(bucket, world)
             world.put(change, Verb.UPDATED, VersioningKey(bucket), True, False)
 
 
@@ -122,18 +157,9 @@ def _want_versioning(source: str, wanted: Attributes, wants: FetchRequest) -> No
 
 
 def _replication_now(world: World, bucket: str) -> Reading[Values]:
-    if is_placeholder(bucket) or _is_new(world, bucket):
+    if is_placeholder(bucket) or is_new_bucket(world, bucket):
         return world.get(ReplicationKey(bucket), lambda: ABSENT)
     return world.get(ReplicationKey(bucket), lambda: world.cloud.s3.replication(bucket))
-
-
-def _is_new(world: World, bucket: str) -> bool:
-    return bucket in world.context.once(_new_buckets)
-
-
-def _new_buckets(context: SimulationContext) -> set[str]:
-    changes = context.changes_by_type["aws_s3_bucket"]
-    return {bucket_in(change.after) for change in changes if change.action is Action.CREATE}
 
 
 def _versions_unknown_bucket(context: SimulationContext) -> bool:
@@ -143,9 +169,9 @@ def _versions_unknown_bucket(context: SimulationContext) -> bool:
 
 
 def _versioned_now(world: World, bucket: str) -> Reading[bool]:
-    return world.get(
-        VersioningKey(bucket), lambda: ABSENT if _is_new(world, bucket) else world.cloud.s3.versioned(bucket)
-    )
+    if is_placeholder(bucket) or is_new_bucket(world, bucket):
+        return world.get(VersioningKey(bucket), lambda: ABSENT)
+    return world.get(VersioningKey(bucket), lambda: world.cloud.s3.versioned(bucket))
 
 
 def _replicate(change: Change, bucket: str, wanted: Attributes, world: World) -> None:
@@ -156,25 +182,26 @@ def _replicate(change: Change, bucket: str, wanted: Attributes, world: World) ->
         for name in destinations(values):
             _check_versioned(key, name, "destination", RetryWindow.NONE, world)
     there = _replication_now(world, bucket)
-    verb = Verb.CREATED if there is ABSENT else Verb.OVERWROTE if change.creates else Verb.UPDATED
+    verb = Verb.OVERWROTE if change.creates else Verb.UPDATED
+    if there is ABSENT:
+        verb = Verb.CREATED
     world.put(change, verb, key, there, values)
 
 
 def _check_versioned(
     key: ReplicationKey, bucket: str, role: str, retry_window: RetryWindow, world: World
 ) -> None:
-    if (versioned := _versioned_now(world, bucket)) is ABSENT:
-        fault, fix = "does not exist", f"Create {bucket}, and have the replication depend on it."
-    elif versioned is False:
-        fault = "has no versioning"
-        fix = f"Have a resource enable versioning on {bucket}, and name it in the replication's depends_on."
-    else:
+    if not (can_be_asked_for(bucket) or is_placeholder(bucket)):
         return
-    raise Refusal(key, f"its {role}, bucket {bucket}, {fault} at that point", fix, retry_window=retry_window)
+    versioned = _versioned_now(world, bucket)
+    if versioned is ABSENT or versioned is False:
+        rule = _NO_BUCKET if versioned is ABSENT else _NOT_VERSIONED
+        replace(rule, retry_window=retry_window).enforce(world, key, role=role, bucket=bucket)
+    region = world.cloud.s3.disabled_region(bucket)
+    if region:
+        _REGION_DISABLED.enforce(world, key, bucket=bucket, region=region)
 
 
 def _check_may_suspend(bucket: str, world: World) -> None:
     if isinstance(_replication_now(world, bucket), dict):
-        reason = f"S3 does not suspend versioning on bucket {bucket} while it replicates"
-        fix = "Remove the replication first, and have it depend on the versioning resource."
-        raise Refusal(ReplicationKey(bucket), reason, fix)
+        _SUSPENDED_IN_USE.enforce(world, ReplicationKey(bucket), bucket=bucket)

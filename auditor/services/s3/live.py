@@ -1,6 +1,6 @@
-"""What S3 holds of replication and versioning. A bucket's name does not say which account has it."""
+"""What S3 holds of replication and versioning."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,18 +10,35 @@ from auditor.aws.gateway import Aws
 from auditor.model.diff import Values
 from auditor.model.presence import ABSENT, ELSEWHERE, Missing, Reading, Unread
 from auditor.services.fetch_request import FetchRequest
+from auditor.services.s3.calls import (
+    GET_REPLICATION,
+    GET_VERSIONING,
+    ask_each_account,
+    can_be_asked_for,
+    likeliest_first,
+)
 from auditor.services.s3.replication import replication_from_api
+
+_DISABLED_REGION = "DisabledRegion"
 
 
 class S3:
     def __init__(self, live: Facts) -> None:
         self._live = live
         self._regions: dict[str, str] = {}
+        self._likely_accounts: dict[str, str] = {}
+        self.closed_buckets: list[str] = []
+        """Listed buckets that deny us the read that their account's other buckets allow."""
 
     def fetch(self, wants: FetchRequest) -> None:
         self._regions |= wants.bucket_regions
-        self._live.each(lambda bucket: self._fetch_replication(bucket, wants), sorted(wants.replications))
-        self._live.each(lambda bucket: self._fetch_versioning(bucket, wants), sorted(wants.versioning))
+        self._likely_accounts |= wants.likely_bucket_accounts
+        buckets = sorted(filter(can_be_asked_for, wants.replications))
+        self._live.each(partial(self._fetch_replication, wants), buckets)
+        self._judge_denials(wants)
+        self._live.each(
+            partial(self._fetch_versioning, wants), sorted(filter(can_be_asked_for, wants.versioning))
+        )
 
     def replication(self, bucket: str) -> Reading[Values]:
         """Absent both when the bucket has none and when it is gone."""
@@ -40,53 +57,69 @@ class S3:
 
     def versioned(self, bucket: str) -> Reading[bool]:
         reply = self._live.get("versioning", bucket)
-        return reply if isinstance(reply, Missing) else bool(reply.get("Status") == "Enabled")
+        if isinstance(reply, Missing):
+            return reply
+        return ELSEWHERE if _DISABLED_REGION in reply else bool(reply.get("Status") == "Enabled")
 
-    def _fetch_replication(self, bucket: str, wants: FetchRequest) -> None:
+    def disabled_region(self, bucket: str) -> str | None:
+        """A destination's region, if the account that replicates to it has not enabled that."""
+        reply = self._live.get("versioning", bucket)
+        return None if isinstance(reply, Missing) else reply.get(_DISABLED_REGION)
+
+    def _fetch_replication(self, wants: FetchRequest, bucket: str) -> None:
+        owner = wants.bucket_accounts.get(bucket)
+
         def read(aws: Aws) -> Reading[Any]:
-            owner = wants.bucket_accounts.get(bucket)
+            accounts = [owner] if owner else self._accounts_for(bucket)
             try:
-                return self._ask_each_account(
-                    aws, "GetBucketReplication", bucket, [owner] if owner else self._live.accounts
-                )
+                return ask_each_account(aws, GET_REPLICATION, bucket, accounts, self._regions.get(bucket))
             except AwsError as error:
                 if error.denied and bucket in wants.buckets_maybe_elsewhere:
                     return ELSEWHERE
                 raise
 
-        self._live.learn(("replication", bucket), read)
+        self._live.learn(("replication", bucket), read, optional=owner is not None)
 
-    def _fetch_versioning(self, bucket: str, wants: FetchRequest) -> None:
+    def _judge_denials(self, wants: FetchRequest) -> None:
+        """Of the buckets that a listing found, one that shuts us out by its own policy is no error."""
+        readings = {name: self._live.get("replication", name) for name in sorted(wants.bucket_accounts)}
+        allowed = {wants.bucket_accounts[name] for name, reply in readings.items() if isinstance(reply, dict)}
+        for bucket, reply in readings.items():
+            if not isinstance(reply, Unread) or not reply.optional or reply.problem is None:
+                continue
+            if reply.problem.action and wants.bucket_accounts[bucket] in allowed:
+                self.closed_buckets.append(bucket)
+            else:
+                self._fetch_replication(replace(wants, bucket_accounts={}), bucket)  # known, and now required
+
+    def _fetch_versioning(self, wants: FetchRequest, bucket: str) -> None:
         self._live.learn(
             ("versioning", bucket), partial(self._read_versioning, bucket, wants.versioning[bucket])
         )
 
     def _read_versioning(self, bucket: str, source: str | None, aws: Aws) -> Reading[Any]:
-        accounts = [known] if (known := self.account(bucket)) else self._live.accounts
+        known = self.account(bucket)
+        sender = self.account(source) if source else None
+        accounts = [known] if known else self._accounts_for(bucket, sender)
         try:
-            return self._ask_each_account(aws, "GetBucketVersioning", bucket, accounts)
+            return ask_each_account(aws, GET_VERSIONING, bucket, accounts, self._regions.get(bucket))
         except AwsError as error:
+            if error.region_disabled and sender and _lacks_region(aws, sender, error.region):
+                return {_DISABLED_REGION: error.region}
             if not error.denied or known or source is None:
                 raise
         # If the same call works on a bucket of ours, the denial was for being another account's.
         own = self._read_versioning(source, None, aws)
         return own if isinstance(own, Unread) else self._live.unread_account or ELSEWHERE
 
-    def _ask_each_account(
-        self, aws: Aws, operation: str, bucket: str, accounts: Sequence[str]
-    ) -> Reading[Any]:
-        denials = []
-        for account in accounts:
-            try:
-                reply = aws.call(account, "s3", operation, self._regions.get(bucket), Bucket=bucket)
-            except AwsError as error:
-                if error.code == "NoSuchBucket":
-                    return ABSENT
-                if error.code == "ReplicationConfigurationNotFoundError":
-                    return {"Account": account}
-                if not error.denied:
-                    raise
-                denials.append(error)
-            else:
-                return {**reply, "Account": account}
-        raise denials[0]
+    def _accounts_for(self, bucket: str, otherwise: str | None = None) -> list[str]:
+        return likeliest_first(self._live.accounts, self._likely_accounts.get(bucket), otherwise)
+
+
+def _lacks_region(aws: Aws, account: str, region: str | None) -> bool:
+    """An enabled region gives the same answer to a token from the global STS endpoint, so EC2 is asked."""
+    try:
+        enabled = aws.call(account, "ec2", "DescribeRegions")["Regions"]
+    except AwsError:
+        return False
+    return all(each["RegionName"] != region for each in enabled)

@@ -50,6 +50,13 @@ BUCKET_QUIRKS = [
         edit="Write the prefix in the filter block alone.",
     ),
     _priority_quirk(_INLINE_RULES),
+    Quirk(
+        inside=_INLINE_RULES,
+        attribute="delete_marker_replication_status",
+        reads_back=lambda rule, _: "" if _has_no_filter(rule) else KEPT,
+        cause="the provider sends a rule's delete_marker_replication_status only when the rule has a filter",
+        edit="Add a filter block, or delete it: a rule with no filter replicates delete markers anyway.",
+    ),
     *(
         Quirk(
             inside=_INLINE_RULES,

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.attributes import Attributes, block, blocks, text
 from auditor.model.diff import Path, Values
-from auditor.model.keys import Key, ReplicationKey
+from auditor.model.keys import Key, ReplicationKey, arn_account
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloud import Cloud
@@ -27,10 +27,6 @@ def region_of_bucket(attributes: Attributes) -> str:
 
 
 class ReplicationResource(ResourceType):
-    name = "aws_s3_bucket_replication_configuration"
-    service = "s3"
-    forces_replacement = ("bucket",)
-
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -42,14 +38,16 @@ class ReplicationResource(ResourceType):
 
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.replications.add(str(key))
-        if region := region_of_bucket(attributes):
+        region = region_of_bucket(attributes)
+        if region:
             wants.bucket_regions[str(key)] = region
+        # S3 takes only a role of the bucket's own account.
+        account = arn_account(text(block(attributes, INLINE) or attributes, "role"))
+        if account:
+            wants.likely_bucket_accounts[str(key)] = account
 
 
 class BucketResource(ReplicationResource):
-    name = "aws_s3_bucket"
-    kept_when_unwritten = ("bucket",)
-
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:

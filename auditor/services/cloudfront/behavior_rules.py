@@ -1,0 +1,191 @@
+"""What CloudFront refuses of a cache behaviour, the default one or any other."""
+
+import re
+
+from auditor.model.keys import arn_region
+from auditor.services.citations import provider_issue
+from auditor.services.cloudfront.sending import listed, repeated
+from auditor.services.cloudfront.sources import api, guide, trial
+from auditor.services.rules import Part, Rule
+
+_READS = {"GET", "HEAD"}
+_WRITES = {"PUT", "POST", "PATCH", "DELETE"}
+_CACHEABLE = (_READS, _READS | {"OPTIONS"})
+_ALLOWABLE = (*_CACHEABLE, _READS | {"OPTIONS"} | _WRITES)
+_VIEWER_EVENTS = {"viewer-request", "viewer-response"}
+_LAMBDAS, _FUNCTIONS = "LambdaFunctionAssociations.Items", "FunctionAssociations.Items"
+_EDGE_FUNCTIONS = guide("edge-functions-restrictions")
+
+
+def _allowed(behavior: Part) -> set[str]:
+    return set(behavior["AllowedMethods.Items"] or ())
+
+
+def _cached(behavior: Part) -> set[str]:
+    return set(behavior["AllowedMethods.CachedMethods.Items"] or ())
+
+
+def _events(behavior: Part, associations: str) -> list[str]:
+    return list(behavior.each(f"{associations}.EventType"))
+
+
+def has_ttls_out_of_order(holder: Part) -> bool:
+    known = [ttl for name in ("MinTTL", "DefaultTTL", "MaxTTL") for ttl in holder.each(name)]
+    return known != sorted(known)
+
+
+def _forwards_origin_header(behavior: Part) -> str:
+    added = {name.lower() for name in behavior.each("Target.CustomHeaders.Items.HeaderName")}
+    return listed(name for name in behavior.each("ForwardedValues.Headers.Items") if name.lower() in added)
+
+
+def _mixes_viewer_functions(behavior: Part) -> bool:
+    return all(_VIEWER_EVENTS.intersection(_events(behavior, kind)) for kind in (_LAMBDAS, _FUNCTIONS))
+
+
+BEHAVIOR_RULES = (
+    Rule(
+        broken=lambda behavior: "Target" not in behavior and behavior["TargetOriginId"],
+        reason="a behaviour's target_origin_id is no origin or origin group of the distribution",
+        fix="Make it the origin_id of one of them.",
+        source=provider_issue(1145),
+    ),
+    Rule(
+        broken=lambda behavior: "CachePolicyId" in behavior and "ForwardedValues" in behavior,
+        reason="a behaviour has both cache_policy_id and forwarded_values",
+        fix="Delete the forwarded_values block; the policy replaces it.",
+        source=provider_issue(17626),
+    ),
+    Rule(
+        broken=lambda behavior: "CachePolicyId" not in behavior and "ForwardedValues" not in behavior,
+        reason="a behaviour has neither cache_policy_id nor forwarded_values",
+        fix="Set cache_policy_id, to a managed policy if you have none of your own.",
+        source=api("CacheBehavior"),
+    ),
+    Rule(
+        broken=lambda behavior: "OriginRequestPolicyId" in behavior and "CachePolicyId" not in behavior,
+        reason="a behaviour has an origin request policy and no cache policy",
+        fix="Replace its forwarded_values with a cache_policy_id.",
+        source=trial("origin-request-policy-excludes-forwarded-values"),
+    ),
+    Rule(
+        broken=lambda behavior: _allowed(behavior) and _allowed(behavior) not in _ALLOWABLE,
+        reason="allowed_methods is none of the three sets that CloudFront offers",
+        fix="List GET and HEAD, those and OPTIONS, or all seven methods.",
+        source=api("AllowedMethods"),
+    ),
+    Rule(
+        broken=lambda behavior: _cached(behavior) and _cached(behavior) not in _CACHEABLE,
+        reason="cached_methods is neither of the two sets that CloudFront offers",
+        fix="List GET and HEAD, or those and OPTIONS.",
+        source=api("CachedMethods"),
+    ),
+    Rule(
+        broken=lambda behavior: _allowed(behavior) and listed(_cached(behavior) - _allowed(behavior)),
+        reason="a method is cached and not allowed",
+        fix="Add it to allowed_methods, or take it out of cached_methods.",
+        source=trial("cached-methods-subset"),
+    ),
+    Rule(
+        broken=lambda behavior: "Target.Members" in behavior and bool(_allowed(behavior) & _WRITES),
+        reason="a behaviour that targets an origin group allows methods that write",
+        fix="Allow only GET, HEAD and OPTIONS there, and send the others to a single origin.",
+        source=guide("high_availability_origin_failover"),
+    ),
+    Rule(
+        broken=lambda behavior: "CachePolicyId" not in behavior and has_ttls_out_of_order(behavior),
+        reason="a behaviour's min_ttl, default_ttl and max_ttl are not in rising order",
+        fix="Make each at least as large as the one before it.",
+        source=trial("ttl-order"),
+    ),
+    Rule(
+        at="ForwardedValues.Cookies",
+        broken=lambda cookies: cookies["Forward"] == "whitelist" and "WhitelistedNames.Items" not in cookies,
+        reason='cookies are forwarded by "whitelist", and none is named',
+        fix='Set whitelisted_names, or forward "none".',
+        source=api("CookiePreference"),
+    ),
+    Rule(
+        broken=lambda behavior: "*" in behavior.each("ForwardedValues.Headers.Items") and behavior["MinTTL"],
+        reason="a behaviour that forwards every header must have a min_ttl of 0",
+        fix="Set min_ttl = 0, or name the headers.",
+        source=api("CacheBehavior"),
+    ),
+    Rule(
+        broken=_forwards_origin_header,
+        reason="a header is both forwarded and a custom header of the origin",
+        fix="Take it out of forwarded_values, or out of the origin.",
+        source=guide("add-origin-custom-headers"),
+    ),
+    Rule(
+        broken=lambda behavior: "TrustedSigners.Items" in behavior and "TrustedKeyGroups.Items" in behavior,
+        reason="a behaviour has both trusted_signers and trusted_key_groups",
+        fix="Write trusted_signers = []. If it is only left out, the provider keeps the old ones.",
+        source=trial("trusted-key-groups-excludes-trusted-signers"),
+    ),
+    Rule(
+        at="TrustedSigners.Items",
+        broken=lambda signer: not re.fullmatch(r"self|[\d-]{12,14}", str(signer)),
+        reason='a trusted signer is neither an account number nor "self"',
+        fix="Correct it. A key group goes in trusted_key_groups.",
+        source=api("TrustedSigners"),
+    ),
+    Rule(
+        at=f"{_LAMBDAS}.LambdaFunctionARN",
+        broken=lambda arn: not re.search(r":function:[^:]+:\d+$", str(arn)),
+        reason="a lambda_arn names no numbered version of the function",
+        fix="Set publish = true on the function, and use its qualified_arn.",
+        source=api("LambdaFunctionAssociation"),
+    ),
+    Rule(
+        at=f"{_LAMBDAS}.LambdaFunctionARN",
+        broken=lambda arn: listed({arn_region(str(arn))} - {"", "us-east-1"}),
+        reason="a Lambda@Edge function is outside us-east-1",
+        fix="Create the function through a provider for us-east-1.",
+        source=_EDGE_FUNCTIONS,
+    ),
+    Rule(
+        at=_LAMBDAS,
+        broken=lambda trigger: trigger["IncludeBody"] and str(trigger["EventType"]).endswith("response"),
+        reason="include_body is set for a response event",
+        fix="Delete include_body: only a request's body can be included.",
+        source=guide("lambda-include-body-access"),
+    ),
+    Rule(
+        broken=lambda behavior: listed(set(_events(behavior, _FUNCTIONS)) - _VIEWER_EVENTS),
+        reason="a CloudFront function is attached to an origin event",
+        fix="Attach it to viewer-request or viewer-response, or use Lambda@Edge.",
+        source=api("FunctionAssociation"),
+    ),
+    Rule(
+        broken=lambda behavior: repeated(_events(behavior, _LAMBDAS) + _events(behavior, _FUNCTIONS)),
+        reason="a behaviour has two functions for one event",
+        fix="Join them into one function.",
+        source=_EDGE_FUNCTIONS,
+    ),
+    Rule(
+        broken=_mixes_viewer_functions,
+        reason="a behaviour has both a CloudFront function and Lambda@Edge on viewer events",
+        fix="Use one kind for both viewer events, or move the Lambda function to an origin event.",
+        source=_EDGE_FUNCTIONS,
+    ),
+    Rule(
+        broken=lambda behavior: behavior["GrpcConfig.Enabled"] and "POST" not in _allowed(behavior),
+        reason="gRPC is enabled on a behaviour that does not allow POST",
+        fix="Allow all seven methods.",
+        source=trial("grpc-requires-post-method"),
+    ),
+    Rule(
+        broken=lambda behavior: behavior["GrpcConfig.Enabled"] and "http2" not in behavior["HttpVersion"],
+        reason="gRPC is enabled on a distribution without HTTP/2",
+        fix='Set http_version to "http2" or "http2and3".',
+        source=trial("grpc-requires-http2"),
+    ),
+    Rule(
+        at="PathPattern",
+        broken=lambda pattern: not re.fullmatch(r"""[\w.*?$/~"'@:+&-]{1,255}""", str(pattern), re.ASCII),
+        reason="a path_pattern is over 255 characters long, or has a character that CloudFront does not take",
+        fix="A pattern is no regular expression: its only wildcards are * and ?.",
+        source=guide("distribution-web-values-specify"),
+    ),
+)

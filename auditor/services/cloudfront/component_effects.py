@@ -1,0 +1,261 @@
+"""What an apply does to components: each name is unique, what is used must exist, and cannot be deleted."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+
+from auditor.model.attributes import Attributes, block, flag, text, texts
+from auditor.model.keys import DistributionKey, Key
+from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.services.citations import provider_issue
+from auditor.services.cloud import Cloud
+from auditor.services.cloudfront.components import (
+    BY_KEY,
+    FUNCTIONS,
+    KEY_GROUPS,
+    PUBLIC_KEYS,
+    VPC_ORIGINS,
+    AttachmentKey,
+    Component,
+    ComponentKey,
+    published,
+)
+from auditor.services.cloudfront.sources import api
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.listing import Item
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects, Footprint, Verb, World, is_placeholder, placeholder
+from auditor.terraform.change import Change
+
+_STORES = "key_value_store_associations"
+
+_NAME_TAKEN = Rule(
+    attribute="name",
+    reason="the account has another {noun} named {name} at that point",
+    fix="Import that one, or choose another name. A replacement that creates first needs a new name.",
+    source=api("CreateCachePolicy"),
+)
+_MISSING = Rule(
+    reason="it uses {noun} {id}, which does not exist at that point",
+    fix="Correct the id, or create it again. It must be in the same account.",
+    source=api("UpdateDistribution"),
+)
+_UNPUBLISHED = Rule(
+    reason="it uses function {id}, which has never been published",
+    fix="Set publish = true on the function.",
+    source=api("FunctionAssociations"),
+)
+_IN_USE = Rule(
+    reason="{user} still uses it at that point",
+    fix=(
+        "Take it off the {noun} in one apply and remove it in the next. "
+        "For a replacement, give it create_before_destroy."
+    ),
+    source=provider_issue(33047),
+)
+_UPDATED_IN_USE = Rule(
+    attribute="vpc_origin_endpoint_config",
+    reason="a VPC origin cannot be changed while {user} uses it",
+    fix="Make a second VPC origin with the new settings, move the distribution to it, then remove this.",
+    source=provider_issue(40905),
+)
+
+
+def _needs_listing(key: ComponentKey) -> bool:
+    component = BY_KEY.get(type(key))
+    return component is not None and key.id not in component.managed and not is_placeholder(key.id)
+
+
+def want_components(keys: Iterable[ComponentKey], wants: FetchRequest) -> None:
+    wants.reads.update(BY_KEY[type(key)].listing for key in filter(_needs_listing, keys))
+
+
+def check_usable(user: Key, key: ComponentKey, world: World, *, is_new: bool) -> None:
+    """Refuse a step that names a component which is not there. One that it had before is, unless deleted."""
+    now = world.changed(type(key)).get(key)
+    if now is ABSENT:
+        _MISSING.enforce(world, user, noun=key.noun, id=key.id)
+    if isinstance(now, dict) and is_new and now.get("is_unpublished"):
+        _UNPUBLISHED.enforce(world, user, id=key.id)
+    if now is not None or not is_new or not _needs_listing(key):
+        return
+    account = world.change.account if world.change else ""
+    if account and account not in world.cloud.live.accounts:
+        return
+    component = BY_KEY[type(key)]
+    found = world.looked_at(component.listing.find(world.cloud.live, key.id))
+    if component is FUNCTIONS and isinstance(
+        FUNCTIONS.listing.find(world.cloud.live, published(key.id)), dict
+    ):
+        return
+    if found is ABSENT:
+        _MISSING.enforce(world, user, noun=key.noun, id=key.id)
+    elif isinstance(found, dict) and found.get("Status") == "UNPUBLISHED":
+        _UNPUBLISHED.enforce(world, user, id=key.id)
+
+
+def _distributions_using(key: ComponentKey, world: World) -> Iterator[Key]:
+    cloudfront, changed = world.cloud.cloudfront, world.changed(DistributionKey)
+    world.looked_at(cloudfront.unread_listing)
+    yield from (other for other, now in changed.items() if now is not ABSENT and key in now.uses)
+    listed = (DistributionKey(each.id) for each in cloudfront.by_component.get(key, ()))
+    yield from (other for other in listed if other not in changed)
+
+
+def _components_holding(holder: Component, argument: str, member: str, world: World) -> Iterator[Key]:
+    """The components of a kind whose set `argument` has the member."""
+    now: dict[Key, Reading[Item]] = {}
+    for account in world.cloud.live.accounts:
+        listed = world.looked_at(holder.listing.of_account(world.cloud.live, account))
+        if not isinstance(listed, Unread):
+            # A function is listed once for each stage, and Terraform changes both.
+            for item in listed.values():
+                identifier = item["Name"] if holder is FUNCTIONS else item["Id"]
+                now[holder.key(identifier)] = holder.schema.from_api(item)
+    for key, values in (now | world.changed(holder.key)).items():
+        if (
+            isinstance(values, dict)
+            and isinstance(values[argument], frozenset)
+            and member in values[argument]
+        ):
+            yield key
+
+
+def _refuse_in_use(users: Iterator[Key], world: World) -> None:
+    for user in users:
+        _IN_USE.enforce(world, user, user=f"{user.noun} {user}", noun=user.noun)
+
+
+def _name_in(attributes: Attributes) -> str:
+    return text(block(attributes, "vpc_origin_endpoint_config") or attributes, "name")
+
+
+class ComponentEffects(Effects):
+    def __init__(self, component: Component) -> None:
+        self._component = component
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if self._new_name(change):
+            wants.reads.add(self._component.listing)
+        if change.destroys and self._component is PUBLIC_KEYS:
+            wants.reads.add(KEY_GROUPS.listing)
+        elif self._needs_no_users(change):
+            # Only what was refused before these types were audited may make the audit incomplete.
+            (wants.optional if self._component is VPC_ORIGINS else wants).distribution_list = True
+        want_components(self._keys(change.after) - self._keys(change.before), wants)
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        sides = (change.before, change.after)
+        names = {_name_in(side) for side in sides} - {""}
+        writes: list[Hashable] = [(change.type, change.account, name) for name in names]
+        # Most updates do not bear on the many distributions that may use it.
+        if change.creates or self._needs_no_users(change) or self._component is FUNCTIONS:
+            writes += (self._key(change, side) for side in sides if side)
+        reads: list[Hashable] = [key for side in sides for key in self._keys(side)]
+        reads += (AttachmentKey(arn) for side in sides for arn in texts(side, _STORES))
+        return Footprint(writes, reads)
+
+    def write(self, change: Change, world: World) -> None:
+        key = self._key(change, change.after)
+        if name := self._new_name(change):
+            self._check_name(change, name, world)
+        if not change.creates and self._needs_no_users(change):
+            for user in _distributions_using(key, world):
+                _UPDATED_IN_USE.enforce(world, key, user=f"{user.noun} {user}")
+        for public_key in sorted(self._keys(change.after), key=str):
+            check_usable(key, public_key, world, is_new=public_key not in self._keys(change.before))
+        schema = self._component.schema
+        after = schema.from_terraform(change.after, from_config=True)
+        if change.creates:
+            if change.after.get("publish") is not None and not flag(change.after, "publish"):
+                after["is_unpublished"] = isinstance(change.after["publish"], bool | str)
+            world.put(change, Verb.CREATED, key, ABSENT, after)
+        else:
+            world.put(change, Verb.UPDATED, key, schema.from_terraform(change.before), after)
+
+    def destroy(self, change: Change, world: World) -> None:
+        key = self._key(change, change.before)
+        if self._component is PUBLIC_KEYS:
+            _refuse_in_use(_components_holding(KEY_GROUPS, "items", key.id, world), world)
+        else:
+            _refuse_in_use(_distributions_using(key, world), world)
+        world.remove(change, key, self._component.schema.from_terraform(change.before))
+
+    def _key(self, change: Change, attributes: Attributes) -> ComponentKey:
+        """A function's name is its id."""
+        named = text(attributes, "name") if self._component is FUNCTIONS else ""
+        return self._component.key(named or text(attributes, "id") or placeholder(change.address))
+
+    def _keys(self, attributes: Attributes) -> set[ComponentKey]:
+        """The public keys of a key group."""
+        if self._component is not KEY_GROUPS:
+            return set()
+        return set(map(PUBLIC_KEYS.key, texts(attributes, "items")))
+
+    def _new_name(self, change: Change) -> str:
+        name = _name_in(change.after) if change.writes else ""
+        return name if change.creates or name != _name_in(change.before) else ""
+
+    def _needs_no_users(self, change: Change) -> bool:
+        moves_endpoint = self._component is VPC_ORIGINS and "vpc_origin_endpoint_config" in change.altered
+        return change.destroys or (moves_endpoint and not change.creates)
+
+    def _check_name(self, change: Change, name: str, world: World) -> None:
+        component, live = self._component, world.cloud.live
+        changed = world.changed(component.key)
+        own = None if change.creates else self._key(change, change.after)
+        rule = _NAME_TAKEN
+        if not change.account and len(live.accounts) > 1:
+            rule = replace(rule, only_if="both are in the same account")
+        holders = [key for key, now in changed.items() if now is not ABSENT and _name_in(now) == name]
+        for account in live.accounts:
+            if change.account in ("", account):
+                listed = world.looked_at(component.listing.of_account(live, account))
+                holders += (key for key in self._named(listed, name) if key not in changed)
+        for holder in holders:
+            if holder != own:
+                rule.enforce(world, holder, noun=holder.noun, name=name)
+
+    def _named(self, listed: dict[str, Item] | Unread, name: str) -> Iterator[ComponentKey]:
+        if not isinstance(listed, Unread):
+            for identifier, item in listed.items():
+                if item.get("Name") == name and identifier != published(name):
+                    yield self._component.key(identifier)
+
+
+class AttachmentEffects(Effects):
+    """Something that is not read, and that AWS does not delete while a distribution uses it."""
+
+    def __init__(self, attribute: str) -> None:
+        """`attribute` is the one that a distribution holds."""
+        self._attribute = attribute
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if self._destroyed(change):
+            (wants if self._attribute == "arn" else wants.optional).distribution_list = True
+
+    def footprint(self, change: Change, cloud: Cloud) -> Footprint:
+        return Footprint(self._destroyed(change))
+
+    def destroy(self, change: Change, world: World) -> None:
+        for key in self._destroyed(change):
+            _refuse_in_use(self._users(key, world), world)
+
+    def _users(self, key: AttachmentKey, world: World) -> Iterator[Key]:
+        return _distributions_using(key, world)
+
+    def _destroyed(self, change: Change) -> list[AttachmentKey]:
+        name = text(change.before, self._attribute)
+        if not change.destroys or not name or text(change.before, "scope") == "REGIONAL":
+            return []
+        return [AttachmentKey(name)]
+
+
+class KeyValueStoreEffects(AttachmentEffects):
+    """It is functions that use one."""
+
+    def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
+        if self._destroyed(change):
+            wants.reads.add(FUNCTIONS.listing)
+
+    def _users(self, key: AttachmentKey, world: World) -> Iterator[Key]:
+        return _components_holding(FUNCTIONS, _STORES, key.id, world)

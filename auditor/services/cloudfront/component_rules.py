@@ -1,0 +1,265 @@
+"""What CloudFront refuses of a policy, a key, a function or a VPC origin, whatever is live."""
+
+import re
+
+from auditor.services.citations import provider_source
+from auditor.services.cloudfront.behavior_rules import has_ttls_out_of_order
+from auditor.services.cloudfront.sending import inside, listed, matching, repeated
+from auditor.services.cloudfront.sources import api, guide, trial
+from auditor.services.rules import Part, Rule
+
+_CACHE_KEY = "ParametersInCacheKeyAndForwardedToOrigin"
+_CACHE_KEY_ARGUMENT = "parameters_in_cache_key_and_forwarded_to_origin"
+_SELECTED = ("Header", "Cookie", "QueryString")
+_NEED_NAMES = ("whitelist", "allExcept", "allViewerAndWhitelistCloudFront")
+_COMPRESSION = ("EnableAcceptEncodingGzip", "EnableAcceptEncodingBrotli")
+_NOT_IN_CACHE_KEYS = {f"cloudfront-viewer-{name}" for name in ("address", "asn", "ja3-fingerprint", "tls")}
+_FIXED_HEADERS = re.compile(
+    r"connection|content-(encoding|length)|expect|host|keep-alive|proxy-(authenticate|authorization|connection)"
+    r"|trailer|transfer-encoding|upgrade|via|warning|x-accel-(buffering|charset|limit-rate|redirect)"
+    r"|x-amz-cf-.*|x-amzn-(auth|cf-(billing|id|xff)|errortype|fle-profile|header-(count|order))"
+    r"|x-amzn-(lambda-integration-tag|requestid)|x-edge-.*|x-forwarded-proto|x-real-ip"
+)
+_SECURITY_HEADERS = {
+    *("content-security-policy", "referrer-policy", "strict-transport-security"),
+    *("x-content-type-options", "x-frame-options", "x-xss-protection"),
+}
+_LARGEST_FUNCTION = 10_240
+_HEADERS_GUIDE = guide("understanding-response-headers-policies")
+_PROVIDER_SOURCE = provider_source("cloudfront/response_headers_policy.go")
+
+
+def _lowered(holder: Part, path: str) -> list[str]:
+    return [name.lower() for name in holder.each(path)]
+
+
+def _headers(policy: Part) -> set[str]:
+    return set(_lowered(policy, "HeadersConfig.Headers.Items"))
+
+
+def _behaviors_with(policy: Part, *, names: bool) -> list[str]:
+    """The behaviours of those selections that list names, or of those that list none."""
+    return [
+        policy[f"{noun}sConfig.{noun}Behavior"]
+        for noun in _SELECTED
+        if f"{noun}sConfig" in policy and (f"{noun}sConfig.{noun}s.Items" in policy) is names
+    ]
+
+
+def _has_key_and_caches_nothing(policy: Part) -> bool:
+    key = policy[_CACHE_KEY]
+    if key is None or policy["MaxTTL"] != 0:
+        return False
+    selects = any(key[f"{noun}sConfig.{noun}Behavior"] not in (None, "none") for noun in _SELECTED)
+    return selects or any(key[name] for name in _COMPRESSION)
+
+
+COMMENT = Rule(
+    attribute="comment",
+    broken=lambda config: len(config["Comment"] or "") > 128,
+    reason="its comment is over 128 characters long",
+    fix="Shorten it.",
+    source=api("CachePolicyConfig"),
+)
+_NAME = Rule(
+    attribute="name",
+    at="Name",
+    broken=lambda name: not re.fullmatch(r"[A-Za-z0-9_-]+", str(name)),
+    reason="a policy's name may have only letters, digits, hyphens and underscores",
+    fix='Take the others out, as with replace(name, ".", "-").',
+    source=trial("cache-policy-name"),
+)
+_SELECTION_RULES = (
+    Rule(
+        broken=lambda policy: listed(b for b in _behaviors_with(policy, names=False) if b in _NEED_NAMES),
+        reason="a policy selects headers, cookies or query strings by name, and names none",
+        fix='List their items, or make the behaviour "none".',
+        source=trial("cache-policy-header-behavior-items"),
+    ),
+    Rule(
+        broken=lambda policy: listed(b for b in _behaviors_with(policy, names=True) if b not in _NEED_NAMES),
+        reason="a policy names headers, cookies or query strings beside a behaviour that takes no names",
+        fix='Delete the list, or make the behaviour "whitelist".',
+        source=trial("cache-policy-header-behavior-none-items"),
+    ),
+)
+_CACHE_KEY_RULES = (
+    *_SELECTION_RULES,
+    Rule(
+        broken=lambda key: "accept-encoding" in _headers(key) and any(key[name] for name in _COMPRESSION),
+        reason="Accept-Encoding is among the headers while gzip or brotli is enabled",
+        fix="Take it out of the headers.",
+        source=trial("cache-policy-accept-encoding-conflict"),
+    ),
+    Rule(
+        broken=lambda key: listed(_headers(key) & _NOT_IN_CACHE_KEYS),
+        reason="this header cannot be part of a cache key",
+        fix="Move it to an origin request policy.",
+        source=guide("adding-cloudfront-headers"),
+    ),
+)
+
+CACHE_POLICY_RULES = (
+    _NAME,
+    COMMENT,
+    Rule(
+        attribute="default_ttl",
+        broken=has_ttls_out_of_order,
+        reason="its min_ttl, default_ttl and max_ttl are not in rising order",
+        fix="Set all three. Left out, default_ttl is a day and max_ttl a year.",
+        source=trial("cache-policy-ttl-default-in-range"),
+    ),
+    Rule(
+        attribute=_CACHE_KEY_ARGUMENT,
+        broken=_has_key_and_caches_nothing,
+        reason="a policy that caches nothing has a cache key, or compression",
+        fix="Set max_ttl = 1, or forward those values with an origin request policy.",
+        source="https://github.com/aws/aws-cdk/issues/16977",
+    ),
+    *inside(_CACHE_KEY, _CACHE_KEY_RULES, _CACHE_KEY_ARGUMENT),
+)
+ORIGIN_REQUEST_POLICY_RULES = (
+    _NAME,
+    COMMENT,
+    *_SELECTION_RULES,
+    Rule(
+        attribute="headers_config",
+        broken=lambda policy: (
+            policy["HeadersConfig.HeaderBehavior"] == "whitelist" and "authorization" in _headers(policy)
+        ),
+        reason="an origin request policy cannot forward Authorization by name",
+        fix="Put it in the cache policy, or forward all of the viewer's headers.",
+        source=guide("add-origin-custom-headers"),
+        confirmed=False,  # reports differ on whether this still holds
+    ),
+    Rule(
+        attribute="headers_config",
+        broken=lambda policy: (
+            policy["HeadersConfig.HeaderBehavior"] == "allViewerAndWhitelistCloudFront"
+            and listed(name for name in _headers(policy) if not name.startswith("cloudfront-"))
+        ),
+        reason="allViewerAndWhitelistCloudFront takes only CloudFront's own headers",
+        fix="Take the others out. The viewer's headers are forwarded anyway.",
+        source=trial("origin-request-policy-cloudfront-headers"),
+    ),
+)
+
+_CUSTOM_HEADER_RULES = (
+    Rule(
+        broken=lambda config: matching(_FIXED_HEADERS, _lowered(config, "Items.Header")),
+        reason="a response headers policy cannot set this header",
+        fix="Delete it from the policy.",
+        source=trial("rhp-custom-header-blocklist"),
+    ),
+    Rule(
+        broken=lambda config: listed(_SECURITY_HEADERS.intersection(_lowered(config, "Items.Header"))),
+        reason="a security header is given as a custom header",
+        fix="Set it in security_headers_config.",
+        source=_HEADERS_GUIDE,
+        confirmed=False,  # it is reported of Content-Security-Policy
+    ),
+    Rule(
+        broken=lambda config: repeated(_lowered(config, "Items.Header")),
+        reason="a response headers policy sets one header twice",
+        fix="Join the values into one.",
+        source=trial("rhp-custom-header-unique"),
+    ),
+    Rule(
+        at="Items",
+        broken=lambda item: "Value" not in item and item["Header"],
+        reason="the provider does not send a custom header's empty value, which CloudFront requires",
+        fix="Give it a value, or use remove_headers_config.",
+        source=_PROVIDER_SOURCE,
+    ),
+)
+_SECURITY_RULES = (
+    Rule(
+        at="XSSProtection",
+        broken=lambda xss: xss["ModeBlock"] and "ReportUri" in xss,
+        reason="xss_protection has both mode_block and report_uri",
+        fix="Keep one of them.",
+        source=api("ResponseHeadersPolicyXSSProtection"),
+    ),
+    Rule(
+        at="XSSProtection",
+        broken=lambda xss: not xss["Protection"] and (xss["ModeBlock"] or "ReportUri" in xss),
+        reason="xss_protection is off, and has mode_block or report_uri",
+        fix="Delete those, or set protection = true.",
+        source=trial("rhp-xss-protection-report-uri-requires-protection"),
+    ),
+    Rule(
+        at="StrictTransportSecurity",
+        broken=lambda hsts: hsts["AccessControlMaxAgeSec"] == 0,
+        reason="the provider does not send a max age of 0, and strict_transport_security requires one",
+        fix="Set access_control_max_age_sec = 1.",
+        source=_PROVIDER_SOURCE,
+    ),
+    Rule(
+        at="ContentSecurityPolicy.ContentSecurityPolicy",
+        broken=lambda policy: len(str(policy)) > 1783,
+        reason="its content security policy is over the default quota of 1,783 characters",
+        fix="Shorten it, or have the quota raised.",
+        source=guide("cloudfront-limits"),
+        only_if="that quota has not been raised",
+    ),
+)
+RESPONSE_HEADERS_POLICY_RULES = (
+    _NAME,
+    COMMENT,
+    Rule(
+        attribute="remove_headers_config",
+        broken=lambda policy: listed(
+            name
+            for name in _lowered(policy, "RemoveHeadersConfig.Items.Header")
+            if name == "x-cache" or _FIXED_HEADERS.fullmatch(name)
+        ),
+        reason="a response headers policy cannot remove this header",
+        fix="Delete it from remove_headers_config.",
+        source=_HEADERS_GUIDE,
+    ),
+    *inside("CustomHeadersConfig", _CUSTOM_HEADER_RULES, "custom_headers_config"),
+    *inside("SecurityHeadersConfig", _SECURITY_RULES, "security_headers_config"),
+)
+
+ACCESS_CONTROL_RULES = (
+    Rule(
+        attribute="name",
+        at="Name",
+        broken=lambda name: len(str(name)) > 64,
+        reason="its name is over 64 characters long",
+        fix="Shorten it.",
+        source=api("OriginAccessControlConfig"),
+    ),
+)
+PUBLIC_KEY_RULES = (
+    COMMENT,
+    Rule(
+        attribute="encoded_key",
+        at="EncodedKey",
+        broken=lambda key: "-----BEGIN PUBLIC KEY-----" not in str(key),
+        reason="encoded_key is not a public key in PEM form",
+        fix="Give the output of `openssl pkey -pubout`.",
+        source=guide("private-content-trusted-signers"),
+    ),
+)
+FUNCTION_RULES = (
+    *inside("FunctionConfig", [COMMENT]),
+    Rule(
+        attribute="code",
+        at="FunctionCode",
+        broken=lambda code: len(str(code).encode(errors="replace")) > _LARGEST_FUNCTION,
+        reason="its code is over 10 KB",
+        fix="Minify it, or move its data to a key value store.",
+        source=trial("function-code-size"),
+    ),
+    Rule(
+        attribute="runtime",
+        at="FunctionConfig",
+        broken=lambda config: (
+            "KeyValueStoreAssociations.Items" in config and config["Runtime"] == "cloudfront-js-1.0"
+        ),
+        reason="a function with a key value store needs the runtime cloudfront-js-2.0",
+        fix="Change its runtime.",
+        source=trial("function-kvs-requires-runtime-2"),
+    ),
+)

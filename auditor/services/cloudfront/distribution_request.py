@@ -1,0 +1,265 @@
+"""The request that creates or updates a distribution, and what CloudFront refuses of it as a whole."""
+
+import re
+from typing import Any
+
+from auditor.model.attributes import Attributes
+from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
+from auditor.services.citations import provider_issue
+from auditor.services.cloudfront.behavior_rules import BEHAVIOR_RULES
+from auditor.services.cloudfront.distribution import (
+    DISTRIBUTION,
+    bucket_behind,
+    distribution_from_terraform,
+)
+from auditor.services.cloudfront.origin_rules import GROUP_RULES, ORIGIN_RULES
+from auditor.services.cloudfront.sending import arguments_of, inside, listed, members_sent, repeated
+from auditor.services.cloudfront.sources import api, guide, trial
+from auditor.services.request import Members, Request
+from auditor.services.rules import Part, Rule, is_pending
+from auditor.terraform.change import Change
+
+_HOST = re.compile(r"(\*\.)?([\w-]{1,63}\.)+[\w-]{1,63}", re.ASCII)
+_ERROR_CODES = {400, 403, 404, 405, 414, 416, 500, 501, 502, 503, 504}
+_NOT_COUNTRIES = ("UK", "EU")
+_CERTIFICATES = ("ACMCertificateArn", "IAMCertificateId")
+_ERROR_PAGES = guide("GeneratingCustomErrorResponses")
+
+
+def sends_configuration(change: Change) -> bool:
+    """The provider sends the whole configuration again for any change but one of tags."""
+    return change.creates or not change.altered or bool(change.altered - {"tags", "tags_all"})
+
+
+def configuration_sent(attributes: Attributes) -> Members:
+    """Beside the API's members, an origin has `IsBucket`, and a behaviour `Target` and `HttpVersion`."""
+    config = members_sent(DISTRIBUTION, attributes)
+    origins, groups = _items(config, "Origins"), _items(config, "OriginGroups")
+    for origin in origins:
+        if origin is not UNKNOWN:
+            _complete_origin(origin)
+    targets = {UNKNOWN if each is UNKNOWN else each.get("Id"): each for each in (*origins, *groups)}
+    for behavior in (config.get("DefaultCacheBehavior", UNKNOWN), *_items(config, "CacheBehaviors")):
+        if behavior is UNKNOWN:
+            continue
+        wanted = behavior.get("TargetOriginId")
+        unsure = wanted is UNKNOWN or UNKNOWN in targets or not origins
+        behavior["Target"] = (
+            UNKNOWN if wanted is UNKNOWN else targets.get(wanted, UNKNOWN if unsure else None)
+        )
+        behavior["HttpVersion"] = config["HttpVersion"]
+    return config
+
+
+def _items(config: Members, name: str) -> list[Any]:
+    found = config.get(name, {}).get("Items", [])
+    return [UNKNOWN] if found is UNKNOWN else found
+
+
+def _complete_origin(origin: Members) -> None:
+    others = [origin[kind] for kind in ("CustomOriginConfig", "VpcOriginConfig") if kind in origin]
+    if not others:
+        origin.setdefault("S3OriginConfig", {})
+    domain = origin.get("DomainName", UNKNOWN)
+    if domain is UNKNOWN:
+        origin["IsBucket"] = UNKNOWN
+    else:
+        # A placeholder stands only for the name of a new load balancer or the like.
+        origin["IsBucket"] = not is_pending(domain) and bucket_behind(domain) is not None
+
+
+def _build(change: Change, _provider: VersionRange) -> Members | None:
+    if not sends_configuration(change):
+        return None
+    return {"DistributionConfig": configuration_sent(change.after)}
+
+
+def _members_without_origin(config: Part) -> str:
+    known = {origin["Id"] for origin in config["Origins.Items"] or ()}
+    return listed(set(config.each("OriginGroups.Items.Members.Items.OriginId")) - known)
+
+
+def _has_own_certificate(viewer: Part) -> bool:
+    return any(name in viewer for name in _CERTIFICATES)
+
+
+def _has_aliases_without_certificate(config: Part) -> bool:
+    viewer = config["ViewerCertificate"]
+    return "Aliases.Items" in config and viewer is not None and not _has_own_certificate(viewer)
+
+
+def _is_regional_web_acl(config: Part) -> bool:
+    acl = config["WebACLId"] or ""
+    return ":wafv2:" in acl and ":global/" not in acl
+
+
+def _is_no_country(code: object) -> bool:
+    return code in _NOT_COUNTRIES or not re.fullmatch(r"[A-Za-z]{2}", str(code))
+
+
+_ERROR_RULES = (
+    Rule(
+        broken=lambda page: listed(set(page.each("ErrorCode")) - _ERROR_CODES),
+        reason="CloudFront has no custom response for this error_code",
+        fix="Choose from 400, 403, 404, 405, 414, 416 and 500 to 504.",
+        source=_ERROR_PAGES,
+    ),
+    Rule(
+        broken=lambda page: listed(set(page.each("ResponseCode")) - _ERROR_CODES - {0, 200}),
+        reason="a custom error page cannot be served with this response_code",
+        fix="Choose 200, or one of the error codes. A redirect needs an edge function.",
+        source=_ERROR_PAGES,
+    ),
+    Rule(
+        broken=lambda page: bool(page["ResponseCode"]) != ("ResponsePagePath" in page),
+        reason="a custom_error_response has only one of response_code and response_page_path",
+        fix="Set both, or neither.",
+        source=api("CustomErrorResponse"),
+    ),
+    Rule(
+        at="ResponsePagePath",
+        broken=lambda path: not str(path).startswith("/"),
+        reason="a response_page_path does not begin with a slash",
+        fix="Begin it with one.",
+        source=api("CustomErrorResponse"),
+    ),
+)
+_VIEWER_RULES = (
+    Rule(
+        broken=lambda viewer: not _has_own_certificate(viewer) and not viewer["CloudFrontDefaultCertificate"],
+        reason="viewer_certificate names no certificate",
+        fix="Set acm_certificate_arn, or cloudfront_default_certificate = true.",
+        source=api("ViewerCertificate"),
+        confirmed=False,
+    ),
+    Rule(
+        broken=lambda viewer: "SSLSupportMethod" not in viewer and _has_own_certificate(viewer),
+        reason="it has a certificate of your own and no ssl_support_method",
+        fix='Set ssl_support_method = "sni-only".',
+        source=provider_issue(10861),
+    ),
+    Rule(
+        broken=lambda viewer: (
+            (viewer["SSLSupportMethod"], viewer["MinimumProtocolVersion"]) == ("sni-only", "SSLv3")
+            and _has_own_certificate(viewer)
+        ),
+        reason="SNI needs a minimum_protocol_version of TLSv1 or later",
+        fix='Set minimum_protocol_version = "TLSv1.2_2021".',
+        source=api("ViewerCertificate"),
+    ),
+)
+_GEO_RULES = (
+    Rule(
+        broken=lambda geo: (
+            "RestrictionType" in geo and (geo["RestrictionType"] == "none") == ("Items" in geo)
+        ),
+        reason='a geo_restriction has locations if, and only if, its type is not "none"',
+        fix='List the countries, or make it "none" with no locations.',
+        source=trial("geo-restriction-locations-exclusive"),
+    ),
+    Rule(
+        broken=lambda geo: listed(filter(_is_no_country, geo.each("Items"))),
+        reason="a location is not a two-letter country code of ISO 3166",
+        fix="Correct it. The United Kingdom is GB.",
+        source=api("GeoRestriction"),
+    ),
+)
+_RULES = (
+    Rule(
+        attribute="aliases",
+        broken=lambda config: listed(a for a in config.each("Aliases.Items") if not _HOST.fullmatch(a)),
+        reason="an alias is not a host name without a final dot",
+        fix='Correct it. For a name that comes from a zone, use trimsuffix(name, ".").',
+        source="https://github.com/PeopleForBikes/pfb-network-connectivity/issues/659",
+    ),
+    Rule(
+        attribute="aliases",
+        broken=lambda config: config["Staging"] and "Aliases.Items" in config,
+        reason="a staging distribution has aliases",
+        fix="Leave them to the primary distribution.",
+        source=trial("staging-requires-no-aliases"),
+    ),
+    Rule(
+        attribute="viewer_certificate",
+        broken=_has_aliases_without_certificate,
+        reason="it has aliases and only CloudFront's default certificate",
+        fix="Attach an ACM certificate for them.",
+        source=guide("CNAMEs"),
+    ),
+    Rule(
+        attribute="origin",
+        broken=lambda config: repeated(
+            [*config.each("Origins.Items.Id"), *config.each("OriginGroups.Items.Id")]
+        ),
+        reason="two origins or origin groups have the same origin_id",
+        fix="Give each an id of its own.",
+        source=trial("origin-group-id-collides-with-origin"),
+    ),
+    Rule(
+        attribute="origin_group",
+        broken=_members_without_origin,
+        reason="a member of an origin group is no origin of the distribution",
+        fix="Make it the origin_id of one.",
+        source=api("OriginGroupMember"),
+    ),
+    Rule(
+        attribute="ordered_cache_behavior",
+        broken=lambda config: repeated(config.each("CacheBehaviors.Items.PathPattern")),
+        reason="two behaviours have the same path_pattern",
+        fix="Delete the second, which could never match.",
+        source=trial("cache-behavior-path-pattern-unique"),
+    ),
+    Rule(
+        attribute="custom_error_response",
+        broken=lambda config: repeated(config.each("CustomErrorResponses.Items.ErrorCode")),
+        reason="two custom error responses have the same error_code",
+        fix="Keep one of them.",
+        source=api("CustomErrorResponses"),
+        confirmed=False,
+    ),
+    Rule(
+        attribute="logging_config",
+        at="Logging.Bucket",
+        broken=lambda domain: bucket_behind(str(domain)) is None,
+        reason="the log's bucket is not given by its domain name",
+        fix="Use the bucket's bucket_domain_name, and not its id or ARN.",
+        source=api("LoggingConfig"),
+    ),
+    Rule(
+        attribute="web_acl_id",
+        broken=_is_regional_web_acl,
+        reason="its web ACL is a regional one",
+        fix='Create the web ACL with scope = "CLOUDFRONT", through a provider for us-east-1.',
+        source=api("DistributionConfig"),
+    ),
+    Rule(
+        attribute="comment",
+        broken=lambda config: len(config["Comment"] or "") > 128,
+        reason="its comment is over 128 characters long",
+        fix="Shorten it.",
+        source=api("DistributionConfig"),
+    ),
+    Rule(
+        attribute="http_version",
+        broken=lambda config: "ContinuousDeploymentPolicyId" in config and "3" in config["HttpVersion"],
+        reason="continuous deployment does not work with HTTP/3",
+        fix='Set http_version = "http2", or detach the policy.',
+        source=guide("continuous-deployment"),
+    ),
+    *inside("Origins.Items", ORIGIN_RULES, "origin"),
+    *inside("OriginGroups.Items", GROUP_RULES, "origin_group"),
+    *inside("DefaultCacheBehavior", BEHAVIOR_RULES, "default_cache_behavior"),
+    *inside("CacheBehaviors.Items", BEHAVIOR_RULES, "ordered_cache_behavior"),
+    *inside("CustomErrorResponses.Items", _ERROR_RULES, "custom_error_response"),
+    *inside("ViewerCertificate", _VIEWER_RULES, "viewer_certificate"),
+    *inside("Restrictions.GeoRestriction", _GEO_RULES, "restrictions"),
+)
+
+DISTRIBUTION_REQUEST = Request(
+    operation=("cloudfront", "CreateDistribution"),
+    build=_build,
+    rules=inside("DistributionConfig", _RULES),
+    arguments=arguments_of(DISTRIBUTION),
+    resends=distribution_from_terraform,
+)

@@ -1,0 +1,159 @@
+"""What CloudFront refuses of an origin and of an origin group."""
+
+import ipaddress
+import re
+
+from auditor.services.citations import provider_issue
+from auditor.services.cloudfront.sending import listed, matching, repeated
+from auditor.services.cloudfront.sources import api, guide, trial
+from auditor.services.rules import Part, Rule
+
+_RESERVED_HEADERS = re.compile(
+    r"cache-control|connection|content-length|cookie|host|if-(match|modified-since|none-match|range)"
+    r"|if-unmodified-since|max-forwards|pragma|proxy-(authorization|connection)|(request-)?range|te|trailer"
+    r"|transfer-encoding|upgrade|via|x-amz-.*|x-edge-.*|x-real-ip",
+    re.IGNORECASE,
+)
+_FAILOVER_CODES = {"400", "403", "404", "405", "410", "414", "416", "429", "500", "502", "503", "504"}
+_SHIELD_REGIONS = {
+    *("us-east-1", "us-east-2", "us-west-2", "sa-east-1", "me-central-1"),
+    *("eu-central-1", "eu-west-1", "eu-west-2", "eu-west-3"),
+    *("ap-south-1", "ap-northeast-1", "ap-northeast-2", "ap-southeast-1", "ap-southeast-2"),
+}
+_KINDS = ("S3OriginConfig", "CustomOriginConfig", "VpcOriginConfig")
+_VALUES = guide("distribution-web-values-specify")
+
+
+def _is_address(origin: Part) -> bool:
+    try:
+        ipaddress.ip_address(origin["DomainName"] or "")
+    except ValueError:
+        return False
+    return True
+
+
+def _has_bad_path(origin: Part) -> bool:
+    path = origin["OriginPath"]
+    return path is not None and (not path.startswith("/") or path.endswith("/"))
+
+
+def _has_bad_port(config: Part) -> bool:
+    ports = (*config.each("HTTPPort"), *config.each("HTTPSPort"))
+    return any(port not in (80, 443) and not 1024 <= port <= 65535 for port in ports)
+
+
+def _completes_too_soon(origin: Part) -> bool:
+    limit = origin["ResponseCompletionTimeout"]
+    read = origin["CustomOriginConfig.OriginReadTimeout"] or origin["VpcOriginConfig.OriginReadTimeout"]
+    return bool(limit and read and limit < read)
+
+
+def _header_names(origin: Part) -> list[str]:
+    return list(origin.each("CustomHeaders.Items.HeaderName"))
+
+
+ORIGIN_RULES = (
+    Rule(
+        broken=_is_address,
+        reason="an origin's domain_name is an IP address",
+        fix="Give the address a name in DNS, and use that.",
+        source=api("Origin"),
+    ),
+    Rule(
+        broken=lambda origin: bool(re.search(r"[/:\s]", origin["DomainName"] or "")),
+        reason="an origin's domain_name has a scheme, a port or a path",
+        fix="Give the host's name alone. A path goes in origin_path, and a port in custom_origin_config.",
+        source=api("Origin"),
+    ),
+    Rule(
+        broken=lambda origin: sum(kind in origin for kind in _KINDS) > 1,
+        reason="an origin has more than one of s3_origin_config, custom_origin_config and vpc_origin_config",
+        fix="Keep one. A bucket's website endpoint is a custom origin.",
+        source=api("Origin"),
+    ),
+    Rule(
+        broken=lambda origin: "S3OriginConfig" in origin and origin["IsBucket"] is False,
+        reason="an origin that is no bucket's REST endpoint is sent as an S3 origin",
+        fix="Give it a custom_origin_config. Without one, the provider sends any origin as a bucket.",
+        source=provider_issue(412),
+    ),
+    Rule(
+        broken=lambda origin: (
+            "OriginAccessControlId" in origin and "S3OriginConfig.OriginAccessIdentity" in origin
+        ),
+        reason="an origin has both an origin access control and an origin access identity",
+        fix="Delete its s3_origin_config block.",
+        source=api("UpdateDistribution"),
+    ),
+    Rule(
+        at="S3OriginConfig.OriginAccessIdentity",
+        broken=lambda identity: not str(identity).lstrip("/").startswith("origin-access-identity/"),
+        reason="origin_access_identity is not an identity's path",
+        fix="Use the identity's cloudfront_access_identity_path.",
+        source=api("S3OriginConfig"),
+    ),
+    Rule(
+        broken=_has_bad_path,
+        reason="an origin_path must begin with a slash, and must not end with one",
+        fix='Write it as "/folder", or leave it out for the root.',
+        source=trial("origin-path-format"),
+    ),
+    Rule(
+        broken=lambda origin: matching(_RESERVED_HEADERS, _header_names(origin)),
+        reason="CloudFront does not add this header to requests to an origin",
+        fix="Delete the custom_header, or set the header in an edge function.",
+        source=guide("add-origin-custom-headers"),
+    ),
+    Rule(
+        broken=lambda origin: repeated(name.lower() for name in _header_names(origin)),
+        reason="an origin has two custom headers of one name",
+        fix="Keep one of them.",
+        source=trial("origin-custom-header-name-unique"),
+    ),
+    Rule(
+        at="CustomOriginConfig",
+        broken=_has_bad_port,
+        reason="an origin's port must be 80, 443, or from 1024 to 65535",
+        fix="Correct http_port or https_port.",
+        source=_VALUES,
+    ),
+    Rule(
+        broken=_completes_too_soon,
+        reason="response_completion_timeout is less than origin_read_timeout",
+        fix="Raise response_completion_timeout, or leave it out.",
+        source=api("Origin"),
+    ),
+    Rule(
+        at="OriginShield",
+        broken=lambda shield: shield["Enabled"] and "OriginShieldRegion" not in shield,
+        reason="an origin_shield is enabled without a region",
+        fix="Set origin_shield_region.",
+        source=api("OriginShield"),
+    ),
+    Rule(
+        at="OriginShield",
+        broken=lambda shield: (
+            shield["Enabled"] and listed(set(shield.each("OriginShieldRegion")) - _SHIELD_REGIONS)
+        ),
+        reason="Origin Shield is not offered in that region",
+        fix="Choose the nearest region that has it.",
+        source=guide("origin-shield"),
+        confirmed=False,  # the list grows
+    ),
+)
+
+GROUP_RULES = (
+    Rule(
+        broken=lambda group: listed(set(group.each("FailoverCriteria.StatusCodes.Items")) - _FAILOVER_CODES),
+        reason="an origin group cannot fail over on this status",
+        fix="Choose from 400, 403, 404, 416, 500, 502, 503 and 504.",
+        source=guide("high_availability_origin_failover"),
+    ),
+    Rule(
+        broken=lambda group: repeated(group.each("Members.Items.OriginId")),
+        reason="both members of an origin group are the same origin",
+        fix="Name two origins.",
+        source=api("OriginGroup"),
+        confirmed=False,
+    ),
+)

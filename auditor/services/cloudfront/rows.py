@@ -1,0 +1,159 @@
+"""The rows of CloudFront's resource types, and of others' that a distribution uses."""
+
+from collections.abc import Sequence
+
+from auditor.model.finding import Severity
+from auditor.model.versions import VersionRange
+from auditor.services.cloudfront import component_rules as rules
+from auditor.services.cloudfront import components, quirks
+from auditor.services.cloudfront.component_effects import (
+    AttachmentEffects,
+    ComponentEffects,
+    KeyValueStoreEffects,
+)
+from auditor.services.cloudfront.components import Component
+from auditor.services.cloudfront.distribution_request import DISTRIBUTION_REQUEST
+from auditor.services.cloudfront.effects import DistributionEffects, MultiTenantEffects
+from auditor.services.cloudfront.names import TenantEffects
+from auditor.services.cloudfront.resources import ComponentResource, DistributionResource
+from auditor.services.cloudfront.sending import arguments_of, inside, members_sent
+from auditor.services.cloudfront.sources import api
+from auditor.services.members import sent_text
+from auditor.services.quirk import Quirk
+from auditor.services.replacement import Forces
+from auditor.services.request import Members, Request
+from auditor.services.resource_type import UnauditedType
+from auditor.services.rules import Rule
+from auditor.services.simulated import Effects
+from auditor.services.tag_quirks import TAG_QUIRKS
+from auditor.services.tag_rules import tagging
+from auditor.terraform.change import Change
+
+_TAGGING = tagging(api("Tag"))
+
+
+def _request(component: Component, name: str, held_to: Sequence[Rule]) -> Request:
+    """The create and the update both take one member, which holds the whole configuration."""
+    member = f"{name}Config"
+
+    def build(change: Change, _provider: VersionRange) -> Members:
+        return {member: members_sent(component.schema, change.after)}
+
+    return Request(
+        operation=("cloudfront", f"Create{name}"),
+        build=build,
+        rules=inside(member, held_to),
+        arguments=arguments_of(component.schema),
+        resends=component.schema.from_terraform,
+    )
+
+
+def _function(change: Change, _provider: VersionRange) -> Members:
+    members = members_sent(components.FUNCTIONS.schema, change.after)
+    return members | {"FunctionCode": sent_text(change.after, "code")}
+
+
+def _component(
+    component: Component,
+    requests: Sequence[Request],
+    *,
+    replacement: Sequence[Forces] = (),
+    quirks: Sequence[Quirk] = (),
+) -> ComponentResource:
+    return ComponentResource(
+        name=component.resource_type,
+        service="cloudfront",
+        gone_severity=Severity.MEDIUM,  # CloudFront deletes none that is in use
+        id_names_account=False,
+        replacement=replacement,
+        requests=requests,
+        effects=ComponentEffects(component),
+        quirks=quirks,
+        component=component,
+    )
+
+
+def _unaudited(name: str, effects: Effects) -> UnauditedType:
+    return UnauditedType(
+        name=name,
+        service="cloudfront",
+        gone_severity=Severity.MEDIUM,
+        id_names_account=False,
+        replacement=(),
+        requests=(),
+        effects=effects,
+        quirks=(),
+    )
+
+
+ROWS = (
+    DistributionResource(
+        name="aws_cloudfront_distribution",
+        service="cloudfront",
+        gone_severity=Severity.CRITICAL,
+        id_names_account=True,
+        replacement=[Forces("staging")],
+        requests=[DISTRIBUTION_REQUEST, _TAGGING],
+        effects=DistributionEffects(),
+        quirks=[*quirks.DISTRIBUTION_QUIRKS, *TAG_QUIRKS],
+    ),
+    _component(
+        components.CACHE_POLICIES,
+        [_request(components.CACHE_POLICIES, "CachePolicy", rules.CACHE_POLICY_RULES)],
+        quirks=quirks.CACHE_POLICY_QUIRKS,
+    ),
+    _component(
+        components.ORIGIN_REQUEST_POLICIES,
+        [
+            _request(
+                components.ORIGIN_REQUEST_POLICIES, "OriginRequestPolicy", rules.ORIGIN_REQUEST_POLICY_RULES
+            )
+        ],
+        quirks=quirks.ORIGIN_REQUEST_POLICY_QUIRKS,
+    ),
+    _component(
+        components.RESPONSE_HEADERS_POLICIES,
+        [
+            _request(
+                components.RESPONSE_HEADERS_POLICIES,
+                "ResponseHeadersPolicy",
+                rules.RESPONSE_HEADERS_POLICY_RULES,
+            )
+        ],
+        quirks=quirks.RESPONSE_HEADERS_POLICY_QUIRKS,
+    ),
+    _component(
+        components.ACCESS_CONTROLS,
+        [_request(components.ACCESS_CONTROLS, "OriginAccessControl", rules.ACCESS_CONTROL_RULES)],
+    ),
+    _component(
+        components.ACCESS_IDENTITIES,
+        [_request(components.ACCESS_IDENTITIES, "CloudFrontOriginAccessIdentity", [rules.COMMENT])],
+    ),
+    _component(components.KEY_GROUPS, [_request(components.KEY_GROUPS, "KeyGroup", [rules.COMMENT])]),
+    _component(
+        components.PUBLIC_KEYS,
+        [_request(components.PUBLIC_KEYS, "PublicKey", rules.PUBLIC_KEY_RULES)],
+        replacement=[
+            Forces("encoded_key"),
+            Forces("name", kept_when_unwritten=True),
+            Forces("name_prefix", kept_when_unwritten=True),
+        ],
+        quirks=quirks.PUBLIC_KEY_QUIRKS,
+    ),
+    _component(
+        components.FUNCTIONS,
+        [Request(operation=("cloudfront", "CreateFunction"), build=_function, rules=rules.FUNCTION_RULES)],
+        replacement=[Forces("name")],
+    ),
+    _component(components.VPC_ORIGINS, [_TAGGING]),
+    _unaudited("aws_cloudfront_multitenant_distribution", MultiTenantEffects()),
+    _unaudited("aws_cloudfront_distribution_tenant", TenantEffects()),
+    _unaudited("aws_cloudfront_key_value_store", KeyValueStoreEffects("arn")),
+    _unaudited("aws_cloudfront_realtime_log_config", AttachmentEffects("arn")),
+    _unaudited("aws_cloudfront_field_level_encryption_config", AttachmentEffects("id")),
+    _unaudited("aws_cloudfront_anycast_ip_list", AttachmentEffects("id")),
+    _unaudited("aws_cloudfront_trust_store", AttachmentEffects("id")),
+    _unaudited("aws_wafv2_web_acl", AttachmentEffects("arn")),
+    _unaudited("aws_waf_web_acl", AttachmentEffects("id")),
+)

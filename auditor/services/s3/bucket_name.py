@@ -1,0 +1,120 @@
+"""A bucket's name must be well formed, and is unique among all of AWS's customers."""
+
+import re
+import uuid
+from dataclasses import dataclass, replace
+from typing import Any
+
+from auditor.aws.errors import AwsError
+from auditor.aws.facts import Facts
+from auditor.aws.gateway import Aws
+from auditor.model.keys import NamedKey, VersioningKey
+from auditor.model.presence import ABSENT, Reading
+from auditor.model.versions import VersionRange
+from auditor.services.fetch_request import FetchRequest
+from auditor.services.members import sent_text
+from auditor.services.request import Members, Request
+from auditor.services.rules import Rule
+from auditor.services.s3.calls import GET_VERSIONING, ask_each_account, can_be_asked_for, likeliest_first
+from auditor.services.s3.sources import api, guide
+from auditor.services.simulated import World
+from auditor.terraform.change import Action, Change
+from auditor.terraform.snippets import import_block
+
+_WELL_FORMED = re.compile(
+    r"(?!.*\.\.)(?!(\d+\.){3}\d+$)(?!xn--)[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](?<!-s3alias)"
+)
+_CHECKS_US_EAST_1 = (4, 24, 0)
+
+_OURS = Rule(
+    attribute="bucket",
+    reason="bucket {bucket} exists already",
+    fix="If it only has a new address, add a moved block. Otherwise import it, or choose another name.",
+    source="https://github.com/hashicorp/terraform-provider-aws/pull/26011",
+)
+_A_STRANGERS = Rule(
+    attribute="bucket",
+    reason="an account that is not audited has a bucket named {bucket}",
+    fix="Choose another name, or use bucket_prefix.",
+    source=api("CreateBucket"),
+)
+
+
+class BucketNameKey(NamedKey, frozen=True, gc=False):
+    service = "s3"
+    noun = "bucket"
+
+
+def _create(change: Change, _provider: VersionRange) -> Members | None:
+    return {"Bucket": sent_text(change.after, "bucket")} if change.creates else None
+
+
+CREATE_BUCKET = Request(
+    operation=None,
+    build=_create,
+    rules=[
+        Rule(
+            attribute="bucket",
+            at="Bucket",
+            broken=lambda name: not _WELL_FORMED.fullmatch(str(name)),
+            reason="its name is not one that S3 takes",
+            fix="Use 3 to 63 small letters, digits, hyphens and single dots, with neither at an end.",
+            source=guide("bucketnamingrules"),
+        )
+    ],
+)
+
+
+@dataclass(frozen=True)
+class _NameRead:
+    bucket: str
+    likely_account: str
+
+    def fetch(self, live: Facts) -> None:
+        live.learn(("bucket-name", self.bucket), self._read, optional=True)
+
+    def _read(self, aws: Aws) -> Reading[Any]:
+        accounts = likeliest_first(aws.accounts, self.likely_account)
+        try:
+            return ask_each_account(aws, GET_VERSIONING, self.bucket, accounts)
+        except AwsError as error:
+            if not (error.denied or error.region_disabled):
+                raise
+        # A denial means that the bucket exists only if a name that nobody has gets another answer.
+        ask_each_account(aws, GET_VERSIONING, f"tfaudit-{uuid.uuid4()}", accounts[:1])
+        return {}
+
+
+def want_name(change: Change, bucket: str, wants: FetchRequest) -> None:
+    if can_be_asked_for(bucket):
+        wants.reads.add(_NameRead(bucket, change.account))
+
+
+def check_name_is_free(change: Change, bucket: str, world: World) -> None:
+    """Refuse a create if anyone has the bucket."""
+    if not can_be_asked_for(bucket):
+        return
+    written = [entry for entry in world.journal if entry.key == VersioningKey(bucket)]
+    if any(entry.change is change for entry in written):  # its own destroy, or an earlier try
+        return
+    holder = world.looked_at(world.cloud.live.get("bucket-name", bucket))
+    if written and written[-1].change.type == change.type:
+        # A plain create waits for nothing, while a destroy waits for all that depends on the bucket.
+        if written[-1].after is not ABSENT:
+            holder = {"Account": change.account}
+        elif change.action is Action.REPLACE:
+            return
+    if not isinstance(holder, dict):
+        return
+    key = BucketNameKey(bucket)
+    if "Account" not in holder:
+        _A_STRANGERS.enforce(world, key, bucket=bucket)
+        return
+    # In us-east-1 S3 lets an owner create its bucket again, and so did the provider.
+    rule = _OURS
+    if change.region == "us-east-1":
+        rule = replace(rule, since=_CHECKS_US_EAST_1)
+    elif not change.region and not world.provider.within(_CHECKS_US_EAST_1, None):
+        rule = replace(rule, only_if="the provider is 4.24 or later, or its region is not us-east-1")
+    snippet = import_block(change.address, bucket) if change.action is Action.CREATE else None
+    rule.enforce(world, key, snippet, bucket=bucket)

@@ -1,0 +1,258 @@
+"""What S3 refuses of a replication configuration, whichever resource sends it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+from auditor.services.citations import provider_issue
+from auditor.services.rules import Part, Rule
+from auditor.services.s3.sources import api, guide
+
+_RULES = "ReplicationConfiguration.Rules"
+_ELEMENTS = guide("replication-add-config")
+_KMS = guide("replication-config-for-kms-objects")
+_TIME_CONTROL = "Destination.ReplicationTime"
+_THRESHOLD = "Destination.Metrics.EventThreshold"
+_ENCRYPTED = "SourceSelectionCriteria.SseKmsEncryptedObjects"
+
+
+def _named(broken: Callable[[Part], object]) -> Callable[[Part], object]:
+    """A test of one rule, that gives the rule's id as the culprit."""
+    return lambda rule: broken(rule) and next((f"rule {name}" for name in rule.each("ID")), True)
+
+
+def _has_repeats(request: Part, member: str) -> bool:
+    values = list(request.each(f"{_RULES}.{member}"))
+    return len(set(values)) < len(values)
+
+
+def _first_schema(request: Part) -> list[Part]:
+    return [rule for rule in request.each(_RULES) if "Filter" not in rule]
+
+
+def _has_overlapping_prefixes(request: Part) -> bool:
+    prefixes = sorted(rule["Prefix"] or "" for rule in _first_schema(request))
+    return any(later.startswith(earlier) for earlier, later in pairwise(prefixes))
+
+
+def _replicates_markers_by_tag(rule: Part) -> bool:
+    return rule["DeleteMarkerReplication.Status"] == "Enabled" and (
+        "Filter.Tag" in rule or "Filter.And.Tags" in rule
+    )
+
+
+def _has_lone_condition(rule: Part) -> bool:
+    return "Filter.And" in rule and rule.count("Filter.And.Tags") + ("Filter.And.Prefix" in rule) < 2
+
+
+def _is_timed(rule: Part) -> bool:
+    return bool(rule[f"{_TIME_CONTROL}.Status"] == "Enabled")
+
+
+def _has_empty_criteria(rule: Part) -> bool:
+    others = (_ENCRYPTED, "SourceSelectionCriteria.ReplicaModifications")
+    return "SourceSelectionCriteria" in rule and not any(member in rule for member in others)
+
+
+def _has_stray_threshold(rule: Part) -> bool:
+    return _THRESHOLD in rule and not _is_timed(rule)
+
+
+def _has_other_minutes(rule: Part) -> bool:
+    return bool({*rule.each(f"{_TIME_CONTROL}.Time.Minutes"), *rule.each(f"{_THRESHOLD}.Minutes")} - {15})
+
+
+_OF_EACH_RULE = (
+    Rule(
+        broken=lambda rule: "Filter" in rule and "DeleteMarkerReplication" not in rule,
+        reason="a rule has a filter and no delete_marker_replication",
+        fix='Add delete_marker_replication { status = "Disabled" } to it.',
+        source=api("ReplicationRule"),
+    ),
+    Rule(
+        broken=lambda rule: "DeleteMarkerReplication" in rule and "Filter" not in rule,
+        reason="a rule has delete_marker_replication and no filter",
+        fix="Add a filter block to it, and move any prefix there.",
+        source=provider_issue(23803),
+    ),
+    Rule(
+        broken=_replicates_markers_by_tag,
+        reason="a rule filters by tag, and S3 cannot replicate delete markers by tag",
+        fix="Switch off its replication of delete markers.",
+        source=api("DeleteMarkerReplication"),
+    ),
+    Rule(
+        broken=lambda rule: rule["ExistingObjectReplication.Status"] == "Enabled",
+        reason="a rule has existing_object_replication, which S3 no longer takes",
+        fix="Delete that block, and copy existing objects with S3 Batch Replication.",
+        source=provider_issue(20269),
+    ),
+    Rule(
+        broken=lambda rule: not re.fullmatch(r"arn:[\w-]+:s3:::[^/]+", rule["Destination.Bucket"] or ""),
+        reason="a destination is not a bucket's ARN",
+        fix="Use the bucket's arn.",
+        source=api("Destination"),
+    ),
+    Rule(
+        broken=lambda rule: (
+            "Destination.AccessControlTranslation" in rule and "Destination.Account" not in rule
+        ),
+        reason="a destination has access_control_translation and no account",
+        fix="Name the account that owns the destination.",
+        source=guide("replication-change-owner"),
+    ),
+    Rule(
+        broken=lambda rule: _ENCRYPTED in rule and "Destination.EncryptionConfiguration" not in rule,
+        reason="a rule has sse_kms_encrypted_objects and no replica_kms_key_id",
+        fix="Name the destination's key, or delete sse_kms_encrypted_objects, even if it is switched off.",
+        source=_KMS,
+    ),
+    Rule(
+        broken=lambda rule: "Destination.EncryptionConfiguration" in rule and _ENCRYPTED not in rule,
+        reason="a rule has a replica_kms_key_id and no sse_kms_encrypted_objects",
+        fix="Enable sse_kms_encrypted_objects under source_selection_criteria.",
+        source=_KMS,
+    ),
+    Rule(
+        broken=_has_empty_criteria,
+        reason="a rule's source_selection_criteria is empty",
+        fix="Delete the block.",
+        source=provider_issue(44192),
+    ),
+    Rule(
+        broken=lambda rule: "SourceSelectionCriteria.ReplicaModifications" in rule and "Filter" not in rule,
+        reason="a rule has replica_modifications and no filter",
+        fix="Add a filter block and delete_marker_replication to it.",
+        source=api("ReplicaModifications"),
+    ),
+    Rule(
+        broken=lambda rule: _is_timed(rule) and rule["Destination.Metrics.Status"] != "Enabled",
+        reason="a destination has replication_time without metrics",
+        fix="Enable metrics beside it, with a threshold of 15 minutes.",
+        source=api("ReplicationTime"),
+    ),
+    Rule(
+        broken=lambda rule: _is_timed(rule) and _THRESHOLD not in rule,
+        reason="a destination has replication_time, and its metrics have no event_threshold",
+        fix="Add event_threshold { minutes = 15 } to them.",
+        source=guide("replication-walkthrough-5"),
+        confirmed=False,
+    ),
+    Rule(
+        broken=_has_stray_threshold,
+        reason="a destination's metrics have a threshold, and replication_time is not enabled",
+        fix="Enable replication_time, or delete event_threshold. The inline block always sends one.",
+        source=provider_issue(21895),
+    ),
+    Rule(
+        broken=_has_other_minutes,
+        reason="a replication time or threshold is not 15 minutes",
+        fix="Make it 15, the only value that S3 takes.",
+        source=_ELEMENTS,
+    ),
+    Rule(
+        broken=lambda rule: "Destination.Metrics" in rule and "Filter" not in rule,
+        reason="a rule has metrics or replication_time, and no filter",
+        fix="Add a filter block to it.",
+        source="https://github.com/alphagov/govuk-infrastructure/pull/4833",
+    ),
+    Rule(
+        broken=_has_lone_condition,
+        reason="a filter's `and` block holds fewer than two conditions",
+        fix="Write the one as the filter's own prefix or tag.",
+        source=api("ReplicationRuleAndOperator"),
+        confirmed=False,
+    ),
+    Rule(
+        broken=lambda rule: len(rule["ID"] or "") > 255,
+        reason="a rule's id is over 255 characters long",
+        fix="Shorten it.",
+        source=api("ReplicationRule"),
+    ),
+)
+_OF_ALL_RULES = (
+    Rule(
+        broken=lambda request: _has_repeats(request, "Priority"),
+        reason="two rules have the same priority",
+        fix="Give each a priority of its own.",
+        source=provider_issue(19323),
+    ),
+    Rule(
+        broken=lambda request: _has_repeats(request, "ID"),
+        reason="two rules have the same id",
+        fix="Give each an id of its own.",
+        source=api("ReplicationRule"),
+    ),
+    Rule(
+        broken=lambda request: 0 < len(_first_schema(request)) < len(list(request.each(_RULES))),
+        reason="some rules have a filter and some have none, which are two schemas to S3",
+        fix="Give every rule a filter and a priority.",
+        source=_ELEMENTS,
+        confirmed=False,
+    ),
+    Rule(
+        broken=lambda request: len({rule["Destination.Bucket"] for rule in _first_schema(request)}) > 1,
+        reason="rules with no filter go to more than one bucket",
+        fix="Give every rule a filter and a priority.",
+        source="https://github.com/schubergphilis/terraform-aws-mcaf-s3/pull/33",
+    ),
+    Rule(
+        broken=_has_overlapping_prefixes,
+        reason="the prefixes of two rules with no filter overlap",
+        fix="Give every rule a filter and a priority.",
+        source=_ELEMENTS,
+        confirmed=False,
+    ),
+    Rule(
+        broken=lambda request: any(
+            arn.endswith(f":::{request['Bucket']}") for arn in request.each(f"{_RULES}.Destination.Bucket")
+        ),
+        reason="a rule's destination is the bucket itself",
+        fix="Correct the destination.",
+        source=guide("replication"),
+    ),
+    Rule(
+        broken=lambda request: request.count(_RULES) > 1000,
+        reason="it has over 1,000 rules",
+        fix="Join rules that have the same destination.",
+        source=api("ReplicationConfiguration"),
+    ),
+    Rule(
+        broken=lambda request: not (request["ReplicationConfiguration.Role"] or "arn:").startswith("arn:"),
+        reason="its role is not an ARN",
+        fix="Use the role's arn.",
+        source=api("ReplicationConfiguration"),
+    ),
+)
+
+_SENT_AGAIN = "any update of the bucket sends its replication again as the inline block sees it, and that"
+_OF_A_REWRITE = (
+    Rule(
+        broken=_has_empty_criteria,
+        reason=f"{_SENT_AGAIN} lacks replica_modifications, which leaves the source selection empty",
+        fix="Take replica_modifications off for this apply, and put it back in the next.",
+        source=provider_issue(44192),
+    ),
+    Rule(
+        broken=_has_stray_threshold,
+        reason=f"{_SENT_AGAIN} gives metrics a threshold, which S3 takes only with replication_time",
+        fix="Take the metrics off for this apply, and put them back in the next.",
+        source=provider_issue(25317),
+    ),
+)
+
+
+def _for_each_rule(rules: tuple[Rule, ...], attribute: str) -> list[Rule]:
+    return [replace(rule, at=_RULES, broken=_named(rule.broken), attribute=attribute) for rule in rules]
+
+
+def replication_rules(attribute: str) -> list[Rule]:
+    """`attribute` is where the resource has its rules."""
+    whole = [replace(rule, attribute=attribute) for rule in _OF_ALL_RULES]
+    return [*_for_each_rule(_OF_EACH_RULE, attribute), *whole]
+
+
+def rewrite_rules(attribute: str) -> list[Rule]:
+    """What is refused of a replication that S3 has, once the inline block has been through it."""
+    return _for_each_rule(_OF_A_REWRITE, attribute)
