@@ -26,9 +26,10 @@ _WORD = re.compile(r"[^\W_]+")
 # Anything shorter, such as "true" or "80", would be found in sentences that have nothing to do with it.
 _SHORTEST_WORD = 6
 _SHORTEST_TEXT = 4
-# Ours, not the user's: they stay as they are even if a secret happens to be spelled the same.
+# Ours, or what a finding is known by: they stay even if a secret happens to be spelled the same.
 _OWN_FIELDS = frozenset(
-    {"id", "check", "checks", "kind", "service", "lineage", "team", "location", "attribute"}
+    {"id", "check", "checks", "kind", "service", "lineage", "team"}
+    | {"state", "name", "address", "location", "zone_id", "attribute"}
 )
 
 

@@ -36,6 +36,7 @@ class Recheck:
         self._found = {finding.id for finding in report.findings}
         self._settled = {state.name: state for state in report.states if not state.mid_apply}
         self._unchecked = {Owner(each.state, each.address): each.kind for each in report.unchecked}
+        self._unjudged_objects = {each.object for each in report.unchecked if each.object}
         self._recorded = set(recorded).difference(state.name for state in report.states)
         self._moved = _moved_states(report, baseline)
         news = [f for f in report.findings if f.id not in baseline.first_seen and not f.mid_apply]
@@ -59,6 +60,7 @@ class Recheck:
     def _is_in_sight(self, earlier: Finding) -> bool:
         return (
             not self._report.plans
+            and (earlier.outcome is Outcome.DRIFT or earlier.object not in self._unjudged_objects)
             and earlier.check in self._report.checks
             and is_selected(earlier, self._selection)
             and all(

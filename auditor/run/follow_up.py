@@ -15,7 +15,7 @@ from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Difference, Values, path_text, show, walk
 from auditor.model.finding import Finding, Outcome
-from auditor.model.keys import RecordKey
+from auditor.model.keys import RecordKey, zone_id_of
 from auditor.model.presence import ABSENT
 from auditor.model.secret import ANOTHER_SECRET, HIDDEN
 from auditor.model.unknown import UNKNOWN
@@ -36,6 +36,7 @@ _RECORD = re.compile(r"(\S+) ([A-Z]+)(?: (.+))?")
 _MAX_NAMED = 3
 _REPLACED = "its state was emptied or replaced, and no longer has the resource"
 _DROPPED = "its state no longer has the resource, and without the configuration that may be an accident"
+_UNWATCHED = "no state writes to its zone any more, so the zone was not examined"
 _STILL_GONE = "it is still gone, and only the configuration can tell whether that is meant"
 _TAKEN_IN = "its state now has the changed value, and only the configuration can tell whether that is meant"
 
@@ -68,11 +69,15 @@ def follow_up(
     moved = {stack.state.lineage: stack for stack in inventory.stacks if stack.name not in baseline.lineages}
     lookers: dict[Stack, _Looker] = {}
     written = _written(predictions)
+    zones = {zone_id_of(claim.key) for claim in inventory.claims}
     result = FollowUp()
     for earlier in baseline.known.values():
         name = earlier.state or ""
         stack = stacks.get(name) or moved.get(baseline.lineages.get(name, name))
         if earlier.id in found or stack is None or stack.plan:
+            continue
+        if earlier.outcome is Outcome.OUTAGE and _is_unwatched(earlier, zones, inventory.cloud):
+            result.looks[earlier.id] = Look(sound=False, text=_UNWATCHED)
             continue
         if stack not in lookers:
             lookers[stack] = _Looker(stack, inventory, written.get(stack, ()), baseline)
@@ -236,6 +241,12 @@ def _written(predictions: Predictions) -> dict[Stack, list[Change]]:
         if forecast.scenario.source is Source.CONFIGURATION
         for apply in forecast.scenario.applies
     }
+
+
+def _is_unwatched(earlier: Finding, zones: set[str | None], cloud: Cloud) -> bool:
+    """Whether a record that was down may still be, in a zone that no state leads to now."""
+    key = _record_of(earlier)
+    return key is not None and key.zone_id not in zones and RECORD.read(cloud, key) is not ABSENT
 
 
 def _record_of(finding: Finding) -> RecordKey | None:
