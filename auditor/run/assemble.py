@@ -44,6 +44,7 @@ def assemble_report(
             *run.loaded.notes,
             *fetched.attribution.notes,
             *_safe_orders(evidence.predictions),
+            *evidence.graph.notes(),
             *other_states(evidence.inventory, run.owners, settings.owners, started),
         ),
         states=tuple(state_summary(s, s.name in fetched.mid_apply) for s in stacks if not s.is_plan_alone),
