@@ -5,12 +5,25 @@ from .apply import failing_apply, left_destroyed, record_gap, value_overwritten,
 from .churn import churn_sign, never_settles, owners_disagree
 from .cloudfront import alias_not_served, sticky_setting
 from .drift import changed, gone
+from .graph import (
+    breaks_dependant,
+    broken_delegation,
+    dangling,
+    last_member,
+    protected,
+    undoes_change,
+    unowned_sibling,
+)
 from .route53 import unlisted_record, zone_appended, zone_replaced
 from .s3 import replication_target
 
 BUILT_IN = (
     wrong_deletion.CHECK,
+    protected.CHECK,
+    breaks_dependant.CHECK,
+    last_member.CHECK,
     value_overwritten.CHECK,
+    undoes_change.CHECK,
     failing_apply.CHECK,
     left_destroyed.CHECK,
     shifting_index.CHECK,
@@ -22,6 +35,9 @@ BUILT_IN = (
     unlisted_record.CHECK,
     renewal_blocked.CHECK,
     certificate_unusable.CHECK,
+    dangling.CHECK,
+    broken_delegation.CHECK,
+    unowned_sibling.CHECK,
     alias_not_served.CHECK,
     zone_appended.CHECK,
     zone_replaced.CHECK,
