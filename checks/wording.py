@@ -59,4 +59,6 @@ def renewal(certificate: Certificate) -> str:
     if certificate.expires is None:
         return f"{certificate} ({'the new one' if is_placeholder(certificate.arn) else 'still pending'})"
     users = f", used by {listing(certificate.in_use_by)}" if certificate.in_use_by else ""
+    if certificate.exported:
+        users = ", and has been exported"
     return f"{certificate} (renews from {certificate.renewal_starts}, expires {certificate.expires}{users})"

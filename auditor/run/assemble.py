@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from auditor.aws.errors import merged_denials
 from auditor.checks.base import Check, Evidence
 from auditor.files.read import read_input
 from auditor.model.errors import InputError
@@ -38,7 +39,13 @@ def assemble_report(
         run_time=started,
         seconds=seconds,
         findings=tuple(identified(labelled(attributed, evidence.inventory), stacks, fetched.mid_apply)),
-        errors=(*run.loaded.problems, *problems, *gaps_in(stacks), *fetched.problems, *coverage.problems),
+        errors=(
+            *run.loaded.problems,
+            *problems,
+            *gaps_in(stacks),
+            *merged_denials(fetched.problems),
+            *coverage.problems,
+        ),
         notes=(
             *selection_notes(settings.select),
             *run.loaded.notes,
