@@ -85,12 +85,15 @@ class Ledger:
         return entries | self._doubts
 
     def _subject(self, stack: Stack, address: str) -> Subject:
-        """What an address stands for: its planned change, else its instance, else a block."""
+        """What an address stands for: its planned change, its instance, a block, or else something live."""
         if stack not in self._changing:
             self._changing[stack] = {change.address for change in planned_changes(stack)}
         if address in self._changing[stack]:
             return Subject("change", stack, address)
-        return Subject("resource" if address in stack.state.current else "block", stack, address)
+        if address in stack.state.current:
+            return Subject("resource", stack, address)
+        is_written = stack.configured is not None and stack.configured.block(address) is not None
+        return Subject("block" if is_written else "object", stack, address)
 
 
 def planned_changes(stack: Stack) -> list[Change]:

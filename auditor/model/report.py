@@ -42,7 +42,8 @@ CSV_COLUMNS = (
     "has_patch",
 )
 
-SubjectKind = Literal["resource", "change", "block"]
+SubjectKind = Literal["resource", "change", "block", "object"]
+"""An object is a live one that no resource stands for, such as a record with no owner."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

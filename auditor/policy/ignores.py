@@ -25,7 +25,7 @@ class Ignores:
 
     def mark(self, finding: Finding) -> Finding:
         """The finding, with `ignored_because` set if a rule or an ignored tag covers it."""
-        rules = [rule for rule in self._active if covers(rule, finding)]
+        rules = [rule for rule in self._active if covers(rule, finding) and _may_excuse(rule, finding)]
         self._used.update(rules)
         reason = rules[0].reason if rules else self._tag_reason(finding.attribute or "")
         return finding if reason is None else replace(finding, ignored_because=reason)
@@ -58,6 +58,11 @@ class Ignores:
         key = attribute.removeprefix(_TAG_PATH)
         is_ignored = key in self._tags.keys or key.startswith(self._tags.prefixes)
         return "ignore_tags covers this tag" if is_ignored else None
+
+
+def _may_excuse(rule: IgnoreRule, finding: Finding) -> bool:
+    """A rule for an object's drift must not lift its protection by the way."""
+    return finding.check != "protected" or rule.id is not None or rule.check is not None
 
 
 def _name(rule: IgnoreRule) -> str:

@@ -60,7 +60,7 @@ class Recheck:
     def _is_in_sight(self, earlier: Finding) -> bool:
         return (
             not self._report.plans
-            and (earlier.outcome is Outcome.DRIFT or earlier.object not in self._unjudged_objects)
+            and not self._is_in_doubt(earlier)
             and earlier.check in self._report.checks
             and is_selected(earlier, self._selection)
             and all(
@@ -69,6 +69,12 @@ class Recheck:
             )
             and not any(_touches(problem, earlier) for problem in self._report.errors)
         )
+
+    def _is_in_doubt(self, earlier: Finding) -> bool:
+        """Whether something that the finding's object leads to, or its zone, was not judged."""
+        if earlier.outcome is Outcome.DRIFT and earlier.address:
+            return False
+        return not self._unjudged_objects.isdisjoint((earlier.object, earlier.zone_id, earlier.zone))
 
     def _was_read(self, owner: Owner, finding: Finding) -> bool:
         state = self._settled.get(self._moved.get(owner.state, owner.state))

@@ -21,7 +21,11 @@ def subject(finding: Finding) -> str:
 def owner(finding: Finding) -> str:
     """The resource, with its place in the configuration and its state."""
     places = ", ".join(str(place) for place in (finding.location, finding.state) if place)
-    return f"{finding.address} ({places})" if finding.address and places else finding.address or places
+    if finding.address:
+        return f"{finding.address} ({places})" if places else finding.address
+    if finding.state and finding.zone_id:
+        return f"none known; {finding.state} writes to its zone"
+    return places
 
 
 def other_owners(finding: Finding) -> list[Owner]:

@@ -74,7 +74,7 @@ def _not_judged(report: Report) -> str:
     kinds = Counter(each.kind for each in report.unchecked)
     if report.plans and not report.strict and report.complete:
         del kinds["resource"]
-    parts = [count(kinds[kind], kind) for kind in ("change", "resource", "block") if kinds[kind]]
+    parts = [count(kinds[kind], kind) for kind in ("change", "resource", "block", "object") if kinds[kind]]
     if not parts:
         return ""
     return f"{' and '.join(parts)} {'was' if kinds.total() == 1 else 'were'} not judged"
