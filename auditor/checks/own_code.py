@@ -9,6 +9,8 @@ from auditor.model.finding import Finding, Location, Outcome
 from auditor.model.words import sentence, some_of
 
 _NAMED = 3
+_NOT_IN_THE_MODULE = ("import ", "moved ", "removed ", "terraform ", "aws ")
+"""How a snippet starts that goes in the root module, or is a command."""
 
 
 def at_own_code(finding: Finding, stack: Stack, address: str, path: Path = ()) -> Finding:
@@ -22,7 +24,8 @@ def at_own_code(finding: Finding, stack: Stack, address: str, path: Path = ()) -
         written = [each.written for each in passed if each.written]
         finding = replace(finding, location=written[0] if len(passed) == len(written) == 1 else call)
         is_edit = finding.outcome not in (Outcome.DRIFT, Outcome.OUTAGE)
-        if is_edit and str(call) not in finding.fix:
+        is_in_root = (finding.snippet or "").lstrip().startswith(_NOT_IN_THE_MODULE)
+        if is_edit and not is_in_root and str(call) not in finding.fix:
             advice.append(_through_the_call(call, passed))
     if not advice:
         return finding
