@@ -177,7 +177,8 @@ class Check:
     """What it finds, why that matters and what to do, for `tfaudit explain`."""
     outcome: Outcome
     run: Callable[[Evidence], Iterable[Finding]]
-    needs: tuple[Need, ...] = (Need.OWNED,)
+    needs: tuple[Need, ...] = ()
+    """What must have been read for the audit to be complete. All of it is fetched either way."""
 
     @property
     def is_built_in(self) -> bool:
