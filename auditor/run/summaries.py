@@ -25,7 +25,7 @@ log = structlog.get_logger()
 def in_mid_apply(loaded: Loaded, aws: Aws) -> set[str]:
     """The states that are locked, or have changed since they were read. A plan holds its own state's lock."""
     stacks = [stack for stack in loaded.origins if not stack.plan]
-    moving = aws.each(lambda stack: stack in loaded.locked or loaded.origins[stack].changed(), stacks)
+    moving = aws.each(lambda stack: stack in loaded.locks or loaded.origins[stack].changed(), stacks)
     return {stack.name for stack, moves in zip(stacks, moving, strict=True) if moves}
 
 
