@@ -29,6 +29,9 @@ class ResultStatus(StrEnum):
     FAILED = "FAILED"
 
 
+_BY_WEIGHT = (ResultStatus.UNTRIED, ResultStatus.OK, ResultStatus.WARNING, ResultStatus.FAILED)
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     status: ResultStatus
@@ -88,11 +91,9 @@ def _examine_accounts(scope: PermissionScope, buckets: Sequence[str], aws: Aws) 
         for account, outcomes in trial.items():
             _merge_bucket(probers[account].outcomes, outcomes)
     return {
-        f"Account {account}": [
-            _permission(operation, prober.outcomes)
-            for operation in wanted
-            if aws.offers(account, operation.service)
-        ]
+        f"Account {account}": _permissions(
+            [o for o in wanted if aws.offers(account, o.service)], prober.outcomes
+        )
         for account, prober in probers.items()
     }
 
@@ -102,6 +103,16 @@ def _merge_bucket(known: Outcomes, more: Outcomes) -> None:
     for key, error in more.items():
         if error is None or key not in known:
             known[key] = error
+
+
+def _permissions(operations: Sequence[Operation], outcomes: Outcomes) -> list[Result]:
+    """One result for each IAM action: the worst, where several operations share it."""
+    results = sorted(
+        (_permission(operation, outcomes) for operation in operations),
+        key=lambda result: _BY_WEIGHT.index(result.status),
+    )
+    worst = {result.subject: result for result in results}
+    return [worst[action] for action in dict.fromkeys(operation.action for operation in operations)]
 
 
 def _permission(operation: Operation, outcomes: Outcomes) -> Result:
