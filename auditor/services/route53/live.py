@@ -33,7 +33,7 @@ class Route53:
             self.zones = locate_zones(self._live, zone_ids)
             fetch_zones(self._live, wants, self.zones)
         if wants.health_checks or wants.health_check_list:
-            fetch_health_checks(self._live, wants.health_checks, wants.health_check_list)
+            fetch_health_checks(self._live, wants)
 
     def zone(self, zone_id: str) -> Reading[Zone]:
         if zone := self.zones.by_id.get(zone_id):
