@@ -5,24 +5,19 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
 import tempfile
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests import in_process
-from tests.lab import rig, worlds
+from tests.lab import properties, rig, worlds
 from tests.lab.fakeaws import FakeAws
+from tests.lab.judge import EVIDENCE, TIERS, WITH_PLAN, Case
 
-EVIDENCE = ["state", "config", "plan"]
-"""Each adds to the one before it."""
-TIERS = [*EVIDENCE, "alone"]
-"""`alone` is `--plan` with no state and no configuration, as a pull request gives it."""
-WITH_PLAN = ("plan", "alone")
+CASES = Path(__file__).resolve().with_name("cases")
 
 
 class Broken(Exception):
@@ -49,20 +44,22 @@ def installed(command_line):
     return start
 
 
-def run(command, args, case, stage, tier):
-    """Run the command on a copy of the case's evidence, with its world served read-only."""
+def run(command, args, case, stage, tier, edit=None):
+    """Run the command on a copy of the case's evidence, which `edit` may change, and its world."""
     spec, source = json.loads((case / "case.json").read_text()), case / stage
     with (
         tempfile.TemporaryDirectory() as scratch,
         FakeAws(worlds.in_few_regions(worlds.load(source / "world.json")), read_only=True) as aws,
     ):
-        if tier != "alone":
+        if tier in EVIDENCE:
             for state in sorted(source.glob("*.tfstate"), reverse=True):
                 args = [*args, Path(shutil.copy(state, scratch)).name]
         if tier in ("config", "plan"):
             args += ["--tf-dir", initialised(case, spec["rig"], Path(scratch, "config"))]
         if tier in WITH_PLAN:
-            args += ["--plan", source / "plan.json"]
+            args += ["--plan", shutil.copy(source / "plan.json", scratch)]
+        if edit:
+            edit(Path(scratch))
         for account in spec.get("accounts", []):
             args += ["--assume-role", f"arn:aws:iam::{account}:role/audit"]
         env = {"PATH": os.environ["PATH"], "HOME": scratch, **aws.env()}
@@ -93,74 +90,28 @@ def initialised(case, name, folder):
     return folder
 
 
-def subject(outcome, text):
-    """Which instance of a resource fails or churns can be a matter of timing, so keys are dropped."""
-    return re.sub(r"\[.*?\]|\.\d+$", "", text) if outcome in ("fail", "churn") else text
+def judge_scans(command, case, tiers):
+    """Audit a case once at each tier. Return its problems, under such headings as "plan missed"."""
 
+    def scan(tier, edit=None):
+        return run(command, ["scan"], case.folder, "recorded", tier, edit)
 
-def _shows_in_a_plan(kind, case, spec):
-    """A plan tells neither what was wrong before it, nor what another state claims."""
-    if kind == "drift" or (kind == "outage" and spec["evidence"] == "state"):
-        return False
-    return kind == "fail" or not (case / "neighbour").exists()
-
-
-def judge_scan(command, case, tier):
-    """Return whether something was there to find, what was missed, and the false alarms."""
-    spec = json.loads((case / "case.json").read_text())
-    truth = {**json.loads((case / "recorded/truth.json").read_text()), "outage": spec.get("outage", [])}
-    true = {
-        kind: {subject(kind, item) for item in truth[kind]}
-        for kind in ("delete", "fail", "churn", "drift", "outage")
-    }
-    if not (case / "tamper.py").exists():  # Terraform counts null against empty as drift, and we do not
-        true["drift"] = set(truth["churn"])
-    fair = {
-        kind: true[kind] | {subject(kind, item) for item in spec.get("also", {}).get(kind, [])}
-        for kind in true
-    }
-    if not all(true[kind] for kind in spec["shows"]):
-        raise ValueError(f"{case.name} is recorded without what it is meant to show")
-    wanted = spec["shows"] if TIERS.index(tier) >= TIERS.index(spec["evidence"]) else []
-    if tier == "alone":
-        wanted = [kind for kind in wanted if _shows_in_a_plan(kind, case, spec)]
-    try:
-        report = run(command, ["scan"], case, "recorded", tier)
-    except Broken as problem:
-        return bool(wanted), [], [str(problem)]
-    findings = report["findings"]
-
-    def about(finding):
-        return subject(
-            finding["outcome"], finding["object" if finding["outcome"] == "delete" else "address"] or ""
-        )
-
-    missed = []
-    for kind in wanted:
-        knowable = kind == "drift" or (tier in WITH_PLAN and not spec.get("race"))
-        if tier == "alone" and kind == "churn":  # whether it returns can rest on an expression
-            knowable = False
-        sure_enough = ["certain"] if knowable else ["certain", "conditional"]
-        said = {about(f) for f in findings if f["outcome"] == kind and f["confidence"] in sure_enough}
-        if not (fair[kind] & said if kind in ("fail", "churn") else true[kind] <= said):
-            missed.append(f"{kind} of {', '.join(sorted(true[kind] - said))}")
-    alarming = {"delete", "fail"} if tier in WITH_PLAN else {"drift"}
-    if alarming & set(wanted) and not missed and report["exit"] != 2:
-        missed.append("exit code 2")
-    alarms = (
-        ["exit 2 on a harmless plan"] if tier in WITH_PLAN and not spec["shows"] and report["exit"] else []
-    )
-    for finding in findings:
-        kind, sure = finding["outcome"], finding["confidence"] == "certain"
-        if spec.get("quiet"):  # the origins are made-up hosts, so an outage of a distribution may be true
-            excused = kind == "outage" and "_distribution." in (finding["address"] or "")
-            false = finding["confidence"] != "hint" and not excused
+    problems, reports = {}, {}
+    for tier in tiers:
+        try:
+            reports[tier] = scan(tier)
+        except Broken as problem:
+            problems[f"{tier} wrong"] = [str(problem)]
         else:
-            unobserved = kind == "outage" or (kind == "churn" and truth["fail"])
-            false = sure and not unobserved and about(finding) not in fair[kind]
-        if false:
-            alarms.append(f"{finding['confidence']} {kind} of {about(finding)} ({finding['check']})")
-    return bool(wanted), missed, alarms
+            problems[f"{tier} missed"] = case.missed(tier, reports[tier])
+            problems[f"{tier} wrong"] = case.wrong(tier, reports[tier])
+    problems["lost to evidence"] = list(properties.lost_to_evidence(case, reports))
+    problems["certain but supposed"] = list(properties.certain_but_supposed(case, reports))
+    try:
+        problems["hidden"] = list(properties.hidden_by_unrelated_change(case, reports, scan))
+    except Broken as problem:
+        problems["hidden"] = [str(problem)]
+    return {heading: lines for heading, lines in problems.items() if lines}
 
 
 def deletions(case):
@@ -199,13 +150,14 @@ def essence(record):
     )
 
 
-def judge_why(command, case, _):
-    missed, asked = [], list(deletions(case))
-    for stage, name, event, old, zone_id in asked:
+def judge_why(command, case):
+    """Ask about each record that a case ends without. Return the problems, as `judge_scans` does."""
+    missed = []
+    for stage, name, event, old, zone_id in deletions(case):
         try:
             report = run(command, ["why", name.split()[0]], case, stage, "state")
         except Broken as problem:
-            return True, [], [str(problem)]
+            return {"why wrong": [str(problem)]}
         told = next((record for record in report["records"] if record["object"] == name), {})
         deleted, restore = told.get("deleted") or {}, told.get("restore") or {}
         batch = [
@@ -224,7 +176,7 @@ def judge_why(command, case, _):
             "how to restore it": not zone_id or batch == [(zone_id, "CREATE", essence(old))],
         }
         missed += [f"{name}: {what}" for what, held in holds.items() if not held]
-    return bool(asked), missed, []
+    return {"why missed": missed} if missed else {}
 
 
 def main():
@@ -232,26 +184,24 @@ def main():
     parser.add_argument("cases", nargs="*", type=lambda text: Path(text).resolve())
     parser.add_argument("--command", type=installed, default=in_process.run, help="this checkout by default")
     parser.add_argument("--tier", action="append", choices=[*TIERS, "why"], help="all of them by default")
-    parser.add_argument("--at-least", type=float, default=1, help="the share that must be found")
     args = parser.parse_args()
-    cases = args.cases or sorted(Path(__file__).resolve().with_name("cases").iterdir())
-    runs = [
-        (case, tier)
-        for tier in args.tier or [*TIERS, "why"]
-        for case in cases
-        if tier not in WITH_PLAN or json.loads((case / "case.json").read_text())["rig"] != "aws1"
-    ]
-    with ThreadPoolExecutor(1 if args.command is in_process.run else 2) as pool:
-        verdicts = pool.map(lambda r: (judge_why if r[1] == "why" else judge_scan)(args.command, *r), runs)
-        due, found, alarmed = Counter(), Counter(), Counter()
-        for (case, tier), (expected, missed, alarms) in zip(runs, verdicts, strict=True):
-            due[tier] += expected
-            found[tier] += expected and not missed and not alarms
-            alarmed[tier] += bool(alarms)
-            for line in [f"missed {text}" for text in missed] + [f"wrong: {text}" for text in alarms]:
-                print(f"{case.name} [{tier}] {line}", flush=True)
-    print("; ".join(f"{tier}: {found[tier]}/{due[tier]} found, {alarmed[tier]} wrong" for tier in due))
-    return found.total() < args.at_least * due.total() or alarmed.total() > 0
+    tiers = args.tier or [*TIERS, "why"]
+    due, found, alarmed, failed = Counter(), Counter(), Counter(), False
+    for case in map(Case, args.cases or sorted(CASES.iterdir())):
+        problems = judge_scans(args.command, case, [tier for tier in case.tiers if tier in tiers])
+        expected = [tier for tier in case.tiers if case.due(tier)]
+        if "why" in tiers and any(deletions(case.folder)):
+            problems |= judge_why(args.command, case.folder)
+            expected.append("why")
+        for tier in tiers:
+            due[tier] += tier in expected
+            found[tier] += tier in expected and not problems.keys() & {f"{tier} missed", f"{tier} wrong"}
+            alarmed[tier] += f"{tier} wrong" in problems
+        for heading, lines in problems.items():
+            print(*(f"{case.folder.name} [{heading}] {line}" for line in lines), sep="\n", flush=True)
+        failed |= bool(problems)
+    print("; ".join(f"{tier}: {found[tier]}/{due[tier]} found, {alarmed[tier]} wrong" for tier in tiers))
+    return failed
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import record, rig, score
+from tests.lab import judge, record, rig
 
 CASES = sorted(Path(__file__).with_name("cases").iterdir())
 
@@ -15,6 +15,7 @@ def test_a_case_agrees_with_its_recording(case):
     spec = json.loads((case / "case.json").read_text())
     truth = json.loads((case / "recorded/truth.json").read_text())
     assert spec["rig"] in rig.RIGS
-    assert spec["evidence"] in score.EVIDENCE
+    assert spec["evidence"] in judge.EVIDENCE
+    assert all(judge.Case(case).true(outcome) for outcome in spec["shows"])
     assert not record.disagrees(spec, truth)
     assert (case / "aftermath").exists() == bool(truth["delete"])
