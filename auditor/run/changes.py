@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from auditor.aws.errors import merged_denials
 from auditor.aws.facts import Snapshot
 from auditor.model.changes import ChangeLog
 from auditor.model.incident import ApiCall
@@ -57,6 +58,6 @@ def changes(
         states=tuple(stack.name for stack in loaded.stacks),
         accounts=live.accounts,
         notes=(*log.notes, *loaded.notes, *(["CloudTrail keeps only 90 days."] if since < oldest else [])),
-        errors=(*loaded.problems, *live.problems, *window.problems()),
+        errors=(*loaded.problems, *merged_denials(live.problems), *window.problems()),
     )
     return without_secrets(log, context), log.undo.restorations if log.undo else (), sealed_snapshot(context)

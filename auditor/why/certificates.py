@@ -38,7 +38,7 @@ def certificates_serving(name: str, cloud: Cloud, ownership: Ownership) -> list[
         for each in cloud.acm.certificates.values()
         if each.status in (ISSUED, PENDING)
         and (each.arn in attached or certificate_covers(each.names, name))
-        and (each.arn in attached or each.in_use_by or ownership.owners(CertificateKey(each.arn)))
+        and (each.arn in attached or each.serves or ownership.owners(CertificateKey(each.arn)))
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
+from auditor.aws.errors import merged_denials
 from auditor.graph.faults import DeadEnd
 from auditor.model.incident import AnswerKind, Health, Incident, RecordCondition, RecordStatus, ZoneAnswer
 from auditor.model.keys import RecordKey
@@ -75,7 +76,11 @@ class Investigation:
         run, records, also_lost = self._statuses()
         answered = tuple(answers.zone_answers(context))
         ends = answers.dead_ends(context)
-        errors = [*self._problems, *context.cloud.live.problems, *_out_of_sight(records, context)]
+        errors = [
+            *self._problems,
+            *merged_denials(context.cloud.live.problems),
+            *_out_of_sight(records, context),
+        ]
         notes = [
             *forbidden_by_caa(context.certificates, context.view()),
             *self._notes,
