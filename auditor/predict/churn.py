@@ -94,7 +94,7 @@ def _churn_of(change: Change, apply: Apply, known: list[Mismatch], inventory: In
         mismatches += (mismatch for mismatch in others if mismatch.path[0] not in explained)
     for mismatch in mismatches:
         key = next(iter(catalog.TYPES[change.type].objects(change.before, cloud)), None)
-        yield Churn(apply, change, key, mismatch, tuple(_conditions(stack, change, mismatch)))
+        yield Churn(apply, change, key, mismatch, tuple(dict.fromkeys(_conditions(stack, change, mismatch))))
 
 
 def _can_churn(apply: Apply, change: Change) -> bool:
@@ -117,6 +117,7 @@ def _applies(stack: Stack, change: Change, mismatch: Mismatch) -> bool:
 
 def _conditions(stack: Stack, change: Change, mismatch: Mismatch) -> Iterator[str]:
     quirk, path, shown = mismatch.quirk, mismatch.path, _plan_would_show_it(stack, change)
+    yield from change.assumptions
     if quirk.only_if:
         yield quirk.only_if
     if not stack.provider.within(quirk.since, quirk.fixed_in) and not (

@@ -58,7 +58,7 @@ def _says_the_same(
         return False
     # An argument that only Terraform keeps, or that we do not model, is in neither side's canonical values.
     modelled = {step for values in (*were.values(), *become.values()) for step in _names(values)}
-    return name == "tags" or all(path[-1] in modelled for path in paths)
+    return all((name if name == "tags" else path[-1]) in modelled for path in paths)
 
 
 def _leaves(value: object, path: tuple[str, ...]) -> Iterator[_Leaf]:

@@ -12,7 +12,6 @@ from auditor.model.finding import Finding
 from auditor.terraform.address import without_keys
 from auditor.terraform.snippets import moved_block, removed_block, shell
 
-_HAS_REMOVED_BLOCKS = (1, 7)
 _MOST_BLOCKS = 50
 """Beyond this, each finding holds its own block, and reports for people put them together."""
 
@@ -31,8 +30,6 @@ def terraform_in(stack: Stack, *words: str) -> str:
 def forgetting(stack: Stack, address: str, *, whole_block: bool) -> tuple[str, str]:
     """How to drop an instance from its state and leave its object alone: a sentence and a snippet."""
     command = terraform_in(stack, "state", "rm", address)
-    if stack.state.release and stack.state.release < _HAS_REMOVED_BLOCKS:
-        return "Take it out of the configuration, and run this just before that is applied:", command
     # A `removed` block waits for the merge. The command acts at once, on every branch.
     second = "\n".join(f"# {line.removeprefix('# ')}" for line in command.splitlines())
     second = f"# Or, before Terraform 1.7, just ahead of the apply:\n{second}"

@@ -211,3 +211,50 @@ def test_a_stand_alone_replication_that_is_being_removed_makes_no_bucket_churn(t
         return text[: text.index('resource "aws_s3_bucket_replication_configuration"')]
 
     assert scan_case(tmp_path, "bucket-removes-stand-alone-replication", edit=edit).findings() == []
+
+
+CREATES_FIRST = "allow_overwrite = true\nlifecycle {\ncreate_before_destroy = true\n%s\n}"
+
+
+def test_prevent_destroy_stops_a_replacement_and_a_removal_before_they_start(tmp_path):
+    stored = state({WWW: record()})
+    respelled = [written("www", more=CREATES_FIRST % more) for more in ("", "prevent_destroy = true")]
+    certain = [
+        told(scan_written(tmp_path, text, stored), "confidence").count(("certain",)) for text in respelled
+    ]
+    assert certain == [1, 0]
+    shared = state({WWW: record(), "aws_route53_record.twin": record()})
+    for lifecycle, expected in (("", 1), ("lifecycle {\nprevent_destroy = true\n}", 0)):
+        text = written(label="twin") + written(more=f"count = 0\n{lifecycle}")
+        assert told(scan_written(tmp_path, text, shared), "confidence").count(("certain",)) == expected
+
+
+def test_only_an_update_or_a_replacement_sets_off_replace_triggered_by(tmp_path):
+    text = 'resource "terraform_data" "release" {\ninput = 2\n}\n'
+    text += written(more=CREATES_FIRST % "replace_triggered_by = [terraform_data.release]")
+    certain = []
+    for release in ({}, {"input": {"value": 2, "type": "number"}}, {"input": {"value": 1, "type": "number"}}):
+        stored = state({WWW: record()} | ({"terraform_data.release": release} if release else {}))
+        certain.append(("certain",) in told(scan_written(tmp_path, text, stored), "confidence"))
+    assert certain == [False, False, True]
+
+
+def test_an_import_counts_for_its_own_instance_and_under_the_name_in_its_id(tmp_path):
+    served = world(zone(api_record("www.example.com"), api_record("api.example.com")))
+    text = written("${each.key}", more=f'for_each = toset(["www", "api"])\n{CREATES_FIRST % ""}')
+    text = text.replace("allow_overwrite = true", "")
+    failing = []
+    for name in ("www", "www.example.com"):
+        imports = f'import {{\nto = {WWW}["www"]\nid = "{ZONE}_{name}_A"\n}}\n'
+        result = scan_written(tmp_path, text + imports, state({}), served)
+        failing.append(sorted(each["object"] for each in result.findings("failing-apply")))
+    assert failing == [["api.example.com A"], ["api.example.com A", "www.example.com A"]]
+
+
+def test_a_removed_block_comes_first_and_the_command_names_its_folder_and_workspace(tmp_path):
+    shared = state({WWW: record(), "aws_route53_record.twin": record()})
+    result = scan_written(tmp_path, written(label="twin"), shared, SITE, "--workspace", "prod")
+    [loss] = result.findings("wrong-deletion")
+    assert "Take its resource block away" in loss["fix"]
+    assert loss["snippet"].startswith(f"removed {{\n  from = {WWW}\n")
+    assert loss["snippet"].endswith(f"# TF_WORKSPACE=prod terraform -chdir=config state rm {WWW}")

@@ -186,8 +186,9 @@ def test_a_failure_says_what_it_leaves_half_done(tmp_path):
         "plan.json",
         plan=plan(change(WWW, "delete create", record(), record("taken.example.com"))),
     )
-    [failure] = result.findings()
+    [failure], [outage] = result.findings("failing-apply"), result.findings("left-destroyed")
     assert (failure["outcome"], failure["severity"]) == ("fail", "critical")
+    assert (outage["outcome"], outage["object"]) == ("outage", "www.example.com A")
     assert "first deletes www.example.com A" in failure["steps"][0]
 
 
@@ -209,7 +210,12 @@ def test_a_listener_that_switches_first_frees_the_certificate(tmp_path):
     outcomes = []
     for actions in ("create delete", "delete create"):
         changes = plan(
-            change("aws_acm_certificate.shop", actions, old, {"domain_name": "shop.example.com"}),
+            change(
+                "aws_acm_certificate.shop",
+                actions,
+                old,
+                {"domain_name": "shop.example.com", "validation_method": "DNS"},
+            ),
             change(
                 "aws_lb_listener.web",
                 "update",

@@ -1,5 +1,6 @@
 """The order that we derive from a plan, against the order in which Terraform really applied it."""
 
+import json
 import re
 
 import pytest
@@ -12,6 +13,7 @@ from auditor.terraform.change import Action
 from auditor.terraform.plan import read_plan
 from auditor.terraform.state_reader import read_state
 from tests.driver import CASES
+from tests.predict import builders
 
 LINE = re.compile(r"^(\S+?)(?: \(deposed object \w+\))?: (Creat|Destr|Modif)\w+(\.\.\.| complete)", re.M)
 PLANNED = sorted(
@@ -64,3 +66,33 @@ def test_a_rename_is_left_unordered():
     assert old.follows(dependant)
     assert not old.follows(new)
     assert not new.follows(old)
+
+
+def built(*changes):
+    plan = read_plan(json.dumps(builders.plan(*changes)).encode(), "plan")
+    steps = ordered_steps([Apply(Dependencies(Stack(state=plan.prior, plan=plan)), list(plan.changes))])
+    return {(step.change.address, step.destroys): step for step in steps}
+
+
+def test_create_before_destroy_spreads_to_a_plain_delete_that_it_depended_on():
+    """A plain delete would come before the update of what it depends on."""
+    held = {"id": "x"}
+    steps = built(
+        builders.change("aws_vpc.base", "update", held, held),
+        builders.change("aws_subnet.old", "delete", held, None, ["aws_vpc.base"]),
+        builders.change("aws_instance.user", "create delete", held, held, ["aws_subnet.old"]),
+    )
+    assert steps["aws_subnet.old", True].follows(steps["aws_instance.user", True])
+    assert steps["aws_instance.user", False].follows(steps["aws_vpc.base", False])
+    assert steps["aws_subnet.old", True].follows(steps["aws_vpc.base", False])
+
+
+def test_a_dependency_orders_steps_through_blocks_that_do_not_change():
+    held = {"id": "x"}
+    steps = built(
+        builders.change("aws_vpc.base", "update", held, held),
+        builders.change("aws_subnet.still", "no-op", held, held, ["aws_vpc.base"]),
+        builders.change("aws_instance.user", "update", held, held, ["aws_subnet.still"]),
+    )
+    base, user = steps["aws_vpc.base", False], steps["aws_instance.user", False]
+    assert (user.ancestors, base.descendants) == (base.bit, user.bit)
