@@ -54,6 +54,8 @@ class Change:
     """Likewise."""
     unwritten: frozenset[str] = frozenset()
     """Attributes that are unknown in a plan only because they are computed, and not written."""
+    from_config: bool = False
+    """`after` is what is written, so an argument that it lacks is left out rather than unknown."""
     assumptions: tuple[str, ...] = ()
     """What must hold for it to be as described, each a clause that follows "if"."""
 

@@ -49,7 +49,7 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
 def _severity(loss: Loss, forecast: Forecast) -> Severity:
     if needs_another_change(forecast, loss):
         return Severity.MEDIUM
-    in_use = any(c.in_use_by for c in loss.certificates) if loss.certificates else bool(loss.owners)
+    in_use = any(c.serves for c in loss.certificates) if loss.certificates else bool(loss.owners)
     return Severity.CRITICAL if in_use else Severity.HIGH
 
 

@@ -108,6 +108,7 @@ class Planner:
             action=Action.CREATE,
             prior=prior,
             after=self._after(block, instance, prior),
+            from_config=True,
             sensitive=frozenset(name for name in instance.values if instance.origin((name,)).sensitive),
             assumptions=left_at_default(frozenset().union(*steering, () if prior else gating_defaults)),
         )

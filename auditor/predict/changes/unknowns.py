@@ -28,6 +28,8 @@ from auditor.services.simulated import placeholder
 from auditor.terraform.change import Action, Change
 
 _IN_ZONES = (catalog.RECORD.name, catalog.EXCLUSIVE.name)
+_ON_ZONES = (catalog.ASSOCIATION.name, "aws_route53_query_log")
+_SIGNING = ("aws_route53_key_signing_key", "aws_route53_hosted_zone_dnssec")
 
 
 def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
@@ -71,13 +73,15 @@ def _name_what_is_new(peers: References) -> None:
 
 def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
     records = peers.written(catalog.RECORD.name)
-    in_zones = [*records, *peers.written(catalog.EXCLUSIVE.name)]
+    in_zones = [change for kind in (*_IN_ZONES, *_ON_ZONES) for change in peers.written(kind)]
     # Before provider 3 the options are a list in ACM's own order, which cannot be known.
     if not apply.stack.provider.within(None, NAMES_ARE_A_SET):
         unnamed = [change for change in records if change.after.get("name") is UNKNOWN]
         fill_in(apply, unnamed, "name", "type", "records")
     resolve_validation_records(apply, peers)
     fill_in(apply, in_zones, "zone_id")
+    for kind in _SIGNING:  # in this order, since signing may take its zone from the key
+        fill_in(apply, peers.written(kind), "hosted_zone_id")
     for change in in_zones:
         if change.after.get("zone_id") is UNKNOWN:
             change.after["zone_id"] = _zone_id(apply, change, peers, cloud) or UNKNOWN

@@ -13,7 +13,7 @@ from auditor.predict.simulate.owners_after import OwnersAfter
 from auditor.predict.simulate.play import Play
 from auditor.services import catalog
 from auditor.services.acm.certificate import Certificate
-from auditor.services.acm.proof import Proof, look_for
+from auditor.services.acm.proof import Proof, look_for, was_proof
 from auditor.services.route53.zone_state import records_at, zones_over
 from auditor.services.s3.replication import destinations
 from auditor.services.simulated import JournalEntry, Verb
@@ -89,12 +89,15 @@ def _left_unproven(
     zone, world = owners_after.inventory.zone_of(key), played.world
     if zone is None or zone.private:
         return []
+    route53 = world.cloud.route53
     return [
         certificate
         for certificate in certificates
         for record in certificate.validation_records
-        if record.name == key.name and key.type == "CNAME" and record.value in was["records"]
-        if look_for(record, zones_over(world, key.name), partial(records_at, world)).proof
+        if record.name == key.name and key.type == "CNAME" and was_proof(record, was, route53)
+        if look_for(
+            record, zones_over(world, key.name), partial(records_at, world), route53.zones_read_for
+        ).proof
         is not Proof.PRESENT
     ]
 

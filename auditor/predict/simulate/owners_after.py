@@ -91,7 +91,11 @@ class OwnersAfter:
             return False
         staying = (self._still_uses(user, certificate.arn, ran) for user in certificate.in_use_by)
         claims = self.claims_at_start(CertificateKey(certificate.arn))
-        return any(staying) or any(self._stays_with(claim.instance, ran) for claim in claims)
+        return (
+            certificate.exported
+            or any(staying)
+            or any(self._stays_with(claim.instance, ran) for claim in claims)
+        )
 
     def _stays_with(self, instance: Instance, ran: Callable[[Step], bool]) -> bool:
         change = self._change_of.get(instance)
