@@ -76,6 +76,7 @@ def _by_quirks(change: Change, apply: Apply, companions: _Companions) -> Iterato
         default_tags=tag_map(
             block(apply.dependencies.provider_arguments(change), "default_tags").get("tags")
         ),
+        ignored_tags=block(apply.dependencies.provider_arguments(change), "ignore_tags"),
         associated_vpcs=frozenset(companions.associated_vpcs.get(name, ())),
         has_stand_alone_replication=name in companions.replicating_buckets,
         unknown_is_set=stack.plan is not None,

@@ -12,6 +12,7 @@ from auditor.predict.changes.unknown_certificates import (
     resolve_validations,
     resolve_viewer_certificates,
 )
+from auditor.predict.changes.unknown_distributions import resolve_distributions
 from auditor.predict.changes.validation_records import resolve_validation_records
 from auditor.predict.inconsistent import inconsistent_writes
 from auditor.predict.scenario import Apply
@@ -23,6 +24,7 @@ from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import expanded_name
 from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.route53.zone import Zone
+from auditor.services.s3.ownership import OWNERSHIP_CONTROLS
 from auditor.services.s3.resources import INLINE
 from auditor.services.simulated import placeholder
 from auditor.terraform.change import Action, Change
@@ -56,6 +58,7 @@ def resolve(apply: Apply, cloud: Cloud) -> None:
     resolve_validations(apply, peers)
     resolve_viewer_certificates(apply, peers)
     _resolve_buckets(apply, peers)
+    resolve_distributions(peers)
 
 
 def _name_what_is_new(peers: References) -> None:
@@ -155,7 +158,8 @@ def _name_in_full(change: Change, zone: Zone | None) -> None:
 
 
 def _resolve_buckets(apply: Apply, peers: References) -> None:
-    attached = [*peers.written(catalog.VERSIONING), *peers.written(catalog.REPLICATION.name)]
+    settings = (catalog.VERSIONING, catalog.REPLICATION.name, OWNERSHIP_CONTROLS)
+    attached = [change for kind in settings for change in peers.written(kind)]
     fill_in(apply, attached, "bucket")
     for change in attached:
         if change.after.get("bucket") is UNKNOWN:
