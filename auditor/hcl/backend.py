@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from auditor.hcl.expressions import Scope, evaluate
-from auditor.hcl.limits import LimitError, Meter
+from auditor.hcl.expressions import constant_value
 from auditor.hcl.marks import SENSITIVE, unresolved
 from auditor.hcl.model import Unresolved
 from auditor.hcl.syntax import Body
-from auditor.hcl.values import UNKNOWN_VALUE, Value
+from auditor.hcl.values import Value
 from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
@@ -69,13 +68,8 @@ def declared_backend(workdir: Workdir) -> DeclaredBackend | None:
 
 def constants(body: Body) -> Value:
     """A body's arguments and nested blocks, as far as they refer to nothing."""
-    members = {block.kind: constants(block) for block in body.blocks}
-    for name, attribute in body.attributes.items():
-        try:
-            members[name] = evaluate(attribute.expression, Scope(Meter()))
-        except (LimitError, RecursionError):
-            members[name] = UNKNOWN_VALUE
-    return Value(members)
+    blocks = {block.kind: constants(block) for block in body.blocks}
+    return Value(blocks | {name: constant_value(each.expression) for name, each in body.attributes.items()})
 
 
 def _may_declare(path: Path, workdir: Workdir) -> bool:

@@ -39,12 +39,13 @@ class Configuration:
         workdir: Workdir,
         variables: Variables,
         workspace: str | None,
-        remote_outputs: RemoteOutputs = _NOTHING,
+        known_instances: int = 0,
     ) -> None:
         tree = TreeLoader(workdir)
         self._root = tree.root
         self._problems = tree.problems
         self._variables = variables
+        self._known_instances = known_instances
         self._given = given_values(tree.root.module, workdir, variables)
         self._graph = DependencyGraph()
         self._nodes = list(tree.root.walk())
@@ -56,7 +57,8 @@ class Configuration:
         """The root module's, as the user would name it."""
         self.workdir = workdir
         self.workspace = workspace
-        self.remote_outputs = remote_outputs
+        self.remote_outputs: RemoteOutputs = _NOTHING
+        """Set by whoever can read the other states, before the configuration is evaluated."""
         self.var_files = tuple(map(shown, (*automatic_files(workdir), *variables.files)))
         self.problems: Sequence[InputError] = tree.problems.found
         """What could not be read. It grows if an evaluation hits a limit."""
@@ -91,7 +93,9 @@ class Configuration:
         """The same, loaded again as if these files held these texts. A file need not exist."""
         replaced = {**self.workdir.replaced, **{path.resolve(): text for path, text in texts.items()}}
         workdir = replace(self.workdir, replaced=replaced)
-        return Configuration(self.folder, workdir, self._variables, self.workspace, self.remote_outputs)
+        again = Configuration(self.folder, workdir, self._variables, self.workspace, self._known_instances)
+        again.remote_outputs = self.remote_outputs
+        return again
 
     def own_call(self, address: str) -> Location | None:
         """For a block of an installed module, the user's own call that leads to it. None for any other."""
@@ -118,7 +122,7 @@ class Configuration:
             remote_outputs=self.remote_outputs,
             functions=DataFiles(self.workdir).functions(),
             resolver=resolver,
-            runner=Runner(self._problems),
+            runner=Runner(self._problems, self._known_instances),
         )
         return Evaluation(self._root, self._places, context)
 

@@ -30,7 +30,7 @@ from auditor.model.unknown import UNKNOWN
 # A checkout's own credentials: .git/config, .env, a state, and what CI's login steps leave behind.
 _PRIVATE_NAME = re.compile(r"\..*|.*\.tfstate(\..*)?|gha-creds-.*", re.DOTALL | re.IGNORECASE)
 _DOWNLOADS = re.compile(r"(?:\A|(?<=/))(?:\.terraform/modules|\.terragrunt-(?:cache|stack))/")
-_GLOB_PART = re.compile(r"\*\*/|\*\*|\[\^?[^\]]+\]|\\?.", re.DOTALL)
+_GLOB_PART = re.compile(r"(?<![^/])\*\*(?:/|\Z)|\[\^?[^\]]+\]|\\?.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
 _GIVE_A_PLAN = "Give a plan with --plan."
 

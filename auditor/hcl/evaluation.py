@@ -210,7 +210,10 @@ class _ModuleInstance:
             return once(resource.location, partial(self._resource, f"{root}.{name}"))
         if root == "data":
             return Value(Deferred(partial(self._lookup, f"data.{name}"), None))
-        return self._setting(f"{root}.{name}")
+        value = self._setting(f"{root}.{name}")
+        if value is UNKNOWN_VALUE and module.problems:
+            return unknown_because(Unresolved.of(module.problems[0]))  # That file may declare it.
+        return value
 
     def _setting(self, name: str) -> Value:
         if name in ("terraform.workspace", "terraform.env", "tofu.workspace"):

@@ -79,6 +79,14 @@ def evaluate(expression: Expression, scope: Scope) -> Value:
     return value
 
 
+def constant_value(expression: Expression) -> Value:
+    """The value of an expression as far as it refers to nothing, and stays within the limits."""
+    try:
+        return evaluate(expression, Scope(Meter()))
+    except (LimitError, RecursionError):
+        return UNKNOWN_VALUE
+
+
 def _unreadable(expression: Unreadable, _scope: Scope) -> Value:
     if expression.too_complex:
         raise LimitError("nests too deeply or holds a number out of range")
@@ -265,6 +273,7 @@ def _call(expression: FunctionCall, scope: Scope) -> Value:
 
 
 def _apply(name: str, arguments: Sequence[Value], scope: Scope) -> Value:
+    name = name.removeprefix("core::")
     if name in scope.functions:
         return scope.functions[name](arguments, scope)
     return functions.call(name, arguments, scope.meter)

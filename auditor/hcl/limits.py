@@ -7,7 +7,8 @@ MAX_TEMPLATE_DEPTH = 32
 MAX_MODULE_DEPTH = 32
 MAX_MODULE_CALLS = 10_000
 MAX_BLOCKS = 200_000
-MAX_INSTANCES = 100_000
+MAX_NEW_INSTANCES = 10_000
+"""Of one evaluation, beyond those of the state and the plan. It is a hosted zone's default quota."""
 MAX_VALUE_SIZE = 500_000
 """Elements of one value, at every depth."""
 CHARACTERS_PER_ELEMENT = 16
@@ -35,9 +36,11 @@ def check_length(characters: int) -> None:
 class Meter:
     """Counts the work of one evaluation, and of the expression in hand."""
 
-    __slots__ = ("allowance", "total")
+    __slots__ = ("allowance", "instances_left", "total")
 
-    def __init__(self) -> None:
+    def __init__(self, known_instances: int = 0) -> None:
+        # Each instance may lie in a module instance of its own.
+        self.instances_left = MAX_NEW_INSTANCES + 2 * known_instances
         self.total = 0
         self.allowance = MAX_EXPRESSION_STEPS
 

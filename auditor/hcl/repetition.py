@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from auditor.hcl.expressions import Scope, evaluate
-from auditor.hcl.limits import MAX_INSTANCES, LimitError
+from auditor.hcl.limits import MAX_NEW_INSTANCES, LimitError
 from auditor.hcl.marks import NO_MARKS, Marks, deciding, settled
 from auditor.hcl.model import Key
 from auditor.hcl.operations import checked
@@ -85,6 +85,7 @@ def _for_each(attribute: Attribute, scope: Scope) -> Value:
 
 
 def _charge(instances: int, scope: Scope) -> None:
-    if instances > MAX_INSTANCES:
-        raise LimitError(f"makes more than {MAX_INSTANCES:,} instances")
+    if instances > scope.meter.instances_left:
+        raise LimitError(f"leads to more than {MAX_NEW_INSTANCES:,} new instances")
+    scope.meter.instances_left -= instances
     scope.meter.total += instances * _STEPS_PER_INSTANCE

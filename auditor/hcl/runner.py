@@ -23,8 +23,8 @@ _PAST_A_LIMIT = unknown_because(
 
 
 class Runner:
-    def __init__(self, problems: Problems) -> None:
-        self.meter = Meter()
+    def __init__(self, problems: Problems, known_instances: int = 0) -> None:
+        self.meter = Meter(known_instances)
         self._problems = problems
         self._given_up: set[Hashable] = set()
 

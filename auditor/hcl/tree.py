@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from auditor.hcl.addresses import dotted
@@ -15,6 +16,10 @@ from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 
 _INSTALL = "Run `terraform init` or `terraform get`."
+
+
+class _TooMany(InputError):
+    pass
 
 
 @dataclass(eq=False)
@@ -31,7 +36,7 @@ class ModuleNode:
     unread: dict[str, InputError] = field(default_factory=dict)
     """Why each of the others could not."""
 
-    @property
+    @cached_property
     def prefix(self) -> str:
         return "".join(f"module.{name}." for name in self.path)
 
@@ -41,9 +46,10 @@ class ModuleNode:
 
     def lineage(self) -> Iterator["ModuleNode"]:
         """It, and the modules above it."""
-        yield self
-        if self.parent:
-            yield from self.parent.lineage()
+        node: ModuleNode | None = self
+        while node:
+            yield node
+            node = node.parent
 
     def walk(self) -> Iterator["ModuleNode"]:
         """It, and the modules below it."""
@@ -85,6 +91,7 @@ class TreeLoader:
         self.problems = Problems()
         self._workdir = workdir
         self._modules: dict[Path, Module] = {}
+        self._resolved: dict[Path, Path] = {}
         self._calls = self._blocks = 0
         self.root = ModuleNode(self._module(workdir.folder), installed=workdir.called_at is not None)
         self._installed = installed_modules(workdir)
@@ -102,18 +109,21 @@ class TreeLoader:
         for name, call in node.module.calls.items():
             try:
                 module = self._called(node, call)
+                child = ModuleNode(module, (*node.path, name), node, node.installed or not _is_local(call))
+                self._add_children(child)
             except InputError as problem:
+                # A tree that is past the limits goes whole, since any part of it would take long to audit.
+                if isinstance(problem, _TooMany) and node.parent:
+                    raise
                 self.problems.add(problem)
                 node.unread[name] = problem
-                continue
-            installed = node.installed or not _is_local(call)
-            node.children[name] = ModuleNode(module, (*node.path, name), node, installed)
-            self._add_children(node.children[name])
+            else:
+                node.children[name] = child
 
     def _called(self, node: ModuleNode, call: Body) -> Module:
         self._calls += 1
         if len(node.path) >= MAX_MODULE_DEPTH or self._calls > MAX_MODULE_CALLS or self._blocks > MAX_BLOCKS:
-            raise InputError(
+            raise _TooMany(
                 shown(self.root.module.folder),
                 f"its modules go past the limit of {MAX_MODULE_DEPTH} levels, {MAX_MODULE_CALLS:,} calls "
                 f"or {MAX_BLOCKS:,} blocks",
@@ -122,7 +132,9 @@ class TreeLoader:
         place = str(call.location)
         folder = self._folder(node, call)
         try:
-            module = self._module(folder.resolve())
+            if folder not in self._resolved:
+                self._resolved[folder] = folder.resolve()
+            module = self._module(self._resolved[folder])
         except (InputError, OSError, ValueError, RuntimeError):
             next_step = "Check its `source`." if _is_local(call) else _INSTALL
             raise InputError(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from auditor.hcl.addresses import unquoted
 from auditor.hcl.conversion import PRIMITIVES
+from auditor.hcl.expressions import constant_value
 from auditor.hcl.files import shown
 from auditor.hcl.functions.encoding import jsonencode
 from auditor.hcl.marks import deciding
@@ -99,13 +100,10 @@ def _from_text(text: str, declaration: Body) -> Expression:
     return Literal(text) if _takes_text(declaration) else parse_expression(text)
 
 
-def _from_input(value: Value, declaration: Body) -> Value | Expression:
+def _from_input(value: Value, declaration: Body) -> Value:
     """Terragrunt passes an input as TF_VAR_name: a string as it is, and anything else as JSON."""
     if isinstance(value.data, str) and not _takes_text(declaration):
-        parsed = parse_expression(value.data)
-        if value.marks or isinstance(parsed, Unreadable):
-            return unknown_from(value)
-        return parsed
+        return constant_value(parse_expression(value.data)).marked(value.marks)
     if value.data is None or isinstance(value.data, str) or not _takes_text(declaration):
         return value
     if not value.known:

@@ -53,7 +53,7 @@ class Configurer:
         )
         # A plan has already read the other states.
         others = None if plan else self._others
-        configuration = _load(root, workspace, paired_variables(pairing), plan, others)
+        configuration = _load(root, workspace, paired_variables(pairing), plan, others, len(state.instances))
         if others:
             configuration.remote_outputs = others.for_data_sources(configuration, state, source)
         return configuration
@@ -94,7 +94,12 @@ def bare_configuration(root: RootModule) -> Configuration:
 
 
 def _load(
-    root: RootModule, workspace: str | None, given: Variables, plan: Plan | None, others: OtherStates | None
+    root: RootModule,
+    workspace: str | None,
+    given: Variables,
+    plan: Plan | None,
+    others: OtherStates | None,
+    stored: int = 0,
 ) -> Configuration:
     unit, folder, workdir = root.unit, root.folder, root.workdir
     variables = replace(given, environ=os.environ, planned=plan.variables if plan else {})
@@ -114,7 +119,7 @@ def _load(
         )
     elif root.backend_is_uninitialised:
         workdir = replace(workdir, is_fresh=True)
-    return Configuration(folder, workdir, variables, workspace)
+    return Configuration(folder, workdir, variables, workspace, stored + (len(plan.changes) if plan else 0))
 
 
 def _named_root(source: StateSource, fetcher: StateFetcher | None) -> RootModule:

@@ -1,6 +1,7 @@
 """A root module's backend: from what `terraform init` recorded, from its files, and from --backend-config."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -10,12 +11,14 @@ import msgspec
 
 from auditor.files.decode import load_json
 from auditor.files.read import read_input
+from auditor.hcl.files import read_body, shown
 from auditor.hcl.model import Unresolved, explain
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
 from auditor.sources.folder import FOLDER_PLACEHOLDER, STATE_FILE, in_folder
 
-_GIVE_IT = "Give it with --backend-config, or run `terraform init` there."
+_LIKELY_FILES = ("*.tfbackend", "*backend*.hcl", "*backend*.conf", "*backend*.tfvars")
+_GIVE_IT = "Give it with --backend-config, or initialise the folder."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +50,31 @@ class Backend:
     def deciding(self, *path: str) -> str | None:
         """A setting that decides which state is meant. Raises InputError if it is not known."""
         if self.get(*path) is UNKNOWN:
-            reason, remedy = explain(self.unresolved)
             cause = f"has a backend whose {path[-1]} could not be worked out"
             if self.unresolved:
-                raise InputError(self.owner, f"{cause}: {reason}", f"{remedy} Or name the state itself.")
+                cause += f", since {explain(self.unresolved)[0]}"
             raise InputError(self.owner, cause, _GIVE_IT)
         return self.text(*path)
 
     def required(self, name: str, fallback: str | None = None) -> str:
         value = self.deciding(name) or fallback
         if not value:
-            raise InputError(self.owner, f"has a backend with no {name}", _GIVE_IT)
+            raise InputError(self.owner, f"has a backend with no {name}", _partial_advice(Path(self.owner)))
         return value
+
+
+def _partial_advice(folder: Path) -> str:
+    """Names a file that looks as if it completes the backend. Which of several is meant is not guessed."""
+    likely = (
+        path
+        for pattern in _LIKELY_FILES
+        for depth in ("", "*/")
+        for path in sorted(folder.glob(depth + pattern))
+    )
+    example = next(likely, None)
+    if example is None:
+        return _GIVE_IT
+    return f"Give it with --backend-config, as in --backend-config {shlex.quote(shown(example))}."
 
 
 class _Recorded(msgspec.Struct):
@@ -100,7 +116,6 @@ def with_options(backend: Backend, options: Sequence[str], folder: Path, *, over
 def _option(option: str, folder: Path) -> tuple[Mapping[str, object], bool]:
     """The settings of one option, and whether they are the user's own word."""
     from auditor.hcl.backend import constants
-    from auditor.hcl.files import read_body
 
     name, equals, value = option.partition("=")
     if equals:

@@ -61,9 +61,8 @@ class RootModule:
         if declared is None:
             return None
         if declared.type is None:
-            reason, remedy = explain(declared.unresolved)
-            cause = f"has a backend that could not be worked out: {reason}"
-            raise InputError(self.name, cause, f"{remedy} Or name the state itself.")
+            cause = f"has a backend that could not be worked out, since {explain(declared.unresolved)[0]}"
+            raise InputError(self.name, cause, "Initialise the folder, or name its state with --tf-dir.")
         return Backend(
             type=declared.type, owner=self.name, settings=declared.settings, unresolved=declared.unresolved
         )

@@ -61,7 +61,9 @@ class TerragruntFile:
         """By label. Raises InputError if one cannot be read. An included file includes nothing."""
         if self._top is not self:
             return {}
-        blocks = [*self.body.nested("include", 1)] or self.body.nested("include")
+        blocks = self.body.nested("include", 1)
+        if self.path.suffix != ".json" or not blocks:
+            blocks = sorted((*blocks, *self.body.nested("include")), key=lambda block: block.location.line)
         # Terragrunt reads these before the locals, so they cannot refer to any.
         scope = self._scope_with({"values": self._values}, lambda: {})
         return {"".join(block.labels): self._include(block, scope) for block in blocks}
@@ -180,9 +182,14 @@ class TerragruntFile:
         )
 
     def _scope_with(self, names: dict[str, Value], includes: Callable[[], dict[str, Path]]) -> Scope:
-        reader = self._reader
+        reader, folder = self._reader, self.path.parent
         position = Position(current=self._top.path.parent, original=reader.unit, includes=includes)
-        workdir = replace(Workdir.of(self.path.parent, {}), repository=reader.context.repository)
+        workdir = Workdir(
+            folder=folder,
+            repository=reader.context.repository,
+            data_folder=folder / ".terraform",
+            installed_from=folder,
+        )
         functions = unit_functions(position, workdir, reader.context)
         functions["read_terragrunt_config"] = self._read_config
         return Scope(reader.runner.meter, names=names, functions=functions)
@@ -204,7 +211,7 @@ class TerragruntFile:
         return Value(Deferred(lambda name: self.value(attributes[name]), attributes.keys()))
 
     def _exposed(self, label: str) -> Value:
-        if "" in self.includes:
+        if self.includes.keys() == {""}:
             return self.includes[""].file._member(label)
         if label not in self.includes:
             raise EvaluationError

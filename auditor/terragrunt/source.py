@@ -42,6 +42,13 @@ def find_source(unit: Path, source: str) -> ModuleSource:
     return ModuleSource(local, cached, is_stale=bool(copies) and not current)
 
 
+def initialised_copy(unit: Path) -> ModuleSource:
+    """For a source that cannot be worked out: the folder of the cache that Terragrunt last initialised."""
+    records = (unit / CACHE).glob("*/*/**/.terraform/terraform.tfstate")
+    newest = max(records, key=lambda record: record.stat().st_mtime, default=None)
+    return ModuleSource(None, newest.parent.parent.resolve() if newest else None)
+
+
 def _version_of(query: str) -> bytes:
     """Terragrunt marks a download with a digest of its URL's query, which holds the ref or the version."""
     canonical = urlencode(sorted(parse_qsl(query, keep_blank_values=True)))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from auditor.hcl.backend import DeclaredBackend, declared_backend
 from auditor.hcl.data_files import DataFiles
-from auditor.hcl.files import configuration_files, file_names, shown
+from auditor.hcl.files import configuration_files, file_names, read_text, shown
 from auditor.hcl.marks import unresolved
 from auditor.hcl.model import Unresolved, explain
 from auditor.hcl.problems import Omission, Problems
@@ -16,7 +16,7 @@ from auditor.hcl.runner import Runner
 from auditor.hcl.scalars import EvaluationError
 from auditor.hcl.values import NULL, Value, unknown_from
 from auditor.hcl.variables import Variables
-from auditor.hcl.workdir import Workdir
+from auditor.hcl.workdir import GeneratedFile, Workdir
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 from auditor.model.outputs import Outputs
@@ -24,7 +24,7 @@ from auditor.model.unknown import UNKNOWN
 from auditor.terragrunt.file import Reader, TerragruntFile
 from auditor.terragrunt.generate import generated_files
 from auditor.terragrunt.model import VALUES_FILE, UnitContext
-from auditor.terragrunt.source import ModuleSource, find_source
+from auditor.terragrunt.source import ModuleSource, find_source, initialised_copy
 
 _VARIABLE_SETTINGS = ("arguments", "env_vars", "required_var_files", "optional_var_files")
 
@@ -56,7 +56,7 @@ class Unit:
     def source(self) -> ModuleSource:
         written = self._written_source[0].data
         if written is UNKNOWN:
-            return ModuleSource(None, None)
+            return initialised_copy(self.folder)
         return find_source(self.folder, str(written or "."))
 
     @cached_property
@@ -76,15 +76,19 @@ class Unit:
             called_at=self._written_source[1] if source.cached == folder else None,
             is_fresh=not (ran_in / ".terraform").is_dir(),
         )
-        blocks = self._file.labelled("generate")
-        return replace(
-            workdir, generated=generated_files(blocks, workdir.files(folder), shown(self._file.path))
+        generated = generated_files(
+            self._file.labelled("generate"), workdir.files(folder), shown(self._file.path)
         )
+        for name, file in generated.items():
+            # What we cannot work out, Terragrunt may have written already.
+            if file.text is None and (ran_in / name).is_file():
+                generated[name] = GeneratedFile(read_text(ran_in / name), Location(shown(ran_in / name), 1))
+        return replace(workdir, generated=generated)
 
     def require_module(self) -> None:
         """Raise an InputError that says why the unit's module cannot be read, if it cannot."""
         (written, location), source = self._written_source, self.source
-        if written.data is UNKNOWN:
+        if written.data is UNKNOWN and not source.cached:
             reason, remedy = explain(unresolved(written.marks))
             raise Omission(str(location), f"this source is not known: {reason}", remedy)
         if source.local and not source.local.is_dir():

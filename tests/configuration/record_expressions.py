@@ -10,7 +10,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.configuration.support import write
+
 RECORDED = Path(__file__).with_name("expressions.json")
+FILES = {
+    "locals.tf": 'locals {\ntemplate = "Hello, $${upper(name)}"\n}\n',
+    "data/hosts.yaml": "www: 192.0.2.1\n",
+    "data/crlf.txt": "one\r\ntwo\r\n",
+    "data/list.tftpl": '%{ for name in names ~}\n${name} "${ttl}" \\n $${x}\n%{ endfor ~}\n${ttl} end',
+    "data/whole.tftpl": "${value}",
+    "data/zones/a.yaml": "",
+    "data/zones/b.yml": "",
+    "data/zones/deeper/c.yaml": "",
+}
+"""What lies beside the expressions."""
 
 
 def attempt(expression):
@@ -21,6 +34,7 @@ def attempt(expression):
 def main(terraform):
     expressions = list(json.loads(RECORDED.read_text(encoding="utf-8")))
     with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder), FILES)
         attempts = ",\n".join(map(attempt, expressions))
         Path(folder, "main.tf").write_text(f"locals {{\nall = [{attempts}]\n}}\n", encoding="utf-8")
         output = subprocess.check_output(

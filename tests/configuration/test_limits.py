@@ -6,7 +6,9 @@ import sys
 import pytest
 
 from auditor.hcl import runner, tree
-from auditor.hcl.configuration import load_configuration
+from auditor.hcl.configuration import Configuration, load_configuration
+from auditor.hcl.variables import Variables
+from auditor.hcl.workdir import Workdir
 from auditor.model.unknown import UNKNOWN, is_known
 from tests.configuration.support import holding, load, resolver, value_of, write
 
@@ -48,7 +50,14 @@ def test_an_exploding_expression(tmp_path, name):
 def test_a_huge_count(tmp_path):
     configuration = load(tmp_path, holding("1\ncount = 1000000000"))
     assert not configuration.evaluate(resolver()).expand("thing.it").complete
-    assert "more than 100,000 instances" in str(configuration.problems[0])
+    assert "more than 10,000 new instances" in str(configuration.problems[0])
+
+
+def test_the_instances_that_a_state_has_are_within_the_limit(tmp_path):
+    workdir = Workdir.of(write(tmp_path, holding("1\ncount = 12000")), {})
+    for stored, complete in ((0, False), (12_000, True)):
+        configuration = Configuration(tmp_path, workdir, Variables(), None, stored)
+        assert configuration.evaluate(resolver()).expand("thing.it").complete is complete
 
 
 def test_many_modest_expressions_exhaust_the_whole(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from auditor.hcl.configuration import load_configuration
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
-from tests.configuration.support import expand, holding, load, only
+from tests.configuration.support import expand, holding, load, only, resolver, write
 
 
 def call(name, source, rest=""):
@@ -22,11 +22,11 @@ def test_a_folder_that_is_missing_or_has_no_configuration_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_files_as_people_save_them(tmp_path, encoding, newline):
-    text = holding("<<-EOT\n  é\n  EOT\nw = 1").replace("\n", newline)
+    text = holding("<<-EOT\n  é\n  EOT\nw = 1 # one\nx = 2").replace("\n", newline)
     instance = only(tmp_path, {"main.tf": text.encode(encoding)})
-    assert instance.values == {"v": "é\n", "w": 1}
+    assert instance.values == {"v": "é\n", "w": 1, "x": 2}
     assert instance.origin(("w",)).location.line == 5
 
 
@@ -219,6 +219,64 @@ def test_installed_modules(tmp_path, entry):
         'module.outer["b"].module.inner[1].thing.it',
     ]
     assert instances[0].values["v"] == ".terraform/modules/x/sub"
+
+
+@pytest.mark.parametrize(
+    ("source", "version", "installed", "is_stale"),
+    [
+        ("a/b/aws", "~> 1.0", "registry.terraform.io/a/b/aws", False),
+        ("a/b/aws//modules/c", ">= 1, < 2", "registry.opentofu.org/a/b/aws//modules/c", False),
+        ("a/b/aws", "2.0.0", "registry.terraform.io/a/b/aws", True),
+        ("a/b/aws", "~> 1.1.0", "a/b/aws", True),
+        ("a/b/aws", ">= 1, != 1.2.0", "a/b/aws", True),
+        ("fork/b/aws", "1.2.0", "registry.terraform.io/a/b/aws", True),
+        ("github.com/a/b?ref=v1", "", "git::https://github.com/a/b.git?ref=v1", False),
+        ("git@example.com:a/b.git//c?ref=v1", "", "git::ssh://git@example.com/a/b.git//c?ref=v1", False),
+        ("github.com/a/b?ref=v2", "", "git::https://github.com/a/b.git?ref=v1", True),
+    ],
+)
+def test_a_stale_module_is_not_read(tmp_path, source, version, installed, is_stale):
+    entry = {"Key": "m", "Source": installed, "Version": version and "1.2.0", "Dir": ".terraform/modules/m"}
+    files = {
+        "main.tf": call("m", source, version and f'version = "{version}"'),
+        ".terraform/modules/modules.json": json.dumps({"Modules": [entry]}),
+        ".terraform/modules/m/main.tf": holding("1"),
+    }
+    configuration = load(tmp_path, files)
+    assert ["terraform init" in problem.next_step for problem in configuration.problems] == [True] * is_stale
+    assert configuration.fully_read("module.m.thing.it") == bool(configuration.blocks) == (not is_stale)
+
+
+def test_a_module_is_parsed_once_and_an_edit_is_always_seen(tmp_path):
+    files = {"a/main.tf": call("m", "../m"), "b/main.tf": call("m", "../m"), "m/main.tf": holding("1")}
+    write(tmp_path, files)
+    first, second = (load_configuration(tmp_path / name) for name in "ab")
+    assert first.workdir.body(tmp_path / "m/main.tf") is second.workdir.body(tmp_path / "m/main.tf")
+
+    def value(configuration):
+        return configuration.evaluate(resolver()).expand("module.m.thing.it").instances[0].values["v"]
+
+    patched = first.with_texts({tmp_path / "m/main.tf": holding("2"), tmp_path / "a/new.tf": holding("0")})
+    write(tmp_path, {"m/main.tf": holding("3")})
+    assert [value(each) for each in (first, patched, load_configuration(tmp_path / "a"))] == [1, 2, 3]
+    assert "thing.it" in patched.blocks
+
+
+def test_imports_with_computed_keys(tmp_path):
+    text = """
+    variable "unset" {}
+    import {
+      for_each = { a = "Z1" }
+      to       = module.m[0].thing.it[each.key]
+      id       = "${each.value}_www"
+    }
+    import {
+      to = thing.other
+      id = var.unset
+    }
+    """
+    imports = load(tmp_path, text).evaluate(resolver()).imports()
+    assert imports == {'module.m[0].thing.it["a"]': "Z1_www", "thing.other": UNKNOWN}
 
 
 def test_two_modules_may_feed_each_other(tmp_path):

@@ -86,3 +86,10 @@ def test_terragrunt_folders_seeded_from_one_state_stay_apart():
 def test_related_stacks_that_overlap_get_a_note():
     _, [note] = judge(zip("xy", TWO_OWNERS["a split that left a record in both"], strict=True))
     assert "count as two owners" in note
+
+
+def test_many_related_stacks_get_one_note():
+    files = {f"s{n}": state(["shared", f"a{n}", f"b{n}"], serial=n + 1) for n in range(30)}
+    kept, [note] = judge(files.items())
+    assert kept == list(files)
+    assert "count as 30 owners" in note

@@ -308,6 +308,7 @@ FUNCTIONS: dict[str, Function] = {
     "element": _element,
     "flatten": _of_known_shapes(_flatten),
     "index": _of_known_values(_index),
+    "issensitive": _of_known_shapes(lambda value: Value(value.marks >= SENSITIVE)),
     "keys": _of_known_shapes(_keys),
     "length": _of_known_shapes(_length),
     "list": _legacy_list,

@@ -59,10 +59,25 @@ def _cidrsubnet(prefix: str, new_bits: int, number: int) -> str:
     return f"{network[number << host_bits]}/{network.prefixlen + new_bits}"
 
 
+def _cidrsubnets(prefix: str, *new_bits: int) -> list[str]:
+    """Each subnet starts at the first address after the last one that its own size allows."""
+    network = ipaddress.ip_network(prefix, strict=False)
+    subnets, free = [], 0
+    for bits in new_bits:
+        if not 1 <= bits <= min(32, network.max_prefixlen - network.prefixlen):
+            raise EvaluationError
+        size = network.num_addresses >> bits
+        number = -(-free // size)
+        subnets.append(_cidrsubnet(prefix, bits, number))
+        free = (number + 1) * size
+    return subnets
+
+
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     "abs": lifted(abs, to_number),
     "ceil": lifted(math.ceil, to_number),
     "floor": lifted(math.floor, to_number),
+    "log": lifted(lambda number, base: math.log(number) / math.log(base), to_number, to_number),
     "max": lifted(lambda *numbers: max(numbers), to_number, rest=to_number),
     "min": lifted(lambda *numbers: min(numbers), to_number, rest=to_number),
     "parseint": lifted(_parseint, to_string, to_integer),
@@ -73,4 +88,5 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "cidrhost": lifted(_cidrhost, to_string, to_integer),
     "cidrnetmask": lifted(lambda prefix: str(ipaddress.IPv4Network(prefix, False).netmask), to_string),
     "cidrsubnet": lifted(_cidrsubnet, to_string, to_integer, to_integer),
+    "cidrsubnets": lifted(_cidrsubnets, to_string, rest=to_integer),
 }
