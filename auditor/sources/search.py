@@ -202,12 +202,3 @@ def _is_state_name(name: str) -> bool:
     return (
         name.endswith((".tfstate", ".tfstate.gz")) and not name.startswith(".") and name != "errored.tfstate"
     )
-
-
-def find_local(given, access, aws):  # type: ignore[no-untyped-def]
-    """Until `run/permissions` uses `StateFetcher.stores_of`."""
-    from auditor.model.settings import Settings, StateSource
-    from auditor.sources.fetch import StateFetcher
-
-    stores = StateFetcher(aws, Settings()).stores_of(StateSource(source=given, access=access))
-    return (Found(store.state("default")) for store in stores)

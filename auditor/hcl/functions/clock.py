@@ -87,11 +87,11 @@ _format_values = lifted(_format, to_string, to_string)
 
 
 def _formatdate(layout: Value, time: Value) -> Value:
-    """Two runs can share a date and an hour, so only minutes and seconds make the result new each time."""
+    """No plan knows `timestamp()`. Of `plantimestamp()`, two runs can share the date and the hour."""
     result = _format_values(layout, time)
     if isinstance(layout.data, str) and re.search("[ms]", re.sub("'[^']*'", "", layout.data)):
         return result.marked(settled(time.marks))
-    return result
+    return result.marked(time.marks & {Impure("timestamp")})
 
 
 def _timeadd(text: str, duration: str) -> str:

@@ -43,8 +43,9 @@ _slice_values = lifted(_slice, to_string, to_integer, to_integer)
 
 
 def _substr(text: Value, offset: Value, length: Value) -> Value:
-    """The start of a UUID is as new as the whole. The start of a timestamp is only a date."""
+    """The start of a UUID is as new as the whole. A part of `timestamp()` is unknown in every plan."""
     result = _slice_values(text, offset, length)
+    result = result.marked(text.marks & {Impure("timestamp")})
     return result.marked(text.marks & {Impure("uuid")}) if offset.data == 0 != length.data else result
 
 
