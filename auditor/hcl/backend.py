@@ -1,5 +1,6 @@
-"""The `backend` or `cloud` block of a root module."""
+"""The blocks that make a folder a root module: its backend, and its provider."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -64,6 +65,19 @@ def declared_backend(workdir: Workdir) -> DeclaredBackend | None:
                 if generated:
                     found = replace(found, unresolved=generated.unresolved)
     return found
+
+
+def declares_aws_provider(workdir: Workdir) -> bool:
+    """Whether a file configures the provider. An empty block only says that one is expected."""
+    for path in workdir.configuration_files(workdir.folder):
+        with contextlib.suppress(InputError):
+            blocks = workdir.body(path).nested("provider", 1) if "provider" in workdir.text(path) else []
+            if any(
+                block.labels[0] == "aws" and block.arguments().keys() - {"alias", "version"}
+                for block in blocks
+            ):
+                return True
+    return False
 
 
 def constants(body: Body) -> Value:

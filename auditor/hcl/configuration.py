@@ -89,6 +89,11 @@ class Configuration:
         """The versions of the AWS provider that it may run with."""
         return provider_version(self.workdir, self.provider_constraints)
 
+    @property
+    def folders(self) -> set[Path]:
+        """Those of the root module and of every module that it calls."""
+        return {node.module.folder for node in self._nodes}
+
     def with_texts(self, texts: Mapping[Path, str]) -> "Configuration":
         """The same, loaded again as if these files held these texts. A file need not exist."""
         replaced = {**self.workdir.replaced, **{path.resolve(): text for path, text in texts.items()}}

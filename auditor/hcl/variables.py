@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.hcl.addresses import unquoted
+from auditor.hcl.checkout import is_committed
 from auditor.hcl.conversion import PRIMITIVES
 from auditor.hcl.expressions import constant_value
 from auditor.hcl.files import shown
@@ -79,6 +80,12 @@ def is_automatic(name: str) -> bool:
 
 
 def read_var_file(path: Path, workdir: Workdir) -> dict[str, Attribute]:
+    if path.is_symlink() and not path.resolve().is_relative_to(workdir.repository) and is_committed(path):
+        raise InputError(
+            shown(path),
+            "is a link that leads out of the repository",
+            "Give its target as --var-file instead.",
+        )
     body = workdir.body(path, with_templates=False)
     if any(block.labels for block in body.blocks):
         raise InputError(shown(path), "holds blocks, not values of variables", "Name a .tfvars file.")

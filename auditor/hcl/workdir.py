@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from auditor.hcl.checkout import repository_of
 from auditor.hcl.files import configuration_files, file_names, parse_text, read_text, shown
 from auditor.hcl.model import Unresolved, explain
 from auditor.hcl.problems import Omission
@@ -110,20 +111,3 @@ class Workdir:
         if self.unit and path.is_relative_to(self.folder):
             return [self.unit / path.relative_to(self.folder), path]
         return [self.folder / written]
-
-
-def repository_of(folder: Path, searched: Path | None = None) -> Path:
-    """The top of the checkout that holds a folder.
-
-    Without `.git` it is the current folder, or else the one that was searched. It is never a home
-    folder, or one above that, unless the user named it.
-    """
-    folder, home = folder.resolve(), Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111
-    above = (folder, *folder.parents)
-    checkouts = [place for place in above if os.path.lexists(place / ".git")]
-    for place in (*checkouts[:1], Path.cwd()):
-        if place in above and not home.is_relative_to(place):
-            return place
-    if searched and searched.resolve() in above:
-        return searched.resolve()
-    return folder

@@ -49,7 +49,7 @@ class Configurer:
             workspace=workspace,
             is_selected=found.is_selected,
             neighbours=self._workspaces[_folder_of(file)] - {workspace or DEFAULT_WORKSPACE},
-            other_roots={folder for folder in self._uses if folder and folder != root.folder.resolve()},
+            roots=self._uses.keys(),
         )
         # A plan has already read the other states.
         others = None if plan else self._others

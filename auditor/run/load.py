@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import structlog
 
@@ -18,7 +19,7 @@ from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings, StateSource
 from auditor.model.words import ago, count
 from auditor.sources import Origin, StateFetcher, StateFile
-from auditor.sources.model import Skipped
+from auditor.sources.model import NO_STATE, Skipped
 from auditor.terraform.copies import drop_copies
 from auditor.terraform.plan import Plan, read_plan
 from auditor.terraform.plan_match import plan_mismatch
@@ -53,12 +54,12 @@ def problem_of(error: InputError, state: str | None = None) -> Problem:
 
 
 def load_states(
-    sources: Sequence[StateSource], aws: Aws, plan_path: str | None = None, settings: Settings | None = None
+    sources: Sequence[StateSource], aws: Aws, plan_path: str | None, settings: Settings
 ) -> Loaded:
     """The plan belongs to a state of the first source. A source that cannot be read stops no other."""
     loaded = Loaded()
     plan = _read_plan(plan_path) if plan_path else None
-    fetcher = StateFetcher(aws, settings or Settings())
+    fetcher = StateFetcher(aws, settings)
     files = _read_states(sources, fetcher, loaded)
     planned = _planned_state(plan, files, sources[0]) if plan else None
     if planned:
@@ -79,7 +80,10 @@ def load_states(
     if plan and not planned:
         loaded.stacks.insert(0, Stack(state=plan.prior, plan=plan))
     if not plan:
-        loaded.skipped += (_not_judged(each) for each in fetcher.skipped if _may_matter(each))
+        read = {
+            folder for stack in loaded.stacks if stack.configuration for folder in stack.configuration.folders
+        }
+        loaded.skipped += (_not_judged(each) for each in fetcher.skipped if _may_matter(each, read))
     return loaded
 
 
@@ -212,10 +216,12 @@ def _var_files_used(stacks: Sequence[Stack]) -> list[str]:
     return [f"Var files: {'; '.join(used[:_NAMED])}{more}."]
 
 
-def _may_matter(skipped: Skipped) -> bool:
+def _may_matter(skipped: Skipped, read: set[Path]) -> bool:
     """False for a root module that was read whole and declares nothing of the four services."""
     if skipped.root is None:
         return True
+    if skipped.part == NO_STATE and skipped.root.backend is None and skipped.root.folder.resolve() in read:
+        return False  # It is another's module, or was given with --tf-dir.
     from auditor.run.configure import bare_configuration
 
     try:

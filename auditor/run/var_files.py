@@ -31,7 +31,8 @@ class Pairing:
     """Terraform would use this workspace here, so plain --var and --var-file are meant for it."""
     neighbours: Set[str] = frozenset()
     """The root module's other workspaces."""
-    other_roots: Set[Path] = frozenset()
+    roots: Set[Path | None] = frozenset()
+    """The folders of all the run's root modules."""
 
 
 def paired_variables(pairing: Pairing) -> Variables:
@@ -70,9 +71,7 @@ def _lies_in_another_root(path: Path, pairing: Pairing) -> bool:
     own = pairing.root.folder.resolve()
     if pairing.source.tf_dir or Path(pairing.source.source).resolve() == own:
         return False
-    nearest = next(
-        (place for place in path.resolve().parents if place == own or place in pairing.other_roots), own
-    )
+    nearest = next((place for place in path.resolve().parents if place == own or place in pairing.roots), own)
     return nearest != own
 
 

@@ -1,16 +1,15 @@
 """A root module's backend: from what `terraform init` recorded, from its files, and from --backend-config."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from auditor.files.decode import load_json
 from auditor.files.read import read_input
+from auditor.hcl.checkout import is_committed
 from auditor.hcl.files import read_body, shown
 from auditor.hcl.model import Unresolved, explain
 from auditor.model.errors import InputError
@@ -124,31 +123,3 @@ def _option(option: str, folder: Path) -> tuple[Mapping[str, object], bool]:
     if FOLDER_PLACEHOLDER in option and not path.exists():
         return {}, False
     return constants(read_body(path, with_templates=False)).plain(), not is_committed(path)
-
-
-def is_committed(path: Path) -> bool:
-    """Whether git tracks the file, so that a pull request could have written it."""
-    path = Path(os.path.realpath(path))
-    for top in path.parents:
-        index = _index_of(top / ".git")
-        if index:
-            status = index.stat()
-            tracked = _read_index(index, status.st_mtime_ns, status.st_size)
-            # Version 4 shortens each name by its neighbour's, and a split index keeps the names elsewhere.
-            if tracked[4:8] == b"\0\0\0\4" or any(index.parent.glob("sharedindex.*")):
-                return True
-            return os.fsencode(path.relative_to(top).as_posix()) + b"\0" in tracked
-    return False
-
-
-def _index_of(git: Path) -> Path | None:
-    """In a worktree or a submodule, `.git` is a file that names the real folder."""
-    if git.is_file():
-        git = git.parent / os.fsdecode(read_input(str(git))).removeprefix("gitdir:").strip()
-    index = git / "index"
-    return index if index.is_file() else None
-
-
-@lru_cache(maxsize=1)
-def _read_index(index: Path, *_version: int) -> bytes:
-    return read_input(str(index))

@@ -17,7 +17,16 @@ from auditor.sources.folder import UNNAMED
 from auditor.sources.hcp import find_workspaces
 from auditor.sources.http import HttpState
 from auditor.sources.local import StandardInput
-from auditor.sources.model import PULL_INSTEAD, Found, NoState, Skipped, SourceDenied, StateFile, Store
+from auditor.sources.model import (
+    NO_STATE,
+    PULL_INSTEAD,
+    Found,
+    NoState,
+    Skipped,
+    SourceDenied,
+    StateFile,
+    Store,
+)
 from auditor.sources.s3 import find_in_s3
 from auditor.sources.search import FoundRoot, LocalSearch, Result
 from auditor.sources.stores import Stores
@@ -234,9 +243,9 @@ def _read(match: _Match | Skipped | Problem) -> StateFile | Skipped | Problem:
     except NoState as error:
         if not found.may_be_absent or found.root is None:
             return _problem(error)
-        reason = f"it has no state yet, at {found.origin.name}"
+        reason = f"it has no state at {found.origin.name}"
         return Skipped(
-            found.root.name, "(root module)", reason, "Give its first plan with --plan.", found.root
+            found.root.name, NO_STATE, reason, "Name its state, or give its first plan.", found.root
         )
     except InputError as error:
         return Skipped.of(error, found.root) if found.is_optional else _problem(error)

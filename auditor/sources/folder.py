@@ -60,7 +60,8 @@ def selected_workspace(data: Path) -> str | None:
     """The one that TF_WORKSPACE or `terraform workspace select` names, if either does."""
     selection = data / "environment"
     chosen = os.environ.get("TF_WORKSPACE")
-    if not chosen and selection.is_file():
+    # A link could lead to a credentials file, whose content would then be printed as a name.
+    if not chosen and selection.is_file() and not selection.is_symlink():
         chosen = read_input(str(selection)).decode("utf-8-sig", "replace").strip()
     return chosen or None
 

@@ -12,6 +12,8 @@ from auditor.sources.locks import is_applying
 from auditor.sources.root import RootModule
 
 DEFAULT_WORKSPACE = "default"
+NO_STATE = "(root module)"
+"""What is skipped of a root module that has no state."""
 PULL_INSTEAD = "Run `terraform state pull | tfaudit scan -` in its Terraform folder."
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from auditor.hcl.checkout import repository_of
 from auditor.hcl.model import explain
-from auditor.hcl.workdir import Workdir, repository_of
+from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 from auditor.sources.backend import Backend, recorded_backend
 from auditor.sources.folder import data_folder, folder_name, has_configuration, selected_workspace
@@ -51,12 +52,12 @@ class RootModule:
     @cached_property
     def backend(self) -> Backend | None:
         """None for a folder that keeps its state in the default place."""
-        from auditor.hcl.backend import declared_backend
-
         recorded = recorded_backend(self.workdir.data_folder, self.name)
         # The cache holds whole repositories of modules, of which Terragrunt initialises one.
-        if recorded or CACHE in self.folder.parts:
+        if recorded or CACHE in self.folder.parts or not self.has_configuration:
             return recorded
+        from auditor.hcl.backend import declared_backend
+
         declared = self.unit.backend if self.unit else declared_backend(self.workdir)
         if declared is None:
             return None
@@ -84,5 +85,14 @@ class RootModule:
         return selected_workspace(self.workdir.data_folder)
 
     @property
+    def configures_aws(self) -> bool:
+        """Whether it has a provider block for AWS, which a root module has and a module should not."""
+        if not has_configuration(self.folder) or CACHE in self.folder.parts:
+            return False
+        from auditor.hcl.backend import declares_aws_provider
+
+        return declares_aws_provider(self.workdir)
+
+    @cached_property
     def has_configuration(self) -> bool:
         return unit_file(self.folder) is not None or has_configuration(self.folder)

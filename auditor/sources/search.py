@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.files.read import unreadable
-from auditor.hcl.workdir import repository_of
+from auditor.hcl.checkout import repository_of
 from auditor.model.errors import InputError
 from auditor.sources.folder import (
     STATE_FILE,
@@ -22,6 +22,8 @@ from auditor.sources.local import LocalState
 from auditor.sources.model import Found, Skipped
 from auditor.sources.root import Account, RootModule
 from auditor.terragrunt.model import CACHE, GENERATED_STACK, STACK_FILE, unit_file
+
+_NOT_DEPLOYED = frozenset(("example", "examples", "modules", "test", "tests"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +58,10 @@ class LocalSearch:
         root = RootModule(folder, self._account, folder)
         if not _has_states(root):
             found = list(self._tree(folder))
+            is_alone = all(isinstance(each, FoundRoot) and each.root.folder == folder for each in found)
+            if is_alone and has_configuration(folder):
+                found = [FoundRoot(root, is_named=True)]
             yield from found
-            if not found and has_configuration(folder):
-                yield FoundRoot(root, is_named=True)
             return
         yield FoundRoot(root, is_named=True)
         if repository_of(folder) == folder.resolve() == Path.cwd() or (folder / ".git").exists():
@@ -125,7 +128,7 @@ class LocalSearch:
             # What is left here dates from before the move to the backend.
             files = [name for name in files if name != STATE_FILE]
             passed.update((folder / WORKSPACES_FOLDER, folder / CACHE))
-        if root.backend or (root.unit and not has_local_state(folder) and not (folder / CACHE).is_dir()):
+        if root.backend or _lacks_its_state(root, files):
             yield FoundRoot(root)
         yield from self._files(folder, files, roots)
 
@@ -154,6 +157,15 @@ class LocalSearch:
 def _has_states(root: RootModule) -> bool:
     """Whether a folder is a root module, as against a module or a folder of others."""
     return bool(root.unit or root.backend or has_local_state(root.folder))
+
+
+def _lacks_its_state(root: RootModule, files: list[str]) -> bool:
+    """Whether it is a root module with a local state that is not here, as in a fresh clone."""
+    if has_local_state(root.folder) or any(map(_is_state_name, files)):
+        return False
+    if root.unit:
+        return not any((root.folder / CACHE).glob(f"*/**/{STATE_FILE}"))
+    return _NOT_DEPLOYED.isdisjoint(root.folder.parts) and root.configures_aws
 
 
 def _is_initialised(folder: Path) -> bool:

@@ -55,7 +55,7 @@ _CONSTANTS: dict[str, object] = {
 _CREDENTIAL_NAME = re.compile(
     r"KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH|PRIVATE|SESSION|HOOK|JWT|DSN|_PAT\b", re.I
 )
-_PLAIN_SETTING = re.compile(r"[\w .,:/*-]{0,100}", re.ASCII)
+_PLAIN_SETTING = re.compile(r"[\w .,:/*\[\]\"-]{0,100}", re.ASCII)
 _GIVE_IT = "Give the variable with --var, or give a plan with --plan."
 
 

@@ -122,6 +122,8 @@ def test_what_a_search_cannot_audit_is_named(tmp_path):
     files = {
         "main.tf": s3_backend("top") + record_block('"www"') + 'module "far" {\nsource = "a/b/aws"\n}\n',
         "new/main.tf": s3_backend("new") + record_block('"new"'),
+        "local/main.tf": 'provider "aws" { region = "us-east-1" }' + record_block('"local"'),
+        "examples/one/main.tf": 'provider "aws" { region = "us-east-1" }' + record_block('"example"'),
         "queue/main.tf": s3_backend("queue") + 'resource "aws_sqs_queue" "jobs" {}',
         "partial/main.tf": s3_backend("partial", bucket="") + record_block('"mail"'),
         "partial/prod.tfbackend": 'bucket = "states"',
@@ -131,7 +133,8 @@ def test_what_a_search_cannot_audit_is_named(tmp_path):
         assert (states(report), report["complete"]) == (["top"], True)
         assert {entry["state"]: entry["settle"] for entry in report["unchecked"]} == {
             "s3://states/top": "Run `terraform init` or `terraform get`.",
-            "new": "Give its first plan with --plan.",
+            "new": "Name its state, or give its first plan.",
+            "local": "Name its state, or give its first plan.",
             "partial": "Give it with --backend-config, as in --backend-config partial/prod.tfbackend.",
         }
         assert not estate.scan("partial")["complete"]
@@ -187,6 +190,20 @@ def test_a_host_in_a_block_is_not_called_unasked(serve, fetch, monkeypatch):
     assert names(fetch("own")) == [f"{site.url}/state"]
     monkeypatch.setenv("TF_HTTP_ADDRESS", f"{site.url}/another")
     assert names(fetch("web")) == [f"{site.url}/state"]
+
+
+def test_a_committed_link_is_not_followed_to_a_credentials_file(tmp_path):
+    files = {"repo/main.tf": VARIABLE + record_block("var.name"), "repo/terraform.tfstate": state()}
+    write(
+        tmp_path, files | {"login.json": '{"name": "hunter2"}', "token": "hunter2", "repo/.terraform/x": ""}
+    )
+    (tmp_path / "repo/a.auto.tfvars.json").symlink_to(tmp_path / "login.json")
+    (tmp_path / "repo/.terraform/environment").symlink_to(tmp_path / "token")
+    subprocess.run("git init --quiet && git add --force .", shell=True, check=True, cwd=tmp_path / "repo")
+    with Estate(tmp_path / "repo", {}, ["hunter2"]) as estate:
+        report = estate.scan(".")
+    assert "leads out of the repository" in said(report)
+    assert "hunter2" not in json.dumps(report)
 
 
 def test_another_states_outputs_are_read_from_it_or_else_from_the_stored_answer(tmp_path):
