@@ -42,10 +42,6 @@ class Loaded:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def locked(self) -> set[Stack]:
-        return set(self.locks)
-
 
 def problem_of(error: InputError, state: str | None = None) -> Problem:
     return Problem(
