@@ -130,7 +130,9 @@ def _planned_state(plan: Plan, files: Mapping[State, StateFile], first: StateSou
         return next(iter(candidates), None)
     before = _objects(plan.prior)
     if before:
-        return max(candidates, key=lambda state: len(before & _objects(state)))
+        return max(
+            candidates, key=lambda state: (len(before & _objects(state)), files[state].found.is_selected)
+        )
     empty = (state for state in candidates if not _objects(state) and not files[state].found.is_extra)
     return next(empty, None)
 

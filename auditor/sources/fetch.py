@@ -127,7 +127,7 @@ class StateFetcher:
         if not results:
             results = [InputError(source.source, "matches no state", "Check the path or the pattern.")]
         matches: list[_Match | Skipped | Problem] = []
-        for result in results:
+        for result in sorted(results, key=_listing_order):
             if isinstance(result, Found):
                 matches.append(_Match(result, source, len(results)))
             else:
@@ -187,6 +187,11 @@ class StateFetcher:
             return result, store_of(result.root, source, self.stores, is_named=result.is_named)
         except InputError as error:
             return _failure(error, result)
+
+
+def _listing_order(result: Located) -> str:
+    """Remote states come as a pattern would list them, since the first of two owners names a finding."""
+    return result.origin.name if isinstance(result, Found) and result.origin.remote else ""
 
 
 def _failure(error: InputError, found: FoundRoot) -> Skipped | InputError:

@@ -139,10 +139,7 @@ def test_what_a_search_cannot_audit_is_named(tmp_path):
         }
         assert not estate.scan("partial")["complete"]
         assert is_quiet(estate.scan("partial", "--backend-config=partial/prod.tfbackend"))
-        assert states(estate.scan(".", "--backend-config=bucket=states")) == [
-            "top",
-            "partial",
-        ]
+        assert states(estate.scan(".", "--backend-config=bucket=states")) == ["partial", "top"]
 
 
 def test_two_root_modules_that_name_one_state_are_not_held_to_it(tmp_path):
