@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 MAX_BYTES = 2 * 1024**3
 _CHUNK = 1024**2
+_SURELY_SMALL = 128 * 1024**2
+_MAX_RATIO = 500
 
 # UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
 _WIDE_ENCODINGS = (
@@ -94,9 +96,15 @@ def _wrong_shape(text: bytes | memoryview, shape: object, name: str, what: str) 
 def _gunzip(raw: bytes, name: str) -> bytes:
     try:
         # Measured before it is kept, so that a small file cannot fill the memory.
-        with gzip.GzipFile(fileobj=io.BytesIO(raw)) as stream:
+        packed = io.BytesIO(raw)
+        with gzip.GzipFile(fileobj=packed) as stream:
             while stream.read(_CHUNK):
                 check_size(stream.tell(), name)
+                if stream.tell() > max(_SURELY_SMALL, _MAX_RATIO * packed.tell()):
+                    cause = f"unpacks to over {_MAX_RATIO} times its size, which is over the limit"
+                    raise InputError(
+                        name, cause, "Check that this is the file you meant, or unpack it first."
+                    )
         return gzip.decompress(raw)
     except EOFError:
         raise _cut_off(name) from None
