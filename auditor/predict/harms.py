@@ -52,11 +52,6 @@ class Overwrite(Harm):
     becomes: Values
 
 
-@dataclass(eq=False, kw_only=True)
-class Gap(Harm):
-    """A record that is destroyed and then created again."""
-
-
 @dataclass(frozen=True, slots=True)
 class Destroyed:
     """An object that a replacement destroys first, and that a failure keeps from being created again."""

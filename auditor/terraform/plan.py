@@ -73,6 +73,8 @@ class Plan:
     changes: Sequence[Change]
     configuration: PlanConfiguration
     variables: Mapping[str, object] = field(repr=False)
+    drifted: frozenset[str] = frozenset()
+    """The instances that its refresh found changed or gone."""
     gaps: Sequence[str]
     """Reasons why the changes are not the whole apply."""
 
@@ -123,6 +125,7 @@ def read_plan(raw: bytes, name: str) -> Plan:
         changes=changes,
         configuration=configuration,
         variables={variable: given.value for variable, given in variables.items()},
+        drifted=frozenset(drifted),
         gaps=gaps,
     )
 

@@ -14,6 +14,7 @@ def plan_mismatch(plan: Plan, state: State) -> Problem | None:
     prior = [item for item in plan.prior.current.values() if item.managed and item.address not in imported]
     strangers = sum(text(item.attributes, "id") not in known_ids for item in prior)
     planned = {name for change in plan.changes for name in (change.address, change.previous_address)}
+    planned |= plan.drifted
     if prior and strangers * 2 > len(prior):
         cause = f"{strangers} of the {len(prior)} resources that it starts from are not in that state"
     elif stored and plan.changes and not prior and planned.isdisjoint(stored):

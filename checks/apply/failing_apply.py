@@ -75,6 +75,6 @@ CHECK = Check(
 
         The finding says where the apply stops, what is left half done, and what to change.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

@@ -53,6 +53,6 @@ CHECK = Check(
 
         Import the object instead, and merge the values.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

@@ -123,6 +123,6 @@ CHECK = Check(
         or a race where Terraform leaves the order open. Without one, it plays the ordinary changes that
         could come and names the one that would do harm.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

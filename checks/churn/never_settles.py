@@ -75,6 +75,6 @@ CHECK = Check(
         configuration or a plan. It is conditional when it rests on a root variable's default or on a
         provider version that is not known.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

@@ -132,6 +132,6 @@ CHECK = Check(
         Keep one owner. Take the other out with a `removed` block or `terraform state rm`; simply deleting
         its block destroys the object.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

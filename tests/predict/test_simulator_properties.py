@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from auditor.aws.facts import Facts, Snapshot
-from auditor.inventory.fetch import Need, fetch_inventory
+from auditor.inventory.fetch import fetch_inventory
 from auditor.inventory.stack import Stack
 from auditor.model.settings import Selection
 from auditor.predict.harms import Failure, Loss
@@ -59,7 +59,7 @@ def forecast(changes):
     cloud = Cloud(Facts(Snapshot(datetime.now(UTC), {ACCOUNT: "us-east-1"}, facts=facts)))
     parsed = read_plan(json.dumps(plan(*changes)).encode(), "plan")
     parsed.prior.lineage = "a whole state, which would show create_before_destroy"
-    inventory = fetch_inventory([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), {Need.OWNED})
+    inventory = fetch_inventory([Stack(state=parsed.prior, plan=parsed)], cloud, Selection(), set())
     [result] = predict(prepare(inventory), inventory).next_applies
     assert cloud.live.problems == []
     return result, live_names, cloud

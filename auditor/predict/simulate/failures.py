@@ -26,6 +26,8 @@ class Failures:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._destroyed = _destroyed_first(simulation)
+        self.doubted = 0
+        """The steps that are played as getting through, and may not."""
         self._untold = union(step.bit for step in self._destroyed)
 
     def of(self, group: Group, odds: Odds) -> Iterator[Failure]:
@@ -75,6 +77,7 @@ class Failures:
         for step, (refusal, conditions) in found.items():
             failure = self._failure(step, refusal)
             failure.conditions += conditions
+            self.doubted |= step.bit
             yield step, failure
 
     def _lost_read_backs(self, played: Play) -> Iterator[tuple[Step, Refusal]]:

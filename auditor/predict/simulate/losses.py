@@ -1,4 +1,4 @@
-"""Read off one play what was lost, overwritten or briefly away."""
+"""Read off one play what was lost or overwritten."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from auditor.model.diff import Values, differs
 from auditor.model.keys import Key, RecordKey, ReplicationKey
 from auditor.model.presence import ABSENT
-from auditor.predict.harms import Gap, Harm, Loss, Overwrite
+from auditor.predict.harms import Harm, Loss, Overwrite
 from auditor.predict.scenario import Apply, Source
 from auditor.predict.simulate.order import Step
 from auditor.predict.simulate.owners_after import OwnersAfter
@@ -30,8 +30,6 @@ def harms_of(played: Play, owners_after: OwnersAfter, ran: Callable[[Step], bool
             yield from _loss(key, events, apply, played, owners_after, ran)
         elif owners_after.scenario.source is Source.WHAT_IF or not isinstance(first.before, dict):
             continue
-        elif isinstance(key, RecordKey) and first.after is ABSENT:
-            yield Gap(key=key, apply=apply, change=last.change)
         elif (
             isinstance(last.after, dict)
             and first.verb is Verb.OVERWROTE

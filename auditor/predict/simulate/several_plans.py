@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from auditor.inventory.inventory import Inventory
-from auditor.predict.harms import Forecast, Gap, Harm
+from auditor.predict.harms import Forecast
 from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.predict.simulate.simulator import simulate
 from auditor.services.effects import EFFECTS, effects_of
@@ -57,27 +57,19 @@ def _footprint(apply: Apply, inventory: Inventory) -> tuple[set[Hashable], set[H
 
 def _merged(forecasts: list[Forecast]) -> Forecast:
     """What comes in every order stands. What comes in only some depends on the order, which is a race too."""
-    times = Counter(identity for f in forecasts for identity in {harm.identity for harm in _grave(f)})
-    best = min(forecasts, key=lambda forecast: len(_grave(forecast)))
-    harms = {
-        harm.identity: harm
-        for harm in best.harms
-        if isinstance(harm, Gap) or times[harm.identity] == len(forecasts)
-    }
+    times = Counter(identity for f in forecasts for identity in {harm.identity for harm in f.harms})
+    best = min(forecasts, key=lambda forecast: len(forecast.harms))
+    harms = {harm.identity: harm for harm in best.harms if times[harm.identity] == len(forecasts)}
     for forecast in forecasts:
-        for harm in _grave(forecast):
+        for harm in forecast.harms:
             if harm.identity not in harms:
                 harm.conditions += (f"the plans are applied in the order {', '.join(_names(forecast))}",)
                 harm.race = True
                 harms[harm.identity] = harm
     order_matters = any(count < len(forecasts) for count in times.values())
-    safe_order = _names(best) if order_matters and not _grave(best) else ()
+    safe_order = _names(best) if order_matters and not best.harms else ()
     undecided = {change: cause for forecast in forecasts for change, cause in forecast.undecided.items()}
     return replace(best, harms=list(harms.values()), safe_order=safe_order, undecided=undecided)
-
-
-def _grave(forecast: Forecast) -> list[Harm]:
-    return [harm for harm in forecast.harms if not isinstance(harm, Gap)]
 
 
 def _names(forecast: Forecast) -> list[str]:

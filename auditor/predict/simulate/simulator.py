@@ -6,7 +6,7 @@ from functools import partial
 
 from auditor.inventory.inventory import Inventory
 from auditor.model.presence import ABSENT, Unread
-from auditor.predict.harms import Forecast, Gap, Harm, Loss
+from auditor.predict.harms import Failure, Forecast, Harm, Loss
 from auditor.predict.scenario import Scenario
 from auditor.predict.simulate.confidence import Odds, assumed
 from auditor.predict.simulate.failures import Failures
@@ -54,13 +54,13 @@ def _allow_for(
     """Take into a forecast what the other lifecycle of some deletes would change."""
     stands = {harm.identity for harm in other.harms if not harm.race}
     for harm in usual:
-        if harm.identity not in stands and not harm.race and not isinstance(harm, Gap):
+        if harm.identity not in stands and not harm.race:
             # It is the usual case, so it still stops a plan, as a race does.
             harm.race = not harm.conditions
             harm.conditions += (_lifecycle(harm, unsure, supposed),)
     known = {harm.identity for harm in forecast.harms}
     for harm in other.harms:
-        if harm.identity not in known and not isinstance(harm, Gap):
+        if harm.identity not in known:
             harm.race = False
             harm.conditions += (_lifecycle(harm, unsure, otherwise),)
             forecast.harms.append(harm)
@@ -98,17 +98,31 @@ def _forecast(scenario: Scenario, inventory: Inventory, creating_first: Set[Chan
             forecast.unruled |= played.world.unjudged
         if not group.covered:
             forecast.too_tangled.update(step.change for step in group.steps)
+    _allow_for_doubts(forecast.harms, failures.doubted, simulation)
     return forecast
 
 
+def _allow_for_doubts(harms: list[Harm], doubted: int, simulation: Simulation) -> None:
+    """A step that may fail is played as if it does not, so a harm behind it is one of two bad ends."""
+    for harm in harms:
+        steps = simulation.steps_of[harm.change]
+        destroying = harm.destroying if isinstance(harm, Failure) else isinstance(harm, Loss)
+        step = next((step for step in steps if step.destroys is destroying), steps[0])
+        earlier = step.ancestors if isinstance(harm, Failure) else step.ancestors | step.bit
+        if not harm.conditions and earlier & doubted:
+            harm.race = True
+            harm.conditions = (
+                f"the apply gets past {next(simulation.among(earlier & doubted)).change.address}",
+            )
+
+
 def _aftermath(group: Group, simulation: Simulation, odds: Odds) -> Iterator[Harm]:
-    """What the group's plays lose, overwrite or take away for a while."""
+    """What the group's plays lose or overwrite."""
     sightings: dict[object, list[tuple[Harm, Play]]] = defaultdict(list)
     for played in group.plays:
         for harm in harms_of(played, simulation.owners_after, partial(simulation.ran, group, played)):
             sightings[harm.identity].append((harm, played))
-    found: dict[object, Harm] = {}
-    for identity, seen in sightings.items():
+    for seen in sightings.values():
         harm, played = next((each for each in seen if odds.is_timely(each[1])), seen[0])
         changes, rivals = [harm.change], None
         if isinstance(harm, Loss):
@@ -117,11 +131,7 @@ def _aftermath(group: Group, simulation: Simulation, odds: Odds) -> Iterator[Har
             changes += filter(None, [harm.stopped_by])
             rivals = _rivals(harm, simulation)
         harm.conditions = (*assumed(changes, simulation), *harm.conditions)
-        if isinstance(harm, Gap) or odds.weigh(harm, [each for _, each in seen], rivals):
-            found[identity] = harm
-    fails = any(played.refused for played in group.plays)
-    for harm in found.values():
-        if not isinstance(harm, Gap) or not (fails or (Loss, harm.key) in found):
+        if odds.weigh(harm, [each for _, each in seen], rivals):
             yield harm
 
 
