@@ -56,9 +56,11 @@ def _says_the_same(
         return False
     if any(differs(were[key], become[key]) for key in were):
         return False
+    if name == "tags":
+        return all(name in values for values in were.values())
     # An argument that only Terraform keeps, or that we do not model, is in neither side's canonical values.
     modelled = {step for values in (*were.values(), *become.values()) for step in _names(values)}
-    return all((name if name == "tags" else path[-1]) in modelled for path in paths)
+    return all(path[-1] in modelled for path in paths)
 
 
 def _leaves(value: object, path: tuple[str, ...]) -> Iterator[_Leaf]:

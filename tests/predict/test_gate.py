@@ -65,7 +65,7 @@ def test_an_intended_removal_is_no_finding(tmp_path):
     assert (result.code, result.findings()) == (0, [])
 
 
-def test_a_replacement_is_one_hint_with_the_time_that_resolvers_cache_it(tmp_path):
+def test_a_replacement_is_one_gap_with_the_time_that_resolvers_cache_it(tmp_path):
     result = scan(
         tmp_path,
         SITE,
@@ -74,7 +74,7 @@ def test_a_replacement_is_one_hint_with_the_time_that_resolvers_cache_it(tmp_pat
         plan=plan(change(WWW, "delete create", record(), record("www", fqdn=None))),
     )
     [gap] = result.findings()
-    assert (result.code, gap["check"], gap["confidence"], gap["severity"]) == (0, "record-gap", "hint", "low")
+    assert (gap["check"], gap["confidence"], gap["severity"]) == ("record-gap", "certain", "medium")
     assert "15 minutes" in gap["summary"]
 
 

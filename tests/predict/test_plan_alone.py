@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from auditor.predict.changes.next_apply import next_apply
 from tests.driver import CASES, world_of
 from tests.predict.builders import (
     ZONE,
@@ -87,3 +88,31 @@ def test_a_change_that_says_the_same_to_aws_comes_back_with_no_quirk(tmp_path, n
     result = recorded(tmp_path, "forwarded-values-give-way-to-policy", restating(name, before, after))
     found = [(each["attribute"], each["confidence"]) for each in result.findings("never-settles")]
     assert found == [(name, "conditional")] * churns
+
+
+@pytest.mark.parametrize("case", ["for-each-leaves-out-a-name", "added-name-deletes-validation-records"])
+def test_nothing_that_follows_from_a_supposed_change_is_certain(tmp_path, monkeypatch, case):
+    def supposing(dependencies, inventory):
+        scenario = next_apply(dependencies, inventory)
+        for each in scenario.changes:
+            each.assumptions += ("it is as supposed",)
+        return scenario
+
+    monkeypatch.setattr("auditor.run.prepare.next_apply", supposing)
+    caused = [finding for finding in recorded(tmp_path, case).findings() if finding["caused_by_plan"]]
+    assert {finding["confidence"] for finding in caused} - {"hint"} == {"conditional"}
+
+
+def test_a_loss_behind_a_step_that_may_fail_is_not_certain_and_still_stops_the_plan(tmp_path):
+    """A rename can fail its create, which the destroy of the other record's old copy waits for."""
+    served = world(zone(api_record("www.example.com"), api_record("api.example.com")))
+    api, new = record("api.example.com", allow_overwrite=True), "aws_route53_record.new"
+    result = alone(
+        tmp_path,
+        served,
+        change(WWW, "delete", record()),
+        change(new, "create", None, record(allow_overwrite=True)),
+        change("aws_route53_record.api", "create delete", api, api, [new]),
+    )
+    [loss] = [each for each in result.findings("wrong-deletion") if each["object"] == "api.example.com A"]
+    assert (loss["condition"], loss["fails_run"]) == (f"the apply gets past {new}", True)
