@@ -8,15 +8,12 @@ from auditor.aws.errors import AwsError
 from auditor.aws.gateway import Aws
 from auditor.model.presence import ABSENT, Reading
 from auditor.model.secret import digest
-
-_PARTITIONS_WITHOUT = ("aws-us-gov", "aws-iso")
+from auditor.services.cloudfront.distribution import DISTRIBUTION
 
 
 def list_distributions(aws: Aws, account: str) -> list[Any]:
-    if aws.partition(account).startswith(_PARTITIONS_WITHOUT):
-        return []
     pages = aws.pages(account, "cloudfront", "ListDistributions")
-    return [_without_secrets(item) for page in pages for item in page["DistributionList"].get("Items", [])]
+    return [_kept(aws, item) for page in pages for item in page["DistributionList"].get("Items", [])]
 
 
 def get_config(aws: Aws, account: str, distribution_id: str) -> Reading[Any]:
@@ -26,7 +23,7 @@ def get_config(aws: Aws, account: str, distribution_id: str) -> Reading[Any]:
         if error.code == "NoSuchDistribution":
             return ABSENT
         raise
-    return _without_secrets({**reply["DistributionConfig"], "ETag": reply.get("ETag")})
+    return _kept(aws, {**reply["DistributionConfig"], "ETag": reply.get("ETag")})
 
 
 def list_tags(aws: Aws, account: str, arn: str) -> Reading[Any]:
@@ -38,8 +35,9 @@ def list_tags(aws: Aws, account: str, arn: str) -> Reading[Any]:
         raise
 
 
-def _without_secrets(config: dict[str, Any]) -> Any:
+def _kept(aws: Aws, config: dict[str, Any]) -> Any:
+    """A configuration or a summary, without its secrets."""
     for origin in config.get("Origins", {}).get("Items", []):
         for header in origin.get("CustomHeaders", {}).get("Items", []):
             header["HeaderValue"] = digest(header.get("HeaderValue", ""))
-    return msgspec.to_builtins(config)
+    return msgspec.to_builtins(aws.marked(config, DISTRIBUTION, "cloudfront", "DistributionConfig"))
