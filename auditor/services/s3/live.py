@@ -1,6 +1,5 @@
 """What S3 holds of replication and versioning."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,15 +26,12 @@ class S3:
         self._live = live
         self._regions: dict[str, str] = {}
         self._likely_accounts: dict[str, str] = {}
-        self.closed_buckets: list[str] = []
-        """Listed buckets that deny us the read that their account's other buckets allow."""
 
     def fetch(self, wants: FetchRequest) -> None:
         self._regions |= wants.bucket_regions
         self._likely_accounts |= wants.likely_bucket_accounts
         buckets = sorted(filter(can_be_asked_for, wants.replications))
         self._live.each(partial(self._fetch_replication, wants), buckets)
-        self._judge_denials(wants)
         self._live.each(
             partial(self._fetch_versioning, wants), sorted(filter(can_be_asked_for, wants.versioning))
         )
@@ -78,19 +74,7 @@ class S3:
                     return ELSEWHERE
                 raise
 
-        self._live.learn(("replication", bucket), read, optional=owner is not None)
-
-    def _judge_denials(self, wants: FetchRequest) -> None:
-        """Of the buckets that a listing found, one that shuts us out by its own policy is no error."""
-        readings = {name: self._live.get("replication", name) for name in sorted(wants.bucket_accounts)}
-        allowed = {wants.bucket_accounts[name] for name, reply in readings.items() if isinstance(reply, dict)}
-        for bucket, reply in readings.items():
-            if not isinstance(reply, Unread) or not reply.optional or reply.problem is None:
-                continue
-            if reply.problem.action and wants.bucket_accounts[bucket] in allowed:
-                self.closed_buckets.append(bucket)
-            else:
-                self._fetch_replication(replace(wants, bucket_accounts={}), bucket)  # known, and now required
+        self._live.learn(("replication", bucket), read)
 
     def _fetch_versioning(self, wants: FetchRequest, bucket: str) -> None:
         self._live.learn(

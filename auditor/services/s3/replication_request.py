@@ -167,15 +167,15 @@ def _inline(change: Change, _provider: VersionRange) -> Members | None:
     return _from_inline_block(change.after) if change.creates or INLINE in change.altered else None
 
 
-def rewrites_replication(change: Change, provider: VersionRange) -> bool:
-    """Whether an update of something else sends the replication that the bucket's state mirrors."""
+def _may_rewrite(change: Change, provider: VersionRange) -> bool:
+    """Whether an update of something else can send the replication that the bucket's state mirrors."""
     if change.creates or INLINE in change.altered or not blocks(change.before, INLINE):
         return False
     return provider.within(_INLINE_IS_WRITABLE_AGAIN, None) is not False
 
 
 def _rewritten(change: Change, provider: VersionRange) -> Members | None:
-    return _from_inline_block(change.before) if rewrites_replication(change, provider) else None
+    return _from_inline_block(change.before) if _may_rewrite(change, provider) else None
 
 
 def _inline_values(bucket: Attributes, from_config: bool) -> Values:

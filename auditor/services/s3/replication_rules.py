@@ -55,8 +55,8 @@ def _has_empty_criteria(rule: Part) -> bool:
     return "SourceSelectionCriteria" in rule and not any(member in rule for member in others)
 
 
-def _has_stray_threshold(rule: Part) -> bool:
-    return _THRESHOLD in rule and not _is_timed(rule)
+def _has_conditions(rule: Part) -> bool:
+    return "Filter.Prefix" in rule or "Filter.And" in rule
 
 
 def _has_other_minutes(rule: Part) -> bool:
@@ -140,7 +140,7 @@ _OF_EACH_RULE = (
         confirmed=False,
     ),
     Rule(
-        broken=_has_stray_threshold,
+        broken=lambda rule: _THRESHOLD in rule and not _is_timed(rule),
         reason="a destination's metrics have a threshold, and replication_time is not enabled",
         fix="Enable replication_time, or delete event_threshold. The inline block always sends one.",
         source=provider_issue(21895),
@@ -226,20 +226,15 @@ _OF_ALL_RULES = (
     ),
 )
 
-_SENT_AGAIN = "any update of the bucket sends its replication again as the inline block sees it, and that"
-_OF_A_REWRITE = (
-    Rule(
-        broken=_has_empty_criteria,
-        reason=f"{_SENT_AGAIN} lacks replica_modifications, which leaves the source selection empty",
-        fix="Take replica_modifications off for this apply, and put it back in the next.",
-        source=provider_issue(44192),
+# The provider takes a mirrored rule with two empty blocks for changed. Others it was seen to leave alone.
+_REWRITTEN_EMPTY = Rule(
+    broken=lambda rule: _has_empty_criteria(rule) and "Filter" in rule and not _has_conditions(rule),
+    reason=(
+        "an update of the bucket sends its replication again as the inline block sees it, "
+        "without replica_modifications, which leaves the source selection empty"
     ),
-    Rule(
-        broken=_has_stray_threshold,
-        reason=f"{_SENT_AGAIN} gives metrics a threshold, which S3 takes only with replication_time",
-        fix="Take the metrics off for this apply, and put them back in the next.",
-        source=provider_issue(25317),
-    ),
+    fix="Take replica_modifications off in one apply, update the bucket in the next, and then put it back.",
+    source=provider_issue(44192),
 )
 
 
@@ -255,4 +250,4 @@ def replication_rules(attribute: str) -> list[Rule]:
 
 def rewrite_rules(attribute: str) -> list[Rule]:
     """What is refused of a replication that S3 has, once the inline block has been through it."""
-    return _for_each_rule(_OF_A_REWRITE, attribute)
+    return _for_each_rule((_REWRITTEN_EMPTY,), attribute)
