@@ -1,0 +1,68 @@
+"""A finding that leaves with its state is resolved only if its object is sound."""
+
+import json
+
+import pytest
+
+from tests.driver import serve, tfaudit
+from tests.estate.support import MAIN, record, state, zone
+
+WWW, OTHER = record("www", "Z1", "www.example.com"), record("other", "Z1", "other.example.com")
+MOVED = record("www", "Z1", "www.example.com", "203.0.113.9")
+
+
+def written(*labels, value="192.0.2.1"):
+    return "\n".join(
+        f'resource "aws_route53_record" "{label}" {{\n zone_id = "Z1"\n name = "{label}.example.com"\n'
+        f' type = "A"\n ttl = 300\n allow_overwrite = true\n'
+        f' records = ["{value if label == "www" else "192.0.2.1"}"]\n}}'
+        for label in labels
+    )
+
+
+def live(www):
+    addresses = {"other.example.com": "192.0.2.1"} | ({"www.example.com": www} if www else {})
+    return zone("Z1", "example.com", addresses)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "held", "configuration", "ends_in"),
+    [
+        (None, None, state("a", OTHER), None, "not_rechecked"),
+        (None, None, state("a", OTHER), written("www", "other"), "findings"),
+        (None, None, state("a", OTHER), written("other"), "resolved"),
+        (None, None, state("a"), None, "not_rechecked"),
+        (None, None, state("b", OTHER), None, "not_rechecked"),
+        (None, "192.0.2.1", state("a"), None, "resolved"),
+        ("203.0.113.9", "203.0.113.9", state("a", MOVED, OTHER), None, "not_rechecked"),
+        ("203.0.113.9", "203.0.113.9", state("a", MOVED, OTHER), written("www", "other"), "findings"),
+        ("203.0.113.9", "203.0.113.9", state("a", MOVED), written("www", value="203.0.113.9"), "resolved"),
+        ("203.0.113.9", "203.0.113.9", state("b"), None, "not_rechecked"),
+        ("203.0.113.9", "192.0.2.1", state("a", WWW, OTHER), None, "resolved"),
+    ],
+    ids=[
+        *("gone and refreshed", "gone and still written", "gone and unwritten", "emptied", "replaced"),
+        *("emptied but back", "changed and refreshed", "changed and written otherwise", "adopted"),
+        *("changed and replaced", "changed back"),
+    ],
+)
+def test_what_becomes_of_drift(tmp_path, first, then, held, configuration, ends_in):
+    args = ["a.tfstate", "--baseline=last.json", "--output=last.json"]
+
+    def night():
+        done = tfaudit("scan", *args, aws=aws, cwd=tmp_path)
+        report = json.loads((tmp_path / "last.json").read_text())
+        parts = ("findings", "resolved", "not_rechecked")
+        return done.code, [(part, f["id"]) for part in parts for f in report[part] if f["outcome"] == "drift"]
+
+    with serve({MAIN: {"zones": live(first), "regions": ["us-east-1"]}}) as aws:
+        (tmp_path / "a.tfstate").write_text(state("a", WWW, OTHER))
+        code, [(_, identity)] = night()
+        assert code == 2
+        aws.world[MAIN]["zones"] = live(then)
+        (tmp_path / "a.tfstate").write_text(held)
+        if configuration:
+            (tmp_path / "main.tf").write_text(configuration)
+            args.append("--tf-dir=.")
+        assert night() == (0, [(ends_in, identity)])
+        assert night() == (0, [] if ends_in == "resolved" else [(ends_in, identity)])
