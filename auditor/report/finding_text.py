@@ -88,7 +88,7 @@ def branches(finding: Finding) -> list[tuple[str, str]]:
         marks = "".join("|  " if depth in continuing else "   " for depth in range(1, link.depth))
         if link.depth:
             marks += "|- " if link.depth in continuing else "`- "
-        lines.append((marks, _link_text(link)))
+        lines.append((marks, _link_text(link, finding)))
         continuing = {depth for depth in continuing if depth < link.depth} | {link.depth}
     return lines[::-1]
 
@@ -97,11 +97,15 @@ def tree(finding: Finding) -> list[str]:
     return [marks + text for marks, text in branches(finding)]
 
 
-def _link_text(link: Link) -> str:
+def _link_text(link: Link, finding: Finding) -> str:
+    """Without what the finding's own facts say: its resource, and the name of its state."""
     text = f"{link.object}: {link.note}" if link.note else link.object
-    if link.owners:
-        text += f" [{some_of([str(each) for each in link.owners], _MAX_OWNERS_OF_A_LINK)}]"
-    return text
+    owners = [
+        each.address if each.state == finding.state else str(each)
+        for each in link.owners
+        if (each.state, each.address) != (finding.state, finding.address)
+    ]
+    return f"{text} [{some_of(owners, _MAX_OWNERS_OF_A_LINK)}]" if owners else text
 
 
 def steps_heading(finding: Finding) -> str:

@@ -71,7 +71,7 @@ def _story(number: int, story: Story, today: date) -> Iterator[str]:
     if lead.steps:
         yield f"**{steps_heading(lead)}**"
         yield "\n".join(f"{n}. {_line(step)}" for n, step in enumerate(lead.steps, 1))
-    yield from _bullets(story.others_heading, [story.mention(other) for other in story.others])
+    yield from _bullets(story.others_heading, story.mentions)
     for fix, snippet in story.remedies:
         yield f"**Fix:** {_line(fix)}"
         if snippet:

@@ -52,7 +52,7 @@ def _sections(alert: Alert) -> Iterator[str]:
 
 def _story(story: Story) -> str:
     lead = story.lead
-    others = [f"Also: {story.mention(other)}" for other in story.others[:_MAX_OTHERS]]
+    others = [f"Also: {shorten(line, _MAX_LINE)}" for line in story.mentions[:_MAX_OTHERS]]
     if len(story.others) > _MAX_OTHERS:
         others = [f"And {len(story.others):,} more like it."]
     lines = [

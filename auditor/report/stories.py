@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from auditor.model.finding import Finding, Outcome, Status
 from auditor.report.finding_text import change, last_write, owner, status, subject, unsaid_change
@@ -12,7 +13,7 @@ _MAX_FIXES = 4
 _BETWEEN_BLOCKS = re.compile(r"(?<=\n})\n{2,}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Story:
     """The gravest finding is told in full, and the others get a line each."""
 
@@ -52,13 +53,19 @@ class Story:
 
     @property
     def remedies(self) -> list[tuple[str, str]]:
-        """Each different fix with all its text to paste. Where they are many, the first speaks for all."""
-        by_fix = defaultdict(list)
+        """Each different fix with all its text to paste. Where a check has many, its first speaks for all."""
+        by_check: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
         for finding in self.findings:
-            by_fix[finding.fix].append(finding)
-        if len(by_fix) > _MAX_FIXES:
-            return [(f"{self.lead.fix} The others are fixed alike.", _snippets(self.findings))]
-        return [(fix, _snippets(findings)) for fix, findings in by_fix.items()]
+            by_check[finding.check][finding.fix].append(finding)
+        remedies = []
+        for by_fix in by_check.values():
+            if len(by_fix) > _MAX_FIXES:
+                alike = [finding for findings in by_fix.values() for finding in findings]
+                remedies.append((f"{alike[0].fix} The others are fixed alike.", _snippets(alike)))
+            else:
+                remedies += ((fix, _snippets(findings)) for fix, findings in by_fix.items())
+        # An edit that can be pasted is the likeliest cure of the common cause.
+        return sorted(remedies, key=lambda remedy: not remedy[1])
 
     @property
     def patch_note(self) -> str | None:
@@ -68,19 +75,25 @@ class Story:
         which = "this" if patched == len(self.findings) else f"{patched:,} of these"
         return f"`tfaudit fix`, with the same arguments, can write the edit for {which}."
 
-    def mention(self, other: Finding) -> str:
-        """One line that tells `other` apart from the lead."""
+    @cached_property
+    def mentions(self) -> list[str]:
+        """A line for each of the others. Only the first of a check is told by its summary."""
+        firsts = {finding.check: finding for finding in reversed(self.findings)}
+        return [self._mention(other, firsts[other.check]) for other in self.others]
+
+    def _mention(self, other: Finding, first: Finding) -> str:
         lead = self.lead
-        is_alike = other.check == lead.check and (other.object, other.address) != (lead.object, lead.address)
-        if is_alike:
-            parts = [subject(other) if other.object != lead.object else None, change(other)]
-        else:
+        if other.chain or (other.object, other.address) == (first.object, first.address):
             parts = [other.summary.removesuffix("."), unsaid_change(other)]
-        if owner(other) != owner(lead):
+        else:
+            parts = [subject(other) if other.object != first.object else None, change(other)]
+        if (other.state, other.location) != (lead.state, lead.location):
             parts.insert(1, owner(other))
+        elif other.address not in (lead.address, None) and (other.address or "") not in (parts[0] or ""):
+            parts.insert(1, other.address)
         if other.changed_by and (other.changed_by, other.changed_at) != (lead.changed_by, lead.changed_at):
             parts.append(f"last write {last_write(other)}")
-        if other.severity != lead.severity:
+        if other.severity != lead.severity and (other is first or other.severity != first.severity):
             parts.append(other.severity)
         if status(other) != status(lead):
             parts.append(status(other))
@@ -92,7 +105,7 @@ class Story:
 
 
 def stories(findings: Iterable[Finding]) -> list[Story]:
-    """In the order of each story's first finding. What follows from a lost object joins that loss."""
+    """In the order of each story's first finding. What follows from a lost object joins what loses it."""
     findings = list(findings)
     # Union-find, in which each group is named by its earliest position.
     earlier = list(range(len(findings)))
@@ -122,7 +135,7 @@ def _causes(finding: Finding, cut: set[str]) -> Iterator[Hashable]:
         yield finding.check, finding.zone_id, finding.object or finding.address
     if finding.cut:
         yield finding.caused_by_plan, finding.cut
-    elif finding.object in cut and finding.outcome in (Outcome.DRIFT, Outcome.DELETE):
+    elif finding.object in cut and finding.outcome in (Outcome.DRIFT, Outcome.DELETE, Outcome.FAIL):
         yield finding.caused_by_plan, finding.object
 
 

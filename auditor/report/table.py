@@ -98,7 +98,7 @@ def _story(number: int, story: Story, today: date, terminal: Terminal) -> Iterat
     if lead.steps:
         steps = (terminal.wrap(step, f"  {n}. ") for n, step in enumerate(lead.steps, 1))
         yield [terminal.paint(steps_heading(lead), "bold"), *(line for step in steps for line in step)]
-    yield _bullets(story.others_heading, [story.mention(other) for other in story.others], terminal)
+    yield _bullets(story.others_heading, story.mentions, terminal)
     yield _fix(story, terminal)
 
 

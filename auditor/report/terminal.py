@@ -69,7 +69,7 @@ class Terminal:
         """Later lines hang under the first. A long name is left whole, so that it can be copied."""
         room = max(min(self.columns, _MAX_PROSE_WIDTH) - len(prefix), 1)
         lines = textwrap.wrap(neutralise(text), room, break_long_words=False, break_on_hyphens=False)
-        hanging = " " * len(prefix)
+        hanging = re.sub(r"[^|]", " ", prefix)  # a tree's upright lines go on
         return [(hanging if n else prefix) + self.paint(line, style) for n, line in enumerate(lines)]
 
     def facts(self, facts: Sequence[tuple[str, str]], indent: str = "  ") -> list[str]:

@@ -165,7 +165,7 @@ def test_a_loss_and_what_follows_from_it_are_one_story_with_a_tree():
     text = table(report(outage, gone))
     assert "\n2. " not in text
     assert (
-        "  origin.example.com A: is gone [aws_route53_record.origin (web.tfstate)]\n"
+        "  origin.example.com A: is gone [aws_route53_record.origin]\n"
         "  |- distribution www.example.com: has it as its origin\n"
         "  |  `- www.example.com A: is an alias of it\n"
         "  `- old.example.com CNAME: points at it\n"
