@@ -34,15 +34,24 @@ def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
         live_value = content(claim.key, found.right)
     if hidden:
         state_value, live_value = HIDDEN, ANOTHER_SECRET
+    summary = f"{_title(claim)}: {effect.phrase}. {stays or _undoing(claim, path, found)}"
+    fix = _REFRESH if stays else _ADOPT
+    cloud = evidence.inventory.cloud
+    if path[0] != "tags" and claim.kind.is_unchanged_since_read(claim.key, claim.instance.attributes, cloud):
+        summary = (
+            f"{_title(claim)}: its state has another {path[0]}, which an apply planned and AWS never took. "
+            "Nobody has written to it since the state read it."
+        )
+        fix = "Correct what AWS refused, and apply again."
     finding = Finding(
         outcome=Outcome.DRIFT,
         confidence=Confidence.CERTAIN,
         severity=Severity.LOW if stays else effect.severity,
-        summary=f"{_title(claim)}: {effect.phrase}. {stays or _undoing(claim, path, found)}",
+        summary=summary,
         attribute=path_text(path),
         state_value=state_value,
         live_value=live_value,
-        fix=_REFRESH if stays else _ADOPT,
+        fix=fix,
     )
     return evidence.on(claim, finding, path[:1])
 
