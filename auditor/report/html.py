@@ -28,7 +28,8 @@ def render(report: Report) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_harmless
     )
     style, script = _asset("report.css"), _asset("report.js")
-    told = stories(sorted(report.findings, key=lambda finding: not finding.caused_by_plan))
+    # First what a plan causes, or what is new.
+    told = sorted(stories(report.findings), key=lambda story: (not story.lead.caused_by_plan, story.is_old))
     facets = [_facets_of_all(story, report) for story in told]
     severities = Counter(finding.severity for finding in report.findings)
     page = environment.from_string(_asset("report.html")).render(

@@ -39,10 +39,10 @@ def _report(claim: Claim, found: Difference, evidence: Evidence) -> Finding:
     cloud = evidence.inventory.cloud
     if path[0] != "tags" and claim.kind.is_unchanged_since_read(claim.key, claim.instance.attributes, cloud):
         summary = (
-            f"{_title(claim)}: its state has another {path[0]}, which an apply planned and AWS never took. "
-            "Nobody has written to it since the state read it."
+            f"{_title(claim)}: {effect.phrase}. AWS shows no write since the state read it, "
+            "so the state may hold what an apply planned and AWS never took."
         )
-        fix = "Correct what AWS refused, and apply again."
+        fix = "If AWS refused the last apply, correct that. Then apply again."
     finding = Finding(
         outcome=Outcome.DRIFT,
         confidence=Confidence.CERTAIN,

@@ -21,8 +21,12 @@ def only_error(done):
     return error
 
 
+def unchecked_resources(done):
+    return [entry for entry in done.json["unchecked"] if entry["kind"] == "resource"]
+
+
 def unchecked_types(done):
-    return {entry["address"].partition(".")[0] for entry in done.json["unchecked"]}
+    return {entry["address"].partition(".")[0] for entry in unchecked_resources(done)}
 
 
 def held(world, kind):

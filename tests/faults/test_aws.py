@@ -9,7 +9,7 @@ import pytest
 from auditor.aws.operations import OPERATIONS, Feature
 from tests.aws.estate import EXPIRED, MAIN, SECOND, SERVER_ERROR, THROTTLING, failing, role
 from tests.driver import CASES, serve, state_of, world_of
-from tests.faults.site import EDITED, held, only_error, scan, unchecked_types
+from tests.faults.site import EDITED, held, only_error, scan, unchecked_resources, unchecked_types
 from tests.lab.fakeaws import route53
 from tests.lab.score import initialised
 
@@ -76,7 +76,7 @@ def test_a_failure_on_a_later_page_makes_the_zone_unknown_not_half_missing(aws, 
     done = scan(state, aws=aws)
     assert "Route 53" in only_error(done)["message"]
     records = [r for r in json.loads(state.read_text())["resources"] if r["type"] == "aws_route53_record"]
-    assert len(done.json["unchecked"]) == sum(len(record["instances"]) for record in records)
+    assert len(unchecked_resources(done)) == sum(len(record["instances"]) for record in records)
 
 
 def test_credentials_that_expire_mid_run_are_one_error(aws, state):

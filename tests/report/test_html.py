@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from auditor.model.finding import Link
 from auditor.report import render
 from auditor.report.diagram import BOX_WIDTH
 from tests.report.samples import (
@@ -53,7 +54,7 @@ def test_verdict_totals_and_story(visit):
     page = visit(busy_night())
     expect(page.locator("h1")).to_have_text("ACTION NEEDED")
     expect(page.locator(".totals li")).to_have_text(
-        ["1 critical", "1 high", "1 medium", "1 low", "12 checked", "1 not checked"]
+        ["1 critical", "1 high", "1 medium", "1 low", "12 checked", "1 not judged"]
     )
     expect(page.locator("#errors")).to_contain_text(DENIED.fix)
     first = page.locator(".finding").first
@@ -65,19 +66,22 @@ def test_filters_and_search_narrow_together(visit):
     page = visit(busy_night())
     shown = page.locator(".finding:visible")
     page.get_by_label("team").select_option("web")
-    expect(shown).to_have_count(3)
-    page.get_by_label("outcome").select_option("drift")
     expect(shown).to_have_count(2)
+    page.get_by_label("severity").select_option("low")  # not that of the story's first finding
+    expect(shown).to_have_count(1)
+    page.get_by_label("severity").select_option("")
     page.get_by_label("Search").fill("TTL www")
     expect(shown).to_contain_text(["ttl: 300 → 60"])
-    expect(page.locator("#shown")).to_have_text("Showing 1 of 4")
+    expect(page.locator("#shown")).to_have_text("Showing 1 of 3")
 
 
 def test_a_long_report_opens_folded_but_for_the_linked_finding(visit):
-    page = visit(report(*one_module_in(60)), "#0042")
-    expect(page.locator(".finding[open]")).to_contain_text(["site-42.tfstate"])
+    apart = [finding(object=f"r{n}") for n in range(9)]
+    page = visit(report(*one_module_in(60), *apart), "#0042")
+    expect(page.locator(".finding[open]")).to_have_count(1)
+    expect(page.locator(".other[open]")).to_contain_text(["site-42.tfstate"])
     page.get_by_role("button", name="Open or close all").click()
-    expect(page.locator(".finding[open]")).to_have_count(60)
+    expect(page.locator(".finding[open]")).to_have_count(10)
 
 
 def test_what_a_plan_causes_comes_first(visit):
@@ -85,11 +89,13 @@ def test_what_a_plan_causes_comes_first(visit):
     expect(page.locator(".finding summary")).to_contain_text(["www.example.com", "not from the plan"])
 
 
-def test_a_deletion_is_drawn_with_its_text_inside_the_boxes(visit):
-    page = visit(report(deletion(dependants=deletion().dependants * 5), finding()))
-    boxes = [page.locator(f"svg .{kind}").count() for kind in ("owner", "object", "dependant")]
-    assert boxes == [2, 1, 4]
-    expect(page.locator("svg .dependant text").last).to_have_text("and 7 more")
+def test_a_chain_is_drawn_with_its_text_inside_the_boxes(visit):
+    chain = (
+        Link(deletion().object, "is deleted"),
+        *(Link(arn * 2, depth=1) for arn in deletion().dependants),
+    )
+    page = visit(report(deletion(chain=chain), finding()))
+    assert [page.locator(f"svg .{kind}").count() for kind in ("object", "dependant")] == [1, 2]
     widths = page.locator("svg g text").evaluate_all("texts => texts.map(text => text.getBBox().width)")
     assert 0 < max(widths) < BOX_WIDTH - 8
 
@@ -108,7 +114,7 @@ def test_it_reads_on_a_phone(visit):
 
 def test_it_reads_without_scripts(visit):
     page = visit(busy_night(), java_script_enabled=False)
-    assert (page.locator(".finding:visible").count(), page.locator("#filters").is_visible()) == (4, False)
+    assert (page.locator(".finding:visible").count(), page.locator("#filters").is_visible()) == (3, False)
 
 
 def test_an_incomplete_run_without_findings_is_not_green(visit):
