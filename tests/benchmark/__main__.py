@@ -6,11 +6,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from tests.benchmark import configuration, estates
-from tests.driver import TFAUDIT, environment, serve, tfaudit
+from tests.benchmark import configuration, estates, growth, inputs
+from tests.benchmark.limits import LIMITS
+from tests.benchmark.shapes import HOSTS, SHAPES
+from tests.driver import ROOT, TFAUDIT, environment, serve, tfaudit
 from tests.lab import fleet
 
 USUAL = 20
+LARGE_ZONE = 50_000
 LATENCY = 0.03
 STATE, PLAN, SNAPSHOT = "terraform.tfstate", "plan.json", "snapshot.json"
 
@@ -20,18 +23,28 @@ def measure(label, folder, args, *, runs, world=None, expected=0, **limits):
     results = []
     for _ in range(runs):
         with serve(world or {}, **limits) as aws:
-            figures = fleet.measure([*TFAUDIT, *args], folder, environment(aws), aws, expected)
+            figures = fleet.measure(
+                [*TFAUDIT, *args], folder, environment(aws, PYTHONPATH=str(ROOT)), aws, expected
+            )
         if figures.pop("exit") != expected:
             raise SystemExit(f"{label}: the audit did not end as it should, so its time means nothing.")
         route53 = sum(count for call, count in aws.calls.items() if call.startswith("route53:"))
         results.append(figures | {"route53": route53, "load": round(os.getloadavg()[0], 1)})
     median = sorted(results, key=lambda figures: figures["seconds"])[runs // 2]
     print(f"{label}: {json.dumps(median)}", flush=True)
+    return median
+
+
+def goal(what, figure, most):
+    print(
+        f"  {what}: {figure:,.2f}, against at most {most:,}: {'met' if figure <= most else 'MISSED'}",
+        flush=True,
+    )
 
 
 def live(label, folder, state, world, runs, latency=LATENCY):
     (folder / STATE).write_text(json.dumps(state, indent=2))
-    measure(label, folder, ["scan", STATE], runs=runs, world=world, latency=latency, rate_limits=True)
+    return measure(label, folder, ["scan", STATE], runs=runs, world=world, latency=latency, rate_limits=True)
 
 
 def snapshot_of_one_site(folder, *args):
@@ -46,38 +59,78 @@ def start_up(folder):
 
 
 def usual(folder):
-    live(f"{USUAL} sites", folder, *fleet.estate(USUAL), runs=3)
+    figures = live(f"{USUAL} sites", folder, *fleet.estate(USUAL), runs=3)
+    goal("seconds", figures["seconds"], 3.5)
+    goal("calls", figures["calls"], 120)
 
 
 def tenfold(folder):
-    live(f"{10 * USUAL} sites", folder, *fleet.estate(10 * USUAL), runs=1)
+    figures = live(f"{10 * USUAL} sites", folder, *fleet.estate(10 * USUAL), runs=1)
+    goal("calls", figures["calls"], 1020)
+    goal("times the floor", figures["seconds"] / figures["floor"], 1.2)
+    goal("percent throttled", 100 * figures["throttled"] / figures["calls"], 1)
+    goal("megabytes", figures["megabytes"], 300)
+
+
+def twelve_accounts(folder):
+    """One account that is much the largest, and then twelve alike, where the processor sets the pace."""
+    for largest, others in ((5 * USUAL, USUAL // 4), (USUAL, USUAL)):
+        floor = live(f"{largest} sites alone", folder, *fleet.estate(largest), runs=1)["floor"]
+        sizes = dict.fromkeys(inputs.TWELVE_ACCOUNTS, others) | {inputs.TWELVE_ACCOUNTS[0]: largest}
+        states, world = estates.in_many_accounts(sizes)
+        names = [inputs.save(folder, f"{state['lineage']}.tfstate", state) for state in states]
+        label = f"those and 11 more accounts of {others} sites"
+        args = ["scan", *names, *inputs.ROLES]
+        figures = measure(label, folder, args, runs=1, world=world, latency=LATENCY, rate_limits=True)
+        goal("times the largest account's floor", figures["seconds"] / floor, 1.3)
+
+
+def reverse_lookup(folder):
+    """A plan deletes a record that another points at, in a large zone: with and without the inventory."""
+    target = inputs.host(0)
+    records = [inputs.live_record(inputs.host(number)) for number in range(LARGE_ZONE - 1)]
+    world = inputs.world([*records, inputs.live_record("www.example.com", "CNAME", target)])
+    deletion = inputs.Plan()
+    deletion.add(HOSTS, None, "delete", inputs.record(target))
+    args = ["scan", *deletion.save(folder)]
+    limits = {"world": world, "latency": LATENCY, "rate_limits": True, "runs": 1}
+    measure(f"a deletion in a zone of {LARGE_ZONE:,}", folder, args, expected=2, **limits)
+    inputs.save(folder, STATE, inputs.state(inputs.resource(HOSTS, {None: inputs.record(target)})))
+    measure("its inventory", folder, ["inventory", STATE, "--output", "owners.json"], **limits)
+    measure("the deletion with --owners", folder, [*args, "--owners", "owners.json"], expected=2, **limits)
 
 
 def large_zone(folder):
-    live("5 records in a zone of 50,000", folder, *estates.few_records_in_a_large_zone(5, 50_000), runs=3)
+    estate = estates.few_records_in_a_large_zone(5, LARGE_ZONE)
+    live(f"5 records in a zone of {LARGE_ZONE:,}", folder, *estate, runs=3)
 
 
-def snapshot(folder):
+def snapshot(folder, sites=10 * USUAL, runs=3):
     (folder / STATE).write_text(json.dumps(estates.recorded_site()[0]))
     one = snapshot_of_one_site(folder, STATE)
-    for sites, runs in ((10 * USUAL, 3), (100 * USUAL, 1)):
-        (folder / STATE).write_text(json.dumps(fleet.estate(sites)[0], indent=2))
-        (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
-        measure(f"{sites} sites, snapshot", folder, ["scan", STATE, "--snapshot", SNAPSHOT], runs=runs)
+    (folder / STATE).write_text(json.dumps(fleet.estate(sites)[0], indent=2))
+    (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
+    measure(f"{sites} sites, snapshot", folder, ["scan", STATE, "--snapshot", SNAPSHOT], runs=runs)
 
 
-def plan(folder):
+def plan(folder, sites=10 * USUAL, runs=3):
     (folder / PLAN).write_text(json.dumps(estates.renewal_plan()))
     one = snapshot_of_one_site(folder, "--plan", PLAN)
-    for sites, runs in ((10 * USUAL, 3), (100 * USUAL, 1)):
-        estates.write_plan_of_many(folder / PLAN, sites)
-        (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
-        args = ["scan", "--plan", PLAN, "--snapshot", SNAPSHOT, "--output", "report.json"]
-        measure(f"{sites} certificates replaced, snapshot", folder, args, runs=runs, expected=2)
-        report = json.loads((folder / "report.json").read_text())
-        deletions = [finding for finding in report["findings"] if finding["outcome"] == "delete"]
-        if not report["complete"] or len(deletions) != sites:
-            raise SystemExit("The simulator did not find each site's lost validation record.")
+    estates.write_plan_of_many(folder / PLAN, sites)
+    (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
+    args = ["scan", "--plan", PLAN, "--snapshot", SNAPSHOT, "--output", "report.json"]
+    figures = measure(f"{sites} certificates replaced, snapshot", folder, args, runs=runs, expected=2)
+    report = json.loads((folder / "report.json").read_text())
+    deletions = [finding for finding in report["findings"] if finding["outcome"] == "delete"]
+    if not report["complete"] or len(deletions) != sites:
+        raise SystemExit("The simulator did not find each site's lost validation record.")
+    goal("seconds for each 200", figures["seconds"] * 200 / sites, 3)
+
+
+def huge(folder):
+    """A hundred times the usual estate, which takes 4 GB of memory."""
+    snapshot(folder, 100 * USUAL, runs=1)
+    plan(folder, 100 * USUAL, runs=1)
 
 
 def large_configuration(folder):
@@ -88,16 +141,33 @@ def large_configuration(folder):
 
 WORK = {
     work.__name__: work
-    for work in (start_up, usual, tenfold, large_zone, snapshot, plan, large_configuration)
+    for work in (
+        *(start_up, usual, tenfold, twelve_accounts, large_zone, reverse_lookup),
+        *(snapshot, plan, large_configuration),
+    )
 }
+SLOW = {work.__name__: work for work in (huge,)}
+SUITES = {"growth": (growth.growth, SHAPES), "limits": (growth.limits, LIMITS)}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmark", description=__doc__)
-    parser.add_argument("--only", action="append", choices=WORK, help="repeatable; all by default")
-    for name in parser.parse_args().only or WORK:
-        with tempfile.TemporaryDirectory() as folder:
-            WORK[name](Path(folder))
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=[*WORK, *SUITES, *SLOW, *SHAPES, *LIMITS],
+        metavar="PART",
+        help=f"repeatable: {', '.join(WORK | SUITES | SLOW)}, or a shape or limit; by default all but huge",
+    )
+    parts = parser.parse_args().only or [*WORK, *SUITES]
+    for name, work in (WORK | SLOW).items():
+        if name in parts:
+            with tempfile.TemporaryDirectory() as folder:
+                work(Path(folder))
+    for name, (suite, members) in SUITES.items():
+        chosen = [member for member in members if name in parts or member in parts]
+        if chosen:
+            suite(chosen)
 
 
 if __name__ == "__main__":

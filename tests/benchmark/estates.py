@@ -34,6 +34,17 @@ def few_records_in_a_large_zone(wanted, size):
     return {**state, "resources": [{**hosts, "instances": hosts["instances"][::15][:wanted]}]}, world
 
 
+def in_many_accounts(sizes):
+    """A state for each account, with so many sites of its own, and the world that holds them all."""
+    states, world, first = [], {}, 0
+    for account, sites in sizes.items():
+        state, held = json.loads(json.dumps(fleet.estate(sites, first)).replace(MAIN_ACCOUNT, account))
+        states.append(state | {"lineage": account})
+        world |= held
+        first += sites
+    return states, world
+
+
 def snapshot_of_many(one, sites):
     """Copy the recorded site's snapshot for every site: the rate limits make a large one slow to save."""
     snapshot = read_snapshot(one.encode(), "snapshot")
