@@ -15,25 +15,28 @@ from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Difference, Values, path_text, show, walk
 from auditor.model.finding import Finding, Outcome
-from auditor.model.keys import RecordKey, zone_id_of
+from auditor.model.keys import Key, RecordKey, ReplicationKey, zone_id_of
 from auditor.model.presence import ABSENT
 from auditor.model.secret import ANOTHER_SECRET, HIDDEN
-from auditor.model.unknown import UNKNOWN
+from auditor.model.unknown import UNKNOWN, is_known
 from auditor.model.words import some_of
 from auditor.policy.baseline import Baseline
 from auditor.policy.recheck import Look
 from auditor.predict.predictions import Predictions
 from auditor.predict.scenario import Source
-from auditor.services.catalog import RECORD, TYPES
+from auditor.services.catalog import BUCKET, EXCLUSIVE, RECORD, REPLICATION, TYPES
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import ResourceType
 from auditor.services.route53.resources import key_of_record
+from auditor.services.s3.resources import INLINE
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Change
 
 _RECORD = re.compile(r"(\S+) ([A-Z]+)(?: (.+))?")
 _MAX_NAMED = 3
+# Resources that stay in their state when an object of theirs goes, and the argument that held it.
+_OUTLIVING = {BUCKET.name: INLINE, EXCLUSIVE.name: "resource_record_set"}
 _REPLACED = "its state was emptied or replaced, and no longer has the resource"
 _DROPPED = "its state no longer has the resource, and without the configuration that may be an accident"
 _UNWATCHED = "no state writes to its zone any more, so the zone was not examined"
@@ -42,13 +45,17 @@ _TAKEN_IN = "its state now has the changed value, and only the configuration can
 
 
 def fetch_earlier_records(baseline: Baseline | None, cloud: Cloud) -> None:
-    """The records of the baseline's findings, which no state may lead to any more."""
+    """The records and replications of the baseline's findings, which no state may lead to any more."""
     if baseline is None or cloud.live.offline:
         return
     wants = FetchRequest()
-    for key in filter(None, map(_record_of, baseline.known.values())):
-        wants.names[key.zone_id].add(key.name)
-    if wants.names:
+    for earlier in baseline.known.values():
+        key = _key_of(earlier)
+        if isinstance(key, RecordKey):
+            wants.names[key.zone_id].add(key.name)
+        elif key and earlier.outcome is Outcome.DRIFT:
+            wants.replications.add(key.id)
+    if wants != FetchRequest():
         cloud.fetch(wants)
 
 
@@ -144,26 +151,33 @@ class _Looker:
         """None where the finding's absence says all that there is to say."""
         if not earlier.address:
             return None
-        if earlier.address not in self._stack.state.current:
+        instance = self._stack.state.current.get(earlier.address)
+        if instance is None:
             return self._left_the_state(earlier)
-        if earlier.check == "gone":
+        if earlier.check not in ("gone", "changed"):
+            return None
+        held = [claim for claim in self._claims[earlier.address] if str(claim.key) == earlier.object]
+        if earlier.check == "changed" and held:
+            return self._agrees_with_state(earlier, held[0])
+        if held and isinstance(self._inventory.live(held[0]), dict):
             return Look(sound=True, text="it is back")
-        claim = next((c for c in self._claims[earlier.address] if str(c.key) == earlier.object), None)
-        if earlier.check == "changed" and claim:
-            return self._agrees_with_state(earlier, claim)
-        return None
+        if instance.type in _OUTLIVING:
+            return self._left_the_state(earlier)
+        return Look(sound=True, text="its resource holds another one now")
 
     def _left_the_state(self, earlier: Finding) -> Finding | Look | None:
-        key = _record_of(earlier)
-        live = RECORD.read(self._inventory.cloud, key) if key else None
-        is_wanted = earlier.address in self._written or (key is not None and key in self._written_records)
+        key = _key_of(earlier)
+        kind = RECORD if isinstance(key, RecordKey) else REPLICATION
+        live = kind.read(self._inventory.cloud, key) if key else None
+        change = self._written.get(earlier.address or "")
+        is_wanted = self._is_wanted(key, change)
         if earlier.check == "gone" and isinstance(live, dict):
             return Look(sound=True, text="it is back")
         if earlier.check == "gone" and is_wanted and (live is ABSENT or (key is None and self._is_same())):
             return _still_gone(earlier)
-        if earlier.check == "changed" and isinstance(live, dict) and _is_back(earlier, live, RECORD):
+        if earlier.check == "changed" and isinstance(live, dict) and _is_back(earlier, live, kind):
             return _changed_back(earlier)
-        if not is_wanted and self._is_unwritten(earlier.address or ""):
+        if not is_wanted and (change or self._is_unwritten(earlier.address or "")):
             return Look(sound=True, text="the configuration no longer has it")
         if not self._is_same() or earlier.recheck == _REPLACED:
             return Look(sound=False, text=_REPLACED)
@@ -172,6 +186,17 @@ class _Looker:
         if earlier.outcome is Outcome.DRIFT:
             return Look(sound=False, text=_DROPPED)
         return None
+
+    def _is_wanted(self, key: Key | None, change: Change | None) -> bool:
+        """Whether the configuration may have an object. `change` is to the resource that held it."""
+        if key is not None and key in self._written_records:
+            return True
+        if change is None or change.type not in _OUTLIVING:
+            return change is not None
+        held = change.after.get(_OUTLIVING[change.type])
+        if not is_known(held):
+            return True
+        return bool(held) and key in TYPES[change.type].objects(change.after, self._inventory.cloud, True)
 
     def _agrees_with_state(self, earlier: Finding, claim: Claim) -> Finding | Look | None:
         """State and AWS agree again. Either AWS went back, or the state followed it."""
@@ -189,7 +214,7 @@ class _Looker:
                     return _still_changed(earlier, difference)
             if self._is_known(earlier, claim, wanted):
                 return Look(sound=True, text="AWS has what the configuration says")
-        if self._is_untouched(earlier):
+        if _shown_at(earlier, live, claim.kind) != earlier.live_value and self._is_untouched(earlier):
             return Look(sound=True, text="AWS has what the state says")
         return Look(sound=False, text=_TAKEN_IN)
 
@@ -226,8 +251,7 @@ class _Looker:
         """Whether nobody has written the state since the finding was last seen, so that AWS has moved."""
         state = self._stack.state
         return (
-            earlier.state_value == HIDDEN
-            and earlier.last_seen == self._baseline.run_time
+            earlier.last_seen == self._baseline.run_time
             and state.serial is not None
             and self._baseline.serials.get(state.name) == state.serial
         )
@@ -245,11 +269,14 @@ def _written(predictions: Predictions) -> dict[Stack, list[Change]]:
 
 def _is_unwatched(earlier: Finding, zones: set[str | None], cloud: Cloud) -> bool:
     """Whether a record that was down may still be, in a zone that no state leads to now."""
-    key = _record_of(earlier)
-    return key is not None and key.zone_id not in zones and RECORD.read(cloud, key) is not ABSENT
+    key = _key_of(earlier)
+    return isinstance(key, RecordKey) and key.zone_id not in zones and RECORD.read(cloud, key) is not ABSENT
 
 
-def _record_of(finding: Finding) -> RecordKey | None:
+def _key_of(finding: Finding) -> RecordKey | ReplicationKey | None:
+    """For an object that can come back under the same name. What AWS gives an id to cannot."""
+    if finding.service == ReplicationKey.service and finding.object:
+        return ReplicationKey(finding.object)
     parts = _RECORD.fullmatch(finding.object or "")
     if parts is None or finding.zone_id is None:
         return None
@@ -258,8 +285,15 @@ def _record_of(finding: Finding) -> RecordKey | None:
 
 def _is_back(earlier: Finding, live: Values, kind: ResourceType) -> bool:
     """Whether AWS has the value that the state had when the finding was made."""
-    found = (value for path, value in walk(live) if path_text(kind.own_path(path)) == earlier.attribute)
-    return earlier.state_value != HIDDEN and show(next(found, None)) == earlier.state_value
+    return earlier.state_value != HIDDEN and _shown_at(earlier, live, kind) == earlier.state_value
+
+
+def _shown_at(earlier: Finding, live: Values, kind: ResourceType) -> str:
+    """What AWS has now for a finding's attribute."""
+    for path, value in (((), live), *walk(live)):
+        if path_text(kind.own_path(path)) == earlier.attribute:
+            return show(value)
+    return show(None)
 
 
 def _overlaps(one: str, other: str) -> bool:
@@ -275,7 +309,7 @@ def _still_gone(earlier: Finding) -> Finding:
     return replace(
         _reopened(earlier),
         summary=(
-            f"{earlier.label or earlier.object} is still gone. The state has dropped it, "
+            f"{_title(earlier)} is still gone. The state has dropped it, "
             "but the configuration has it, so the next apply creates it again."
         ),
     )
@@ -285,15 +319,23 @@ def _still_changed(earlier: Finding, difference: Difference) -> Finding:
     is_secret = earlier.state_value == HIDDEN
     wanted = HIDDEN if is_secret else show(difference.left)
     live = ANOTHER_SECRET if is_secret else show(difference.right)
+    if live != earlier.live_value:
+        earlier = replace(earlier, changed_by=None, changed_at=None, changed_with=None)
     return replace(
         _reopened(earlier),
         summary=(
-            f"{earlier.label or earlier.object} still differs from its configuration in {earlier.attribute}. "
+            f"{_title(earlier)} still differs from its configuration in {earlier.attribute}. "
             "The state has taken the change in, but the next apply undoes it."
         ),
         state_value=wanted,
         live_value=live,
     )
+
+
+def _title(earlier: Finding) -> str:
+    if isinstance(_key_of(earlier), ReplicationKey):
+        return f"The replication of bucket {earlier.object}"
+    return f"The {earlier.label}" if earlier.label else earlier.object or ""
 
 
 def _reopened(earlier: Finding) -> Finding:

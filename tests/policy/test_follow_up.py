@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.driver import serve, tfaudit
+from tests.driver import CASES, serve, state_of, tfaudit, world_of
 from tests.estate.support import MAIN, record, state, zone
+from tests.lab.score import initialised
 
 WWW, OTHER = record("www", "Z1", "www.example.com"), record("other", "Z1", "other.example.com")
 MOVED = record("www", "Z1", "www.example.com", "203.0.113.9")
@@ -66,3 +67,25 @@ def test_what_becomes_of_drift(tmp_path, first, then, held, configuration, ends_
             args.append("--tf-dir=.")
         assert night() == (0, [(ends_in, identity)])
         assert night() == (0, [] if ends_in == "resolved" else [(ends_in, identity)])
+
+
+def test_a_bucket_that_outlives_its_replication_does_not_resolve_its_loss(tmp_path):
+    case = "inline-replication-deleted-by-hand"
+    held = state_of(case)
+    config = initialised(CASES / case, "aws4", tmp_path / "config")
+
+    def night(*more):
+        (tmp_path / "a.tfstate").write_text(json.dumps(held))
+        tfaudit(
+            "scan", "a.tfstate", "--baseline=last.json", "--output=last.json", *more, aws=aws, cwd=tmp_path
+        )
+        report = json.loads((tmp_path / "last.json").read_text())
+        parts = ("findings", "resolved", "not_rechecked")
+        return [part for part in parts for each in report[part] if each["check"] == "gone"]
+
+    with serve(world_of(case)) as aws:
+        assert night(f"--tf-dir={config}") == ["findings"]
+        for resource in held["resources"]:
+            resource["instances"][0]["attributes"]["replication_configuration"] = []
+        assert night(f"--tf-dir={config}") == ["findings"]
+        assert night() == ["not_rechecked"]
