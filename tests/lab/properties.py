@@ -59,7 +59,7 @@ def lost_to_evidence(case, reports):
             yield f"{less} finds the {harm}, and {more} does not"
 
 
-def certain_but_supposed(case, reports):
+def certain_but_supposed(reports):
     """What is certain names no condition, and more evidence cannot put it in doubt."""
 
     def certain(tier):

@@ -106,7 +106,7 @@ def judge_scans(command, case, tiers):
             problems[f"{tier} missed"] = case.missed(tier, reports[tier])
             problems[f"{tier} wrong"] = case.wrong(tier, reports[tier])
     problems["lost to evidence"] = list(properties.lost_to_evidence(case, reports))
-    problems["certain but supposed"] = list(properties.certain_but_supposed(case, reports))
+    problems["certain but supposed"] = list(properties.certain_but_supposed(reports))
     try:
         problems["hidden"] = list(properties.hidden_by_unrelated_change(case, reports, scan))
     except Broken as problem:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab import judge, record, rig
+from tests.lab import index, judge, record, rig
 
 CASES = sorted(Path(__file__).with_name("cases").iterdir())
 
@@ -19,3 +19,7 @@ def test_a_case_agrees_with_its_recording(case):
     assert all(judge.Case(case).true(outcome) for outcome in spec["shows"])
     assert not record.disagrees(spec, truth)
     assert (case / "aftermath").exists() == bool(truth["delete"])
+
+
+def test_the_index_is_up_to_date():
+    assert index.INDEX.read_text() == index.text(), "run python -m tests.lab.index"
