@@ -56,7 +56,7 @@ class LocalSearch:
     def _named_folder(self, folder: Path) -> Iterator[Result]:
         """A root module stands for itself, and at the top of a repository for those below it too."""
         root = RootModule(folder, self._account, folder)
-        if not _has_states(root):
+        if _has_units_below(folder) or not _has_states(root):
             found = list(self._tree(folder))
             is_alone = all(isinstance(each, FoundRoot) and each.root.folder == folder for each in found)
             if is_alone and has_configuration(folder):
@@ -87,10 +87,10 @@ class LocalSearch:
         """A folder with neither backend nor state is a module, which a pattern may match without harm."""
         root = RootModule(folder, self._account)
         try:
-            if _has_states(root):
-                yield FoundRoot(root)
-            elif unit_file(folder):
+            if _has_units_below(folder):
                 yield from self._tree(folder)
+            elif _has_states(root):
+                yield FoundRoot(root)
         except InputError as error:
             yield error
 
@@ -124,6 +124,8 @@ class LocalSearch:
         if STACK_FILE in files and not (folder / GENERATED_STACK).is_dir():
             reason = "the units of this Terragrunt stack have not been generated"
             yield Skipped(root.name, STACK_FILE, reason, "Run `terragrunt stack generate` there.")
+        if root.backend and not root.backend.settings and "modules" in folder.parts:
+            return  # A module that leaves its backend to a wrapper.
         if root.backend and root.backend.type != "local":
             # What is left here dates from before the move to the backend.
             files = [name for name in files if name != STATE_FILE]
@@ -157,6 +159,14 @@ class LocalSearch:
 def _has_states(root: RootModule) -> bool:
     """Whether a folder is a root module, as against a module or a folder of others."""
     return bool(root.unit or root.backend or has_local_state(root.folder))
+
+
+def _has_units_below(folder: Path) -> bool:
+    """Whether a `terragrunt.hcl` is the parent of others. It can look just like a unit's."""
+    if unit_file(folder) is None:
+        return False
+    below = (place for place, _ in _walk(folder, []) if place != folder and CACHE not in place.parts)
+    return any(map(unit_file, below))
 
 
 def _lacks_its_state(root: RootModule, files: list[str]) -> bool:

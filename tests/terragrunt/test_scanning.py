@@ -159,3 +159,11 @@ def test_files_that_read_each_other_end_as_an_unknown(estate):
     loop = 'locals {\na = read_terragrunt_config("loop.hcl").locals.a\n}\n'
     write(estate.folder, {"live/web/loop.hcl": loop})
     assert "limits" in said(scan(estate, unit(loop + "inputs = { name = local.a }")))
+
+
+def test_a_parent_that_names_the_source_is_no_unit(estate):
+    parent = ROOT + 'terraform {\nsource = "${get_parent_terragrunt_dir()}/../modules//web"\n}\n'
+    write(estate.folder, {"live/terragrunt.hcl": parent})
+    report = scan(estate, 'include {\npath = find_in_parent_folders()\n}\ninputs = { name = "www" }', "live")
+    assert is_quiet(report)
+    assert states(report) == ["dns", "web"]
