@@ -82,9 +82,11 @@ class BodyArguments:
 
     def _place(self, path: Path) -> Location | None:
         """The line of a data file that gave the argument its value, or else gave rise to the instance."""
-        place = self.value(str(path[0])).first_place() if path else None
+        place = self.value(str(path[0]) if path else "name").first_place()
         each = self._scope.names.get("each")
-        return place or (each.first_place() if each else None)
+        if place is None and each:
+            return each.first_place()
+        return place
 
     def _location(self, name: str) -> Location:
         first = self.written[name][0]

@@ -30,6 +30,8 @@ _STANDARD_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 class Variables:
     """Where the root module's variables get their values. Each source beats those above it."""
 
+    hints: Mapping[str, Unresolved] = field(default_factory=dict)
+    """What to say of a variable that turns out to have neither a value nor a default."""
     inputs: Mapping[str, Value] = field(default_factory=dict)
     """Terragrunt's."""
     other_inputs: Value | None = None
@@ -47,6 +49,8 @@ def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
     """The value of each root variable that has one besides its default."""
     given: dict[str, object] = {}
     for name, declaration in root.variables.items():
+        if name in variables.hints and declaration.argument("default") is None:
+            given[name] = unknown_because(variables.hints[name])
         value = variables.inputs.get(name, variables.other_inputs)
         if value is not None:
             given[name] = _from_input(value, declaration)
@@ -55,7 +59,9 @@ def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
             given[name] = _from_text(text, declaration)
     for path in automatic_files(workdir):
         given |= _expressions(path, workdir)
-    given |= {name: unknown_because(why) for name, why in variables.undecided.items()}
+    for name, why in variables.undecided.items():
+        if _ENVIRONMENT_PREFIX + name not in variables.environ:
+            given[name] = unknown_because(why)
     for path in variables.files:
         given |= _expressions(path, workdir)
     for name in variables.values.keys() & root.variables.keys():

@@ -1,7 +1,8 @@
 """Turn the sources, plans and configuration folders that a run is given into stacks."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +18,7 @@ from auditor.model.errors import InputError
 from auditor.model.lock import Lock
 from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings, StateSource
-from auditor.model.words import ago, count
+from auditor.model.words import ago, count, some_of
 from auditor.sources import Origin, StateFetcher, StateFile
 from auditor.sources.model import NO_STATE, Skipped
 from auditor.terraform.copies import drop_copies
@@ -192,10 +193,18 @@ def _configure(loaded: Loaded, files: Mapping[State, StateFile], fetcher: StateF
         if stack.configuration:
             omissions = stack.configuration.omissions
         if not stack.plan:
-            loaded.skipped += (
-                _not_judged(Skipped(stack.name, e.source, e.cause, e.next_step)) for e in omissions
-            )
+            loaded.skipped += map(_not_judged, _omitted(stack.name, omissions))
     loaded.notes += _var_files_used(loaded.stacks)
+
+
+def _omitted(state: str, omissions: Sequence[InputError]) -> Iterator[Skipped]:
+    """One entry for each cause, since a fresh clone may lack dozens of modules."""
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for omission in omissions:
+        places[omission.cause, omission.next_step].append(omission.source)
+    for (cause, next_step), (first, *others) in places.items():
+        likewise = f"; likewise at {some_of(others, _NAMED)}" if others else ""
+        yield Skipped(state, first, cause + likewise, next_step)
 
 
 def _var_files_used(stacks: Sequence[Stack]) -> list[str]:

@@ -37,13 +37,17 @@ class Pairing:
 
 def paired_variables(pairing: Pairing) -> Variables:
     """The source's var files and values that are meant for this state."""
-    files = list(_given_files(pairing))
-    is_told = any(is_paired for _, is_paired in files) or pairing.is_selected
-    if not is_told:
-        withheld = [path for path, _ in files]
-        return Variables(undecided=_undecided(pairing, [*_strays(pairing), *withheld], pairing.source.vars))
-    undecided = {} if files else _undecided(pairing, list(_strays(pairing)), {})
-    return Variables(files=[path for path, _ in files], values=pairing.source.vars, undecided=undecided)
+    given = dict(_given_files(pairing))
+    files, values = list(given), pairing.source.vars
+    if not (pairing.is_selected or any(given.values())):
+        return Variables(undecided=_undecided(pairing, [*_strays(pairing), *files], values))
+    if files:
+        return Variables(files=files, values=values)
+    undecided = _undecided(pairing, list(_strays(pairing)), {})
+    if pairing.neighbours or pairing.workspace not in (None, DEFAULT_WORKSPACE):
+        return Variables(values=values, undecided=undecided)
+    # A lone default workspace may well be applied with no var file, so its defaults stand, as conditions.
+    return Variables(values=values, hints=undecided)
 
 
 def _given_files(pairing: Pairing) -> Iterator[tuple[Path, bool]]:
@@ -87,7 +91,11 @@ def _strays(pairing: Pairing) -> Iterator[Path]:
         return  # Its files are all named in `extra_arguments`.
     for place, folders, names in os.walk(top):
         here = Path(place)
-        folders[:] = sorted(name for name in folders if name[0] != "." and not has_configuration(here / name))
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name[0] != "." and name != "node_modules" and not has_configuration(here / name)
+        )
         if len(here.relative_to(top).parts) >= _SEARCH_DEPTH:
             folders.clear()
         for name in sorted(names):
@@ -103,7 +111,7 @@ def _strays(pairing: Pairing) -> Iterator[Path]:
 def _undecided(
     pairing: Pairing, candidates: list[Path], withheld: Mapping[str, object]
 ) -> dict[str, Unresolved]:
-    """What any of the files sets is unknown: its default would be a guess, and most likely a wrong one."""
+    """The question to ask of each variable that one of the files sets."""
     names = set(withheld)
     for path in candidates:
         try:

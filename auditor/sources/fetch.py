@@ -137,7 +137,9 @@ class StateFetcher:
     def _selected_alone(self, results: list[Located]) -> list[Located]:
         """Leaves out the other workspaces and the root modules below, and says so."""
         extras = [each for each in results if isinstance(each, Found) and each.is_extra]
-        selected = [each for each in results if each not in extras and not isinstance(each, Skipped)]
+        selected: list[Located] = [
+            each for each in results if each not in extras and not isinstance(each, Skipped)
+        ]
         if not selected:
             return results
         if extras:

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 from auditor.files.read import read_input
-from auditor.model.errors import InputError
+from auditor.hcl.files import configuration_files
 from auditor.terragrunt.model import CACHE
 
 _VERSION_FILE = ".terragrunt-source-version"
@@ -29,16 +29,14 @@ class ModuleSource:
 def find_source(unit: Path, source: str) -> ModuleSource:
     address, _, query = source.removeprefix("file://").partition("?")
     subfolder = "/".join(_SUBFOLDER.split(address)[1:])
-    copies = [
-        mark for mark in (unit / CACHE).glob(f"*/*/{_VERSION_FILE}") if (mark.parent / subfolder).is_dir()
-    ]
+    copies = [copy for copy in (unit / CACHE).glob("*/*") if _holds_a_module(copy / subfolder)]
     local = None
     if _REMOTE.match(address):
-        current = [mark for mark in copies if _read(mark) == _version_of(query)]
+        current = [copy for copy in copies if _version_in(copy) in (None, _version_of(query))]
     else:
         local, current = (unit / address).resolve(), copies
-    newest = max(current, key=lambda mark: mark.stat().st_mtime, default=None)
-    cached = (newest.parent / subfolder).resolve() if newest else None
+    newest = max(current, key=lambda copy: (copy / subfolder).stat().st_mtime, default=None)
+    cached = (newest / subfolder).resolve() if newest else None
     return ModuleSource(local, cached, is_stale=bool(copies) and not current)
 
 
@@ -56,8 +54,10 @@ def _version_of(query: str) -> bytes:
     return base64.urlsafe_b64encode(digest).rstrip(b"=")
 
 
-def _read(mark: Path) -> bytes:
-    try:
-        return read_input(str(mark)).strip() if mark.is_file() else b""
-    except InputError:
-        return b""
+def _version_in(copy: Path) -> bytes | None:
+    mark = copy / _VERSION_FILE
+    return read_input(str(mark)).strip() if mark.is_file() else None
+
+
+def _holds_a_module(folder: Path) -> bool:
+    return bool(configuration_files(path.name for path in folder.glob("*")))

@@ -98,6 +98,18 @@ def test_a_var_file_goes_only_with_its_own_workspace_and_root_module(workspaces)
     assert states(named) == ["env:/prod/api"]
 
 
+def test_a_lone_default_workspace_keeps_its_defaults_and_is_told_of_a_var_file(tmp_path):
+    files = {
+        "main.tf": VARIABLE + record_block("var.name"),
+        "prod.tfvars": 'name = "www"',
+        "terraform.tfstate": state(),
+    }
+    with Estate(tmp_path, files) as estate:
+        assert checks(estate.scan(".")) == [("failing-apply", "conditional")]
+        write(tmp_path, {"main.tf": 'variable "name" {}' + record_block("var.name")})
+        assert "--var-file, such as prod.tfvars" in said(estate.scan("."))
+
+
 def test_where_workspaces_cannot_be_listed_the_selected_one_is_audited_and_the_run_is_complete(workspaces):
     denial = AwsError("AccessDenied", "", 403)
     workspaces.aws.faults = lambda _, operation, __: denial if operation == "ListObjectsV2" else None

@@ -149,6 +149,7 @@ def test_a_backend_that_needs_a_command_is_taken_from_what_terragrunt_initialise
     record = {"backend": {"type": "s3", "config": {"bucket": "states", "key": "web"}}}
     download = {
         f"{DOWNLOAD}/.terragrunt-source-version": "of a local source",
+        f"{DOWNLOAD}/web/main.tf": MODULE,
         f"{DOWNLOAD}/web/.terraform/terraform.tfstate": json.dumps(record),
     }
     write(estate.folder, download)
