@@ -2,7 +2,6 @@
 
 import pkgutil
 from importlib import import_module
-from importlib.util import find_spec
 
 from auditor import services
 from auditor.services.resource_type import ResourceType
@@ -11,8 +10,7 @@ from auditor.terraform.change import Change
 
 def _rows() -> dict[str, ResourceType]:
     folders = [entry.name for entry in pkgutil.iter_modules(services.__path__) if entry.ispkg]
-    names = [f"{services.__name__}.{folder}.rows" for folder in folders]
-    modules = [import_module(name) for name in ["auditor.services.cdn_rows", *filter(find_spec, names)]]
+    modules = [import_module(f"{services.__name__}.{folder}.rows") for folder in folders]
     return {row.name: row for module in modules for row in module.ROWS}
 
 
@@ -31,8 +29,6 @@ DISTRIBUTION = ROWS["aws_cloudfront_distribution"]
 BUCKET = ROWS["aws_s3_bucket"]
 REPLICATION = ROWS["aws_s3_bucket_replication_configuration"]
 VERSIONING = "aws_s3_bucket_versioning"
-
-REPLACED_LIKE = ROWS
 
 
 def touches_claims(change: Change) -> bool:

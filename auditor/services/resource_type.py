@@ -63,11 +63,6 @@ class ResourceType:
     audited: ClassVar[bool] = True
 
     @property
-    def forces_replacement(self) -> tuple[str, ...]:
-        """The arguments that force a replacement in every version of the provider."""
-        return self.forcing(VersionRange())
-
-    @property
     def kept_when_unwritten(self) -> tuple[str, ...]:
         return tuple(rule.argument for rule in self.replacement if rule.kept_when_unwritten)
 

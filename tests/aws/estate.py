@@ -54,6 +54,9 @@ def world():
     acm.RequestCertificate(
         Call(estate, MAIN, "eu-west-1", ""), {"DomainName": "example.com", "KeyAlgorithm": "EC_prime256v1"}
     )
+    endpoint = {"Name": "app", "Arn": "arn:aws:elasticloadbalancing:::app", **_PORTS}
+    cloudfront.CreateVpcOrigin(call, {"VpcOriginEndpointConfig": endpoint})
+    estate[MAIN]["domains"] = {"example.com": {"Nameservers": [{"Name": "ns.example.net"}]}}
     versions = [
         {"VersionId": f"v{day}", "LastModified": day * 86400, "Body": REPLICATING_STATE} for day in (1, 2)
     ]

@@ -2,14 +2,13 @@
 
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from auditor.aws.operations import OPERATIONS, Feature
 from auditor.services import catalog  # noqa: F401 - its services declare their operations
+from tests import driver
 from tests.aws.estate import MAIN, REPLICATING_STATE, SECOND, STRANGER, THIRD, role
 
 ROOT = Path(__file__).parents[2]
@@ -25,18 +24,16 @@ organization:
 """
 BY_DEFAULT = (Feature.SCAN, Feature.WHY, Feature.INVENTORY)
 SCAN = [o for o in OPERATIONS if o.feature in BY_DEFAULT and o.needs_grant]
+OPTIONAL = {operation.action for operation in SCAN if operation.optional}
 
 
 @pytest.fixture
-def tfaudit(fake, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setenv("COLUMNS", "110")
+def tfaudit(fake, tmp_path):
     (tmp_path / "estate.yaml").write_text(ESTATE)
 
-    def run(*arguments):
-        command = [sys.executable, "-m", "auditor", *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
-        assert "Traceback" not in done.stderr
+    def run(*arguments, **env):
+        done = driver.tfaudit(*arguments, aws=fake, cwd=tmp_path, env={"COLUMNS": "110", **env})
+        assert "Traceback" not in done.err
         return done
 
     return run
@@ -58,16 +55,21 @@ def backend_folder(tmp_path):
 
 def allowed(done):
     """The resources of each action."""
-    assert done.returncode == 0, done.stderr
+    assert done.code == 0, done.err
     resources = {}
-    for statement in json.loads(done.stdout)["Statement"]:
+    for statement in json.loads(done.out)["Statement"]:
         for action in statement["Action"]:
             resources.setdefault(action, set()).update(statement["Resource"])
     return resources
 
 
+def called(operation):
+    """As the stand-in names it."""
+    return f"{operation.action.partition(':')[0]}:{operation.name}"
+
+
 def statuses(done, heading):
-    section = done.stdout.partition(f"{heading}\n")[2].partition("\n\n")[0]
+    section = done.out.partition(f"{heading}\n")[2].partition("\n\n")[0]
     lines = re.findall(r"^  (\w+) +(.+?)(?:: .*)?$", section, re.MULTILINE)
     return {subject: status for status, subject in lines}
 
@@ -88,12 +90,13 @@ def test_flags_narrow_the_policy(tfaudit):
 @pytest.mark.parametrize(
     ("flag", "services"),
     [
-        ("--service=acm", {"acm", "route53", "ec2"}),
-        ("--feature=why", {"acm", "route53", "cloudfront", "cloudtrail", "ec2"}),
+        ("--service=acm", {"acm", "route53"}),
+        ("--feature=why", {"acm", "route53", "cloudfront", "cloudtrail"}),
     ],
 )
 def test_a_narrow_policy_keeps_the_related_reads(tfaudit, flag, services):
-    assert {action.partition(":")[0] for action in allowed(tfaudit("iam-policy", flag))} == services
+    needed = allowed(tfaudit("iam-policy", flag)).keys() - OPTIONAL
+    assert {action.partition(":")[0] for action in needed} == services
 
 
 def test_every_feature_together_is_the_read_only_list(tfaudit):
@@ -102,7 +105,7 @@ def test_every_feature_together_is_the_read_only_list(tfaudit):
         action for o in OPERATIONS if o.needs_grant for action in (o.action, o.version_action) if action
     }
     assert set(allowed(done)) == listed
-    assert "every resource" in done.stderr
+    assert "every resource" in done.err
 
 
 def test_a_configuration_scopes_each_identitys_policy(tfaudit):
@@ -119,14 +122,13 @@ def test_a_configuration_scopes_each_identitys_policy(tfaudit):
         "s3:GetObject": keys,
         "s3:GetObjectVersion": keys,
     }
-    statements = json.loads(done.stdout)["Statement"]
+    statements = json.loads(done.out)["Statement"]
     assert statements[0]["Condition"] == {"StringLike": {"s3:prefix": ["env:/", "prod/*"]}}
     assert len({statement["Sid"] for statement in statements}) == len(statements)
 
 
-def test_a_folders_backend_scopes_the_policy_in_its_partition(tfaudit, backend_folder, monkeypatch):
-    monkeypatch.setenv("AWS_DEFAULT_REGION", "cn-north-1")
-    policy = allowed(tfaudit("iam-policy", backend_folder))
+def test_a_folders_backend_scopes_the_policy_in_its_partition(tfaudit, backend_folder):
+    policy = allowed(tfaudit("iam-policy", backend_folder, AWS_DEFAULT_REGION="cn-north-1"))
     key = "arn:aws-cn:s3:::states/prod/site.tfstate"
     others = "arn:aws-cn:s3:::states/env:/*/prod/site.tfstate"
     assert policy["s3:GetObject"] == {key, f"{key}.tflock", others, f"{others}.tflock"}
@@ -141,24 +143,24 @@ def test_a_keys_own_characters_are_no_wildcards(tfaudit):
 
 def test_an_unknown_identity_is_refused(tfaudit):
     done = tfaudit("iam-policy", "--config", "estate.yaml", "--for", "nobody")
-    assert (done.returncode, done.stdout) == (1, "")
-    assert role(SECOND) in done.stderr
+    assert (done.code, done.out) == (1, "")
+    assert role(SECOND) in done.err
 
 
 def test_doctor_tries_every_permission_of_a_sound_account(fake, tfaudit):
     done = tfaudit("doctor", STATE)
-    assert done.returncode == 0
+    assert done.code == 0
     assert statuses(done, f"Account {MAIN}") == {operation.action: "ok" for operation in SCAN}
     assert statuses(done, "States") == {STATE: "ok", f"earlier versions of {STATE}": "ok"}
-    assert all(fake.calls[f"{operation.service}:{operation.name}"] for operation in SCAN)
+    assert all(fake.calls[called(operation)] for operation in SCAN)
     assert not fake.writes
 
 
 def test_a_permission_with_no_object_is_untried(tfaudit):
     done = tfaudit("doctor", STATE, "--assume-role", role(SECOND), "--region", "eu-west-1")
-    assert done.returncode == 0
+    assert done.code == 0
     results = statuses(done, f"Account {SECOND}")
-    assert {action for action, status in results.items() if status != "untried"} == {
+    assert {action for action, status in results.items() if status != "untried"} - OPTIONAL == {
         "route53:ListHostedZones",
         "route53:ListHealthChecks",
         "acm:ListCertificates",
@@ -168,23 +170,50 @@ def test_a_permission_with_no_object_is_untried(tfaudit):
     }
 
 
-@pytest.mark.parametrize("operation", SCAN, ids=lambda operation: operation.action)
+def test_doctor_only_warns_of_what_the_audit_is_complete_without(fake, tfaudit):
+    fake.deny = tuple(called(operation) for operation in SCAN if operation.optional)
+    done = tfaudit("doctor", STATE)
+    results = statuses(done, f"Account {MAIN}")
+    assert done.code == 0
+    assert {action for action, status in results.items() if status != "ok"} == OPTIONAL
+    assert {results[action] for action in OPTIONAL} == {"warning", "untried"}
+
+
+def test_govcloud_has_no_cloudfront_to_miss(fake, tfaudit, tmp_path):
+    fake.world.update({MAIN: {"partition": "aws-us-gov", "regions": ["us-gov-west-1"]}})
+    (tmp_path / "terraform.tfstate").write_text(json.dumps(json.loads(REPLICATING_STATE) | {"resources": []}))
+    for command in (["doctor"], ["inventory", "--output", "owners.json"], ["why", "www.example.com"]):
+        done = tfaudit(*command, AWS_DEFAULT_REGION="us-gov-west-1")
+        assert "cloudfront" not in (done.out + done.err).lower()
+        assert done.code == 0 or command[0] == "why", done.out + done.err
+    assert not [call for call in fake.calls if call.startswith(("cloudfront:", "route53domains:"))]
+
+
+def test_a_policy_that_iam_would_refuse_for_its_size_says_so(tfaudit):
+    states = [f"s3://states/team-{number}/production/terraform.tfstate" for number in range(40)]
+    assert "limit" not in tfaudit("iam-policy", states[0]).err
+    done = tfaudit("iam-policy", *states)
+    assert f"has {len(''.join(done.out.split())):,} characters" in done.err
+    assert "6,144" in done.err
+
+
+@pytest.mark.parametrize("operation", [o for o in SCAN if not o.optional], ids=lambda o: o.action)
 def test_doctor_names_each_denied_action(fake, tfaudit, tmp_path, operation):
     (tmp_path / "terraform.tfstate").write_text(REPLICATING_STATE)
-    fake.deny = (f"{operation.service}:{operation.name}",)
+    fake.deny = (called(operation),)
     done = tfaudit("doctor")
     results = statuses(done, f"Account {MAIN}")
     wrong = {action: status for action, status in results.items() if status not in ("ok", "untried")}
-    assert wrong == {operation.action: "warning" if operation.optional else "FAILED"}
-    assert done.returncode == (0 if operation.optional else 1)
-    assert f"Fix: Allow {operation.action}" in done.stdout
+    assert wrong == {operation.action: "FAILED"}
+    assert done.code == 1
+    assert f"Fix: Allow {operation.action}" in done.out
 
 
 def test_doctor_reports_every_broken_role_and_state(tfaudit, tmp_path):
     (tmp_path / "cut.tfstate").write_text(REPLICATING_STATE[:80])
     roles = ("--assume-role", role(STRANGER), "--assume-role", role(THIRD))
     done = tfaudit("doctor", "cut.tfstate", "s3://states/absent", STATE, *roles)
-    assert done.returncode == 1
+    assert done.code == 1
     assert statuses(done, "Credentials") == {
         f"account {MAIN}": "ok",
         f"account {STRANGER}": "FAILED",
@@ -196,9 +225,9 @@ def test_doctor_reports_every_broken_role_and_state(tfaudit, tmp_path):
 def test_what_only_enriches_the_audit_is_a_warning(fake, tfaudit, backend_folder):
     fake.deny = ("s3:ListObjectVersions", "dynamodb:*")
     done = tfaudit("doctor", backend_folder)
-    assert done.returncode == 0
-    assert "Allow s3:ListBucketVersions" in done.stdout
-    assert "Allow dynamodb:GetItem" in done.stdout
+    assert done.code == 0
+    assert "Allow s3:ListBucketVersions" in done.out
+    assert "Allow dynamodb:GetItem" in done.out
 
 
 def test_doctor_without_credentials_still_tries_the_states(tfaudit, tmp_path, monkeypatch):
@@ -206,8 +235,8 @@ def test_doctor_without_credentials_still_tries_the_states(tfaudit, tmp_path, mo
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     (tmp_path / "site.tfstate").write_text(REPLICATING_STATE)
     done = tfaudit("doctor", "site.tfstate")
-    assert done.returncode == 1
-    assert "No AWS credentials" in done.stdout
+    assert done.code == 1
+    assert "No AWS credentials" in done.out
     assert statuses(done, "States") == {"site.tfstate": "ok"}
 
 
