@@ -19,7 +19,8 @@ from auditor.services.acm.proof import Proof, Sighting, look_for, want_proof
 from auditor.services.acm.resources import certificate_arn_in, is_imported, requested_names
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.route53.zone_state import name_slot, records_at, writes_unplaced_records, zones_over
+from auditor.services.route53.resources import key_of_record
+from auditor.services.route53.zone_state import name_slot, records_at, zones_over
 from auditor.services.simulated import (
     SimulationContext,
     World,
@@ -117,9 +118,18 @@ def names_domain(names: set[str], record: ValidationRecord) -> bool:
 def _writes_unseen_records(context: SimulationContext) -> bool:
     """Another DNS provider's record, or one of ours whose name is not known, may be the proof."""
     for kind, changes in context.changes_by_type.items():
-        if "record" in kind and kind != "aws_route53_record" and any(change.writes for change in changes):
-            return True
-    return writes_unplaced_records(context)
+        if "record" not in kind:
+            continue
+        for change in changes:
+            is_placed = kind == "aws_route53_record" and key_of_record(change.after, context.cloud)
+            if change.writes and not is_placed and _could_be_a_proof(change.after):
+                return True
+    return False
+
+
+def _could_be_a_proof(record: Attributes) -> bool:
+    name, kind = text(record, "name"), text(record, "type")
+    return kind.upper() in ("", "CNAME") and (not name or name.startswith("_"))
 
 
 def _is_written_astray(record: ValidationRecord, world: World) -> bool:
