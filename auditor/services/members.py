@@ -10,6 +10,15 @@ from auditor.model.attributes import Attributes, blocks, flag, is_set
 from auditor.model.unknown import UNKNOWN
 from auditor.services.request import Members
 from auditor.services.tags import tag_map
+from auditor.terraform.change import Change
+
+
+def arguments_of(change: Change, *needed: str) -> Attributes:
+    """What a change wants. A needed argument that a plan or a state lacks is unknown, and not left out."""
+    unwritten = dict.fromkeys(change.unwritten)
+    if change.from_config:
+        return change.after | unwritten
+    return dict.fromkeys(needed, UNKNOWN) | change.after | unwritten
 
 
 def sent_text(attributes: Attributes, name: str) -> Any:

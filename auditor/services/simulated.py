@@ -102,10 +102,8 @@ class World:
     provider: VersionRange = field(default_factory=VersionRange)
     """The provider of the step that is being played."""
     journal: list[JournalEntry] = field(default_factory=list)
-    blind: bool = False
-    """Something that a step needed could not be read, so nothing may be concluded."""
     unread: Unread | None = None
-    """The first such thing."""
+    """The first thing that a step needed and that could not be read. Nothing may then be concluded."""
     change: Change | None = None
     """The change whose step is being played."""
     doubted: dict[Change, Refusal] = field(default_factory=dict)
@@ -126,7 +124,7 @@ class World:
         """Pass a reading on, and note if it could not be read."""
         if isinstance(reading, Unread) and not reading.elsewhere:
             if not reading.optional:
-                self.blind, self.unread = True, self.unread or reading
+                self.unread = self.unread or reading
             elif self.change:
                 self.unjudged.setdefault(self.change, reading)
         return reading

@@ -230,11 +230,9 @@ def test_what_only_enriches_the_audit_is_a_warning(fake, tfaudit, backend_folder
     assert "Allow dynamodb:GetItem" in done.out
 
 
-def test_doctor_without_credentials_still_tries_the_states(tfaudit, tmp_path, monkeypatch):
-    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
-    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+def test_doctor_without_credentials_still_tries_the_states(tfaudit, tmp_path):
     (tmp_path / "site.tfstate").write_text(REPLICATING_STATE)
-    done = tfaudit("doctor", "site.tfstate")
+    done = tfaudit("doctor", "site.tfstate", AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="")
     assert done.code == 1
     assert "No AWS credentials" in done.out
     assert statuses(done, "States") == {"site.tfstate": "ok"}

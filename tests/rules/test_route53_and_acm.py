@@ -73,6 +73,7 @@ CREATED = {
         (values("TXT", '""'.join(["x" * 250] * 17)), "no more than 4,000"),
         (values("A", "192.0.2.1", name="x" * 64), "label of over 63"),
         (values("A", "192.0.2.1", name="x" * 63), None),
+        (values("A", "192.0.2.1", name=".empty.example.com"), "an empty label"),
         (values("A", "192.0.2.1", ttl=None), "needs a ttl"),
         (values("A", "192.0.2.1", ttl=-1), "ttl is out of range"),
         (values("A"), "either values or an alias"),

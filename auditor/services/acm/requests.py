@@ -7,7 +7,7 @@ from auditor.model.names import is_under, without_wildcard
 from auditor.model.unknown import UNKNOWN
 from auditor.services.acm.resources import NAMES_ARE_A_SET, is_imported
 from auditor.services.citations import acm_api, acm_guide, provider_issue, provider_source
-from auditor.services.members import sent_blocks, sent_set, sent_tags, sent_text
+from auditor.services.members import arguments_of, sent_blocks, sent_set, sent_tags, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.rules import Part, Rule
 from auditor.terraform.change import Change
@@ -20,7 +20,7 @@ _PEM = "-----BEGIN CERTIFICATE-----"
 
 
 def _requested(change: Change, provider: VersionRange) -> Members | None:
-    after = change.after
+    after = arguments_of(change, "validation_method")
     if not change.creates or is_imported(after):
         return None
     names = sent_set(after, "subject_alternative_names")
@@ -31,7 +31,7 @@ def _requested(change: Change, provider: VersionRange) -> Members | None:
     return {
         "DomainName": UNKNOWN if domain is None else domain,
         "SubjectAlternativeNames": names,
-        "ValidationMethod": None if "validation_method" in change.unwritten else _method(after),
+        "ValidationMethod": _method(after),
         "CertificateAuthorityArn": sent_text(after, "certificate_authority_arn"),
         "KeyAlgorithm": sent_text(after, "key_algorithm"),
         "DomainValidationOptions": sent_blocks(

@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from auditor.model.attributes import Attributes, blocks, text
 from auditor.model.keys import AssociationKey, Key, NamedKey, ZoneKey
 from auditor.model.names import canonical_name
-from auditor.services.citations import provider_issue, route53_api
+from auditor.services.citations import route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
+from auditor.services.members import arguments_of
 from auditor.services.route53.resources import zone_id_in
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_state import existing_zone, new_zones, zone_now
@@ -37,7 +38,7 @@ _ASSOCIATED = Rule(
     fix="Keep the zone's vpc block or this resource for that VPC, not both; or import the association.",
     attribute="vpc_id",
     confirmed=False,
-    source=provider_issue(33071),
+    source=_ASSOCIATE,
 )
 
 
@@ -97,15 +98,17 @@ def slots_of_zone(zone: Attributes) -> list[Hashable]:
 
 def write_inline(change: Change, world: World) -> None:
     """The provider associates the VPCs that a zone's blocks gain, and then takes off those that they lose."""
-    written = change.after.get("vpc")
-    zone = Zone.planned(change.after) if change.creates else zone_now(world, zone_id_in(change.before))
-    if not isinstance(zone, Zone) or not (written is None or isinstance(written, list)):
+    written = arguments_of(change, "vpc").get("vpc")
+    if not (written is None or isinstance(written, list)):
         return
     wanted = _inline(change.after)
     if len(wanted) < len(written or ()):  # some are known only after the apply
         wanted.add(placeholder(change.address))
     had = set() if change.creates else _inline(change.before)
-    if wanted != had:
+    if wanted == had:
+        return
+    zone = Zone.planned(change.after) if change.creates else zone_now(world, zone_id_in(change.before))
+    if isinstance(zone, Zone):
         _change(change, ZoneKey(zone.id), zone, wanted - had, had - wanted, world)
 
 

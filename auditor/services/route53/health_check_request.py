@@ -9,7 +9,7 @@ from typing import Any
 from auditor.model.attributes import Attributes, text
 from auditor.model.unknown import UNKNOWN
 from auditor.services.citations import measured, provider_issue, route53_api
-from auditor.services.members import sent_flag, sent_number, sent_set, sent_text
+from auditor.services.members import arguments_of, sent_flag, sent_number, sent_set, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.route53.record_values import canonical_address
 from auditor.services.rules import Part, Rule
@@ -72,7 +72,8 @@ def _config(check: Attributes) -> Members:
 def _created(change: Change, _provider: VersionRange) -> Members | None:
     if not change.creates:
         return None
-    config = _config(change.after)
+    needed = ("fqdn", "port", "search_string", "child_health_threshold", "routing_control_arn")
+    config = _config(arguments_of(change, *needed))
     for member, kind in _ONLY_FOR.items():
         if config["Type"] != kind:
             config[member] = None
@@ -88,6 +89,8 @@ def _updated(change: Change, provider: VersionRange) -> Members | None:
     computed = {"enable_sni", "failure_threshold"}
     if not provider.within(None, _REGIONS_ARE_COMPUTED):
         computed.add("regions")
+    if not change.from_config:
+        computed |= change.before.keys() - change.after.keys()
     kept = {name: change.before.get(name) for name in computed if change.after.get(name) is None}
     before, after = _config(change.before), _config(change.after | kept)
     changed = {

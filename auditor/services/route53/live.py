@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from auditor.aws.facts import NOT_ASKED, Fact, Facts
@@ -28,12 +29,17 @@ class Route53:
         self.zones = ZoneIndex(live)
 
     def fetch(self, wants: FetchRequest) -> None:
+        tasks = []
         zone_ids = {*wants.zones, *wants.zone_settings, *wants.whole_zones, *wants.names}
         if zone_ids or wants.names_anywhere or wants.zone_list:
-            self.zones = locate_zones(self._live, zone_ids)
-            fetch_zones(self._live, wants, self.zones)
+            tasks.append(partial(self._fetch_zones, wants, zone_ids))
         if wants.health_checks or wants.health_check_list:
-            fetch_health_checks(self._live, wants)
+            tasks.append(partial(fetch_health_checks, self._live, wants))
+        self._live.together(*tasks)
+
+    def _fetch_zones(self, wants: FetchRequest, zone_ids: set[str]) -> None:
+        self.zones = locate_zones(self._live, zone_ids)
+        fetch_zones(self._live, wants, self.zones)
 
     def zone(self, zone_id: str) -> Reading[Zone]:
         if zone := self.zones.by_id.get(zone_id):

@@ -21,11 +21,11 @@ from auditor.services.route53.taken_key import refusal_of_taken
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_state import (
     existing_zone,
+    may_get_unplaced,
     name_slot,
     records_at,
     records_in,
     want_whole_zone,
-    writes_unplaced_records,
     zone_now,
 )
 from auditor.services.rules import Rule
@@ -102,7 +102,7 @@ class RecordEffects(Effects):
         upserts = old == key if old else flag(change.after, "allow_overwrite")
         if taken and not upserts:
             raise refusal_of_taken(change, key, certificate, world)
-        record_rules.check_alias(key, values, zone, world, partial(_all_held_at, world, zone.id))
+        record_rules.check_alias(key, values, zone, world, partial(_all_held_at, world, zone.id, key.type))
         if _new_health_check(change):
             record_rules.check_health_check(key, values, world)
         if old:
@@ -163,10 +163,10 @@ def _check_list(listed: dict[RecordKey, Values], zone: Zone, world: World) -> No
         record_rules.check_alias(key, values, zone, world, lambda name: by_name.get(name, {}))
 
 
-def _all_held_at(world: World, zone_id: str, name: str) -> dict[RecordKey, Values] | None:
+def _all_held_at(world: World, zone_id: str, kind: str, name: str) -> dict[RecordKey, Values] | None:
     held = records_at(world, zone_id, name)
     unread = not is_placeholder(zone_id) and isinstance(world.cloud.route53.values_at(zone_id, name), Unread)
-    return None if unread or world.context.once(writes_unplaced_records) else held
+    return None if unread or may_get_unplaced(world, zone_id, kind) else held
 
 
 def _verb(is_own: bool, exists: bool) -> Verb:

@@ -7,7 +7,7 @@ from auditor.model.attributes import Attributes, flag, text
 from auditor.model.names import canonical_name, is_under
 from auditor.model.unknown import UNKNOWN
 from auditor.services.citations import measured, provider_issue, route53_api, route53_guide
-from auditor.services.members import sent_block, sent_flag, sent_number, sent_set, sent_text
+from auditor.services.members import arguments_of, sent_block, sent_flag, sent_number, sent_set, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.route53.alias_zones import ALIAS_ZONES
 from auditor.services.route53.exclusive import listed_api_records
@@ -47,7 +47,7 @@ def record_set(record: Attributes) -> Members:
         values = [{"Value": value if value is UNKNOWN else as_sent(kind, value)} for value in values]
     alias = sent_block(record, "alias", _alias)
     return {
-        "Name": text(record, "fqdn") or text(record, "name") or UNKNOWN,
+        "Name": _name(record) or UNKNOWN,
         "Type": kind or UNKNOWN,
         "SetIdentifier": sent_text(record, "set_identifier"),
         # A state holds 0 for an alias.
@@ -63,6 +63,14 @@ def record_set(record: Attributes) -> Members:
         "CidrRoutingConfig": sent_block(record, _POLICIES["CidrRoutingConfig"], _cidr),
         "MultiValueAnswer": sent_flag(record, _POLICIES["MultiValueAnswer"]),
     }
+
+
+def _name(record: Attributes) -> str:
+    """In full where that is known, unless that would hide an empty first label."""
+    written = text(record, "name")
+    if written.startswith(".") and written != ".":
+        return written
+    return text(record, "fqdn") or written
 
 
 def _alias(alias: Attributes) -> Members:
@@ -254,7 +262,7 @@ def _batch(records: list[Members]) -> Members:
 
 
 def _of_record(change: Change, _provider: VersionRange) -> Members:
-    return _batch([record_set(change.after)])
+    return _batch([record_set(arguments_of(change, "ttl", "records"))])
 
 
 def _of_list(change: Change, _provider: VersionRange) -> Members | None:

@@ -9,7 +9,7 @@ from auditor.model.unknown import UNKNOWN
 from auditor.services.citations import measured, provider_issue, route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.members import sent_blocks, sent_text
+from auditor.services.members import arguments_of, sent_blocks, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.route53 import associations, delegation_set, signing
 from auditor.services.route53.record_syntax import LABELS, NAME_FORMAT, has_bad_labels
@@ -36,7 +36,7 @@ _HAS_KEYS = Rule(
 
 
 def _zone_request(change: Change, _provider: VersionRange) -> Members:
-    after = change.after
+    after = arguments_of(change, "vpc")
     members: Members = {"HostedZoneConfig": {"Comment": sent_text(after, "comment")}}
     if not change.creates:
         return members

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from auditor.model.attributes import text
 from auditor.model.diff import Values
 from auditor.model.keys import Key, RecordKey, ZoneKey
 from auditor.model.names import is_under
@@ -11,7 +12,7 @@ from auditor.services.citations import route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import record_from_api
-from auditor.services.route53.resources import key_of_record
+from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.route53.zone import Zone
 from auditor.services.rules import Rule
 from auditor.services.simulated import SimulationContext, World, is_placeholder
@@ -38,7 +39,8 @@ def zone_now(world: World, zone_id: str) -> Reading[Zone]:
 def existing_zone(world: World, zone_id: str, key: Key) -> Zone | None:
     """The zone that a step writes `key` to, which is refused if there is none. None if it is not known."""
     zone = zone_now(world, zone_id) if zone_id else None
-    if zone is ABSENT:
+    # A new zone cannot be found if its name is not yet known.
+    if zone is ABSENT and not is_placeholder(zone_id):
         _NO_ZONE.enforce(world, key, zone=zone_id)
     return zone if isinstance(zone, Zone) else None
 
@@ -84,10 +86,16 @@ def records_in(world: World, zone_id: str) -> dict[RecordKey, Values]:
     return _merged(stored, changed)
 
 
-def writes_unplaced_records(context: SimulationContext) -> bool:
-    """Whether the apply writes a record whose name or zone is not known, and which so could be any."""
+def may_get_unplaced(world: World, zone_id: str, kind: str) -> bool:
+    """Whether the apply writes a record whose key is not known, and which could be of this zone and type."""
+    unplaced = world.context.once(_unplaced_records)
+    return any((zone, of_type) in unplaced for zone in (zone_id, "") for of_type in (kind, ""))
+
+
+def _unplaced_records(context: SimulationContext) -> set[tuple[str, str]]:
     changes = context.changes_by_type["aws_route53_record"]
-    return any(change.writes and key_of_record(change.after, context.cloud) is None for change in changes)
+    unplaced = (c.after for c in changes if c.writes and key_of_record(c.after, context.cloud) is None)
+    return {(zone_id_in(record), text(record, "type")) for record in unplaced}
 
 
 def _merged(

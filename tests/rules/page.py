@@ -1,4 +1,4 @@
-"""Write the tables of docs/rules.md from the rules themselves: python -m tests.project.build_rules"""
+"""Write the tables of docs/rules.md from the rules themselves: python -m tests.rules.page"""
 
 import pkgutil
 import re
@@ -13,7 +13,7 @@ from auditor.services.rules import UNCONFIRMED, Rule
 from auditor.terraform.provider_version import VersionRange
 
 PAGE = Path(__file__).parents[2] / "docs/rules.md"
-MARK = "<!-- The rest is written by python -m tests.project.build_rules -->\n"
+MARK = "<!-- The rest is written by python -m tests.rules.page -->\n"
 SERVICES = {"route53": "Route 53", "acm": "ACM", "cloudfront": "CloudFront", "s3": "S3"}
 
 
