@@ -32,8 +32,8 @@ def find_secrets(inventory: "Inventory") -> Secrets:
     for type_name, attributes, paths in resources:
         if paths:
             found.add(type_name, attributes, paths)
-    for key, names in inventory.recorded_secrets.items():
-        found.places[key].update((name,) for name in names)
+    for key, marked in inventory.recorded_secrets.items():
+        found.places[key].update((name,) for name in marked)
     for key in found.places:
         for claim in inventory.claims.by_key.get(key, ()):
             found.add_object(key, claim.values)

@@ -9,7 +9,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -88,14 +88,18 @@ def spellings(text: str) -> set[str]:
     return {bare, bare.lower(), json.dumps(bare, ensure_ascii=False)[1:-1]}
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_text(value: T, change: Callable[[str], str]) -> T:
     """A copy of JSON or of a model, with every plain string changed. Keys stay as they are."""
+    return cast("T", _mapped(value, change))
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
     if type(value) is str:
         return change(value)
     if type(value) in (list, tuple, frozenset, set):
-        return type(value)(map_text(item, change) for item in value)
+        return type(value)(_mapped(item, change) for item in value)
     if isinstance(value, dict):
-        return type(value)({name: map_text(item, change) for name, item in value.items()})
+        return type(value)({name: _mapped(item, change) for name, item in value.items()})
     if isinstance(value, msgspec.Struct) and not isinstance(value, Key):
         return msgspec.structs.replace(value, **_changed(value, value.__struct_fields__, change))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -105,7 +109,7 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _changed(model: object, names: Iterable[str], change: Callable[[str], str]) -> dict[str, Any]:
-    return {name: map_text(getattr(model, name), change) for name in names if name not in _OWN_FIELDS}
+    return {name: _mapped(getattr(model, name), change) for name in names if name not in _OWN_FIELDS}
 
 
 def _is_distinctive(text: str) -> bool:
