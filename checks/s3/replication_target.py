@@ -79,6 +79,6 @@ CHECK = Check(
         Repair the destination, then copy what was missed with S3 Batch Replication. A destination in an
         account that the audit cannot see is only a hint.
     """,
-    needs=(Need.OWNED, Need.DESTINATIONS),
+    needs=(Need.DESTINATIONS,),
     run=find,
 )

@@ -1,0 +1,78 @@
+"""The shortcuts that save calls never make a finding, nor hide one."""
+
+import json
+
+import pytest
+
+from tests.driver import serve, tfaudit
+from tests.lab import fleet
+from tests.lab.fakeaws.server import MAIN_ACCOUNT
+
+SITES = 4
+CONFIG, TAGS = "cloudfront:GetDistributionConfig", "cloudfront:ListTagsForResource"
+
+
+@pytest.fixture
+def estate():
+    return fleet.estate(SITES)
+
+
+def scan(folder, state, world, *args, **options):
+    """The distributions' drift as (id, attribute), and the calls."""
+    (folder / "state.json").write_text(json.dumps(state))
+    with serve(world, **options) as aws:
+        result = tfaudit("scan", "state.json", "--format=json", *args, aws=aws, cwd=folder)
+    assert result.json["complete"], result.json["errors"]
+    return sorted((each["object"], each["attribute"]) for each in result.findings("changed")), aws.calls
+
+
+def distributions(state, world, name):
+    """For each site, the distribution as its state holds it and as CloudFront does."""
+    stored = [
+        resource["instances"][0]["attributes"]
+        for resource in state["resources"]
+        if resource["type"] == "aws_cloudfront_distribution" and resource["name"].startswith(name)
+    ]
+    return [(each, world[MAIN_ACCOUNT]["distributions"][each["id"]]) for each in stored]
+
+
+def test_only_a_distribution_with_a_log_costs_a_call(tmp_path, estate):
+    drift, calls = scan(tmp_path, *estate, "--service=cloudfront", "--save-snapshot=saved.json")
+    assert (drift, calls[CONFIG], calls[TAGS], calls["tag:GetResources"]) == ([], SITES, 0, 1)
+    assert scan(tmp_path, *estate, "--service=cloudfront", "--snapshot=saved.json") == ([], {})
+
+
+def test_whatever_disagrees_is_asked_for(tmp_path, estate):
+    state, world = estate
+    (_, moved), (_, other_etag), (refused, _), (_, lagging) = distributions(state, world, "plain")
+    (_, retagged), (unlogged, live), *_ = distributions(state, world, "site")
+    moved.update(etag="NEW")
+    moved["DistributionConfig"]["DefaultRootObject"] = "home.html"
+    other_etag.update(etag="UNRELATED")
+    refused["comment"] = "never sent"
+    world[MAIN_ACCOUNT]["stale_tags"] = {lagging["ARN"]: [{"Key": "Old", "Value": "tag"}]}
+    retagged["tags"] = [{"Key": "Team", "Value": "data"}]
+    live["DistributionConfig"]["Logging"]["Enabled"] = False
+    drift, calls = scan(tmp_path, state, world, "--service=cloudfront")
+    assert drift == sorted(
+        [
+            (moved["Id"], "default_root_object"),
+            (refused["id"], "comment"),
+            (retagged["Id"], "tags.Team"),
+            (unlogged["id"], "logging_config"),
+        ]
+    )
+    assert (calls[CONFIG], calls[TAGS]) == (SITES + 3, 2)
+
+
+def test_without_the_tagging_api_each_is_asked_for(tmp_path, estate):
+    drift, calls = scan(tmp_path, *estate, "--service=cloudfront", deny=["tag:GetResources"])
+    assert (drift, calls[TAGS], calls["tag:GetResources"]) == ([], 2 * SITES, 1)
+
+
+def test_a_bucket_is_asked_for_in_its_own_account_first(tmp_path):
+    others = ["222222222222", "333333333333"]
+    state, world = json.loads(json.dumps(fleet.estate(1)).replace(MAIN_ACCOUNT, others[-1]))
+    roles = [f"--assume-role=arn:aws:iam::{account}:role/audit" for account in others]
+    _, calls = scan(tmp_path, state, {MAIN_ACCOUNT: {}, others[0]: {}, **world}, "--service=s3", *roles)
+    assert (calls["s3:GetBucketReplication"], calls["s3:GetBucketVersioning"]) == (1, 1)

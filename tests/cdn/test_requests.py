@@ -1,0 +1,271 @@
+"""What CloudFront and S3 refuse of a request on its face."""
+
+import pytest
+
+from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
+from auditor.services import catalog
+from auditor.services.resource_type import ResourceKey
+from auditor.terraform.change import Action, Change
+from tests.cdn.samples import (
+    ACCESS_CONTROL,
+    BUCKET,
+    CACHE_KEY,
+    CACHE_POLICY,
+    DISTRIBUTION,
+    FORWARDED,
+    FUNCTION,
+    HEADERS_POLICY,
+    PUBLIC_KEY,
+    READS,
+    REPLICATION,
+    REQUEST_POLICY,
+    SERVER,
+    SOUND,
+    edited,
+)
+from tests.predict.builders import ACCOUNT, change, plan, scan, told, world
+
+DEFAULT, ORDERED = "default_cache_behavior", "ordered_cache_behavior"
+ALL_METHODS = [*READS, "OPTIONS", "PUT", "POST", "PATCH", "DELETE"]
+LAMBDA = f"arn:aws:lambda:us-east-1:{ACCOUNT}:function:edge:3"
+CERTIFICATE = {"acm_certificate_arn": f"arn:aws:acm:us-east-1:{ACCOUNT}:certificate/1"}
+IDENTITY = [{"origin_access_identity": "origin-access-identity/cloudfront/E1"}]
+XSS = "security_headers_config.xss_protection"
+ON = [{"status": "Enabled"}]
+TIMED = [{"status": "Enabled", "time": [{"minutes": 15}]}]
+MEASURED = [{"status": "Enabled", "event_threshold": [{"minutes": 15}]}]
+INLINE = "replication_configuration.rules"
+
+
+def lambdas(event="origin-request", arn=LAMBDA, **more):
+    return {f"{DEFAULT}.lambda_function_association": [{"event_type": event, "lambda_arn": arn, **more}]}
+
+
+def functions(event):
+    arn = f"arn:aws:cloudfront::{ACCOUNT}:function/rewrite"
+    return {f"{DEFAULT}.function_association": [{"event_type": event, "function_arn": arn}]}
+
+
+def headers(*names):
+    return [{"name": name, "header": name, "value": name} for name in names]
+
+
+def without_filter(*positions):
+    return {f"rule.{at}.{name}": [] for at in positions for name in ("filter", "delete_marker_replication")}
+
+
+REFUSED = {
+    DISTRIBUTION: {
+        "not a host name": {"aliases": ["www.example.com."]},
+        "staging distribution has aliases": {"staging": True, "aliases": ["www.example.com"]},
+        "only CloudFront's default certificate": {"aliases": ["*.example.com"]},
+        "same origin_id": {"origin_group.origin_id": "api"},
+        "member of an origin group is no origin": {"origin_group.member.origin_id": "old"},
+        "same path_pattern": {ORDERED: SOUND[DISTRIBUTION][ORDERED] * 2},
+        "same error_code": {"custom_error_response": [{"error_code": 404}, {"error_code": "404"}]},
+        "not given by its domain name": {"logging_config": [{"bucket": "logs"}]},
+        "regional one": {"web_acl_id": f"arn:aws:wafv2:eu-west-1:{ACCOUNT}:regional/webacl/a/1"},
+        "comment is over 128": {"comment": "x" * 129},
+        "HTTP/3": {"http_version": "http2and3", "continuous_deployment_policy_id": "1"},
+        "IP address": {"origin.1.domain_name": "192.0.2.1"},
+        "a scheme, a port or a path": {"origin.1.domain_name": "https://api.example.net"},
+        "more than one of s3_origin_config": {"origin.1.s3_origin_config": IDENTITY},
+        "sent as an S3 origin": {"origin.domain_name": "files.s3-website.eu-west-1.amazonaws.com"},
+        "both an origin access control": {
+            "origin.s3_origin_config": IDENTITY,
+            "origin.origin_access_control_id": "E2",
+        },
+        "not an identity's path": {"origin.s3_origin_config": [{"origin_access_identity": "E1"}]},
+        "origin_path must begin": {"origin.origin_path": "/site/"},
+        "does not add this header": {"origin.custom_header": headers("Host")},
+        "two custom headers": {"origin.custom_header": headers("X-A", "x-a")},
+        "port must be": {"origin.1.custom_origin_config": [SERVER | {"http_port": 81}]},
+        "less than origin_read_timeout": {"origin.1.response_completion_timeout": 29},
+        "enabled without a region": {"origin.origin_shield": [{"enabled": True}]},
+        "not offered": {"origin.origin_shield": [{"enabled": True, "origin_shield_region": "us-west-1"}]},
+        "cannot fail over": {"origin_group.failover_criteria.status_codes": [301]},
+        "both members": {"origin_group.member.origin_id": "api"},
+        "no origin or origin group": {f"{ORDERED}.target_origin_id": "old"},
+        "both cache_policy_id and forwarded_values": {f"{DEFAULT}.forwarded_values": [FORWARDED]},
+        "neither cache_policy_id": {f"{DEFAULT}.cache_policy_id": ""},
+        "and no cache policy": {f"{ORDERED}.origin_request_policy_id": "1"},
+        "none of the three sets": {f"{ORDERED}.allowed_methods": [*READS, "POST"]},
+        "neither of the two sets": {f"{ORDERED}.cached_methods": ["GET"]},
+        "cached and not allowed": {f"{ORDERED}.cached_methods": [*READS, "OPTIONS"]},
+        "methods that write": {f"{DEFAULT}.allowed_methods": ALL_METHODS},
+        "rising order": {f"{ORDERED}.min_ttl": 60, f"{ORDERED}.max_ttl": 59},
+        "none is named": {f"{ORDERED}.forwarded_values.cookies.forward": "whitelist"},
+        "forwards every header": {f"{ORDERED}.forwarded_values.headers": ["*"], f"{ORDERED}.min_ttl": 1},
+        "both forwarded and a custom header": {
+            f"{ORDERED}.forwarded_values.headers": ["x-a"],
+            "origin.1.custom_header": headers("X-A"),
+        },
+        "both trusted_signers": {
+            f"{DEFAULT}.trusted_signers": ["self"],
+            f"{DEFAULT}.trusted_key_groups": ["1"],
+        },
+        "neither an account number": {f"{DEFAULT}.trusted_signers": ["me"]},
+        "no numbered version": lambdas(arn=LAMBDA.replace(":3", ":$LATEST")),
+        "outside us-east-1": lambdas(arn=LAMBDA.replace("us-east-1", "eu-west-1")),
+        "include_body": lambdas("origin-response", include_body=True),
+        "attached to an origin event": functions("origin-request"),
+        "two functions for one event": functions("viewer-request") | lambdas("viewer-request"),
+        "on viewer events": functions("viewer-request") | lambdas("viewer-response"),
+        "does not allow POST": {f"{ORDERED}.grpc_config": [{"enabled": True}]},
+        "without HTTP/2": {f"{ORDERED}.grpc_config": [{"enabled": True}], "http_version": "http1.1"},
+        "a character that CloudFront does not take": {f"{ORDERED}.path_pattern": "/api/(v1|v2)"},
+        "no custom response for this error_code": {"custom_error_response.error_code": 401},
+        "with this response_code": {"custom_error_response.response_code": 301},
+        "only one of response_code": {"custom_error_response.response_code": 0},
+        "does not begin with a slash": {"custom_error_response.response_page_path": "index.html"},
+        "names no certificate": {"viewer_certificate": [{}]},
+        "no ssl_support_method": {"viewer_certificate": [CERTIFICATE]},
+        "SNI needs": {
+            "viewer_certificate": [
+                CERTIFICATE | {"ssl_support_method": "sni-only", "minimum_protocol_version": "SSLv3"}
+            ]
+        },
+        "if, and only if": {"restrictions.geo_restriction.locations": []},
+        "country code": {"restrictions.geo_restriction.locations": ["UK"]},
+        "a tag has a character": {"tags": {"Teams": "web, data"}},
+        "a tag's key is over": {"tags": {"Note": "x" * 257}},
+        "over 50 tags": {"tags": {str(number): "" for number in range(51)}},
+        "has 33 characters": {"viewer_certificate": [{"iam_certificate_id": "x" * 33}]},
+    },
+    CACHE_POLICY: {
+        "only letters": {"name": "www.example.com"},
+        "not in rising order": {"max_ttl": 3600},
+        "caches nothing": {"default_ttl": 0, "max_ttl": 0},
+        "names none": {f"{CACHE_KEY}.cookies_config.cookie_behavior": "allExcept"},
+        "takes no names": {f"{CACHE_KEY}.headers_config.header_behavior": "none"},
+        "Accept-Encoding": {f"{CACHE_KEY}.headers_config.headers.items": ["Accept-Encoding"]},
+        "part of a cache key": {f"{CACHE_KEY}.headers_config.headers.items": ["CloudFront-Viewer-ASN"]},
+    },
+    REQUEST_POLICY: {
+        "Authorization": {"headers_config.headers.items": ["Authorization"]},
+        "CloudFront's own headers": {"headers_config.header_behavior": "allViewerAndWhitelistCloudFront"},
+    },
+    HEADERS_POLICY: {
+        "cannot remove": {"remove_headers_config.items.header": "X-Cache"},
+        "cannot set": {"custom_headers_config.items.header": "Via"},
+        "security header": {"custom_headers_config.items.header": "X-Frame-Options"},
+        "one header twice": {"custom_headers_config.items": headers("X-A", "x-a")},
+        "empty value": {"custom_headers_config.items.value": ""},
+        "both mode_block and report_uri": {f"{XSS}.report_uri": "https://example.com"},
+        "xss_protection is off": {f"{XSS}.protection": False},
+        "max age of 0": {
+            "security_headers_config.strict_transport_security": [{"access_control_max_age_sec": 0}]
+        },
+        "1,783": {
+            "security_headers_config.content_security_policy": [{"content_security_policy": "x" * 1784}]
+        },
+    },
+    ACCESS_CONTROL: {"over 64": {"name": "x" * 65}},
+    PUBLIC_KEY: {"PEM": {"encoded_key": "ssh-rsa AAAA"}},
+    FUNCTION: {
+        "over 10 KB": {"code": "é" * 5121},
+        "needs the runtime": {"key_value_store_associations": [UNKNOWN]},
+        "the form that the API takes": {"name": "www.example.com"},
+    },
+    REPLICATION: {
+        "filter and no delete_marker_replication": {"rule.delete_marker_replication": []},
+        "delete_marker_replication and no filter": {"rule.filter": []},
+        "by tag": {"rule.filter": [{"tag": [{"key": "a", "value": "b"}]}]},
+        "existing_object_replication": {"rule.existing_object_replication": ON},
+        "not a bucket's ARN": {"rule.destination.bucket": "backup"},
+        "and no account": {"rule.destination.access_control_translation": [{"owner": "Destination"}]},
+        "no replica_kms_key_id": {"rule.source_selection_criteria": [{"sse_kms_encrypted_objects": ON}]},
+        "no sse_kms_encrypted_objects": {
+            "rule.destination.encryption_configuration": [{"replica_kms_key_id": "k"}]
+        },
+        "replica_modifications and no filter": without_filter(0)
+        | {"rule.source_selection_criteria": [{"replica_modifications": ON}]},
+        "without metrics": {"rule.destination.replication_time": TIMED},
+        "no event_threshold": {"rule.destination.replication_time": TIMED, "rule.destination.metrics": ON},
+        "have a threshold": {"rule.destination.metrics": MEASURED},
+        "not 15 minutes": {
+            "rule.destination.replication_time": [{"status": "Enabled", "time": [{"minutes": 5}]}]
+        },
+        "or replication_time, and no filter": without_filter(0) | {"rule.destination.metrics": ON},
+        "fewer than two": {"rule.filter": [{"and": [{"prefix": "a"}]}]},
+        "id is over 255": {"rule.id": "x" * 256},
+        "same priority": {"rule.priority": 1},
+        "same id": {"rule.id": "more"},
+        "two schemas": without_filter(0),
+        "more than one bucket": without_filter(0, 1) | {"rule.destination.bucket": "arn:aws:s3:::other"},
+        "overlap": without_filter(0, 1) | {"rule.prefix": "logs/"},
+        "the bucket itself": {"rule.destination.bucket": "arn:aws:s3:::data"},
+        "over 1,000 rules": {"rule": SOUND[REPLICATION]["rule"][:1] * 1001},
+        "role is not an ARN": {"role": "replication"},
+    },
+    BUCKET: {
+        "name is not one that S3 takes": {"bucket": "my_data"},
+        "two rules have the same priority": {f"{INLINE}.priority": 1},
+        "delete markers by tag": {
+            f"{INLINE}.filter": [{"tags": {"a": "b"}}],
+            f"{INLINE}.delete_marker_replication_status": "Enabled",
+        },
+        "metrics have a threshold": {f"{INLINE}.destination.metrics": [{}]},
+        "source_selection_criteria is empty": {f"{INLINE}.source_selection_criteria": [{}]},
+    },
+}
+CASES = [(kind, words, edits) for kind, by_words in REFUSED.items() for words, edits in by_words.items()]
+
+
+def reasons(kind, after, before=None):
+    action = Action.UPDATE if before else Action.CREATE
+    step = Change(address="a.b", block="a.b", type=kind, action=action, before=before or {}, after=after)
+    requests = catalog.ROWS[kind].requests
+    found = (request.refusals(step, VersionRange(), lambda: ResourceKey("a.b")) for request in requests)
+    return [refusal.reason for refusals in found for refusal in refusals]
+
+
+def paths_in(value, path=()):
+    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(value, dict):
+            yield ".".join((*path, step))
+        if isinstance(item, dict | list):
+            yield from paths_in(item, (*path, str(step)))
+
+
+def test_each_edit_is_refused_for_its_reason():
+    missed = [
+        words for kind, words, edits in CASES if words not in " ".join(reasons(kind, edited(kind, edits)))
+    ]
+    assert missed == []
+
+
+def test_every_rule_has_an_edit_that_breaks_it():
+    given = " ".join(reason for kind, _, edits in CASES for reason in reasons(kind, edited(kind, edits)))
+    rules = (rule for kind in SOUND for request in catalog.ROWS[kind].requests for rule in request.rules)
+    # The lab's bucket-tag-rewrites-replication has the one that is left.
+    assert [rule.source.rpartition("/")[2] for rule in rules if rule.reason not in given] == ["44192"]
+
+
+@pytest.mark.parametrize("kind", SOUND)
+def test_a_sound_resource_passes_whichever_value_is_unknown(kind):
+    assert reasons(kind, edited(kind)) == []
+    assert [path for path in paths_in(SOUND[kind]) if reasons(kind, edited(kind, {path: UNKNOWN}))] == []
+
+
+def test_an_update_is_not_refused_for_what_aws_has_accepted():
+    odd = {"origin.origin_path": "/site/"}
+    held = edited(DISTRIBUTION, odd)
+    assert reasons(DISTRIBUTION, edited(DISTRIBUTION, odd | {"comment": "new"}), held) == []
+    # With nothing else to change, the state has it from an apply that was refused.
+    assert len(reasons(DISTRIBUTION, held, held)) == 1
+
+
+def test_a_plan_fails_on_a_confirmed_rule_and_only_may_on_another(tmp_path):
+    edits = {"sound": {}, "sure": {"origin.origin_path": "site"}, "unsure": {"viewer_certificate": [{}]}}
+    changes = [
+        change(f"{DISTRIBUTION}.{name}", "create", None, edited(DISTRIBUTION, each))
+        for name, each in edits.items()
+    ]
+    result = scan(tmp_path, world(), "--plan", "plan.json", plan=plan(*changes))
+    assert result.code == 2
+    assert told(result, "address", "outcome", "confidence", "attribute") == [
+        (f"{DISTRIBUTION}.sure", "fail", "certain", "origin"),
+        (f"{DISTRIBUTION}.unsure", "fail", "conditional", "viewer_certificate"),
+    ]
