@@ -61,7 +61,7 @@ def _differs(key: Key, before: View, after: View) -> bool:
 def _new_dead_ends(old: Resolver, new: Resolver, changed: set[Key]) -> Iterator[DeadEnd]:
     view = new.view
     names = {name for key in changed for each in (old.view, view) for name in names_of(key, each)}
-    addresses = any(isinstance(key, TargetKey) for key in changed)
+    addresses = any(isinstance(key, TargetKey) and key.is_address for key in changed)
     near = reaching(edges_in(view, addresses), names)
     for key in dict.fromkeys((*sorted(changed, key=repr), *(edge.key for edge in near))):
         if isinstance(key, RecordKey) and new.follow(key).dead_ends:

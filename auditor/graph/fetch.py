@@ -23,7 +23,7 @@ from auditor.predict.scenario import Scenario
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.zone import Zone
-from auditor.services.targets.held import BucketKey, WebsiteKey
+from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey
 
 _RECORDS_A_PAGE = 300
 # Route 53 gives an account about ten pages a second.
@@ -76,7 +76,12 @@ def fetch_dependants(cloud: Cloud, cuts: Sequence[Key], owners: OwnersFile | Non
         return []  # only a record of a bucket's own name can lead to it
     view = View(cloud)
     names = {name for key in cuts for name in names_of(key, view)}
-    recorded = _recorded_edges(owners)
+    # An inventory does not tell which owned records have an address.
+    recorded = (
+        None
+        if any(isinstance(key, TargetKey) and key.is_address for key in cuts)
+        else _recorded_edges(owners)
+    )
     budget = _MOST_PAGES if recorded is None else _MOST_PAGES_WITH_INVENTORY
     affordable = _within(budget, _unlisted(cloud), names, set(map(zone_id_of, cuts)))
     fetch_optionally(cloud, FetchRequest(whole_zones={zone.id for zone in affordable}))

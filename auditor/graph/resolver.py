@@ -226,7 +226,7 @@ class _Walk:
         if self._view.changes.get(key) is not ABSENT:
             return Answer()
         # An address goes back to AWS's pool, and whoever asks first gets a Beanstalk name.
-        claimable = key.id[-1:].isdigit() or key.id.endswith(".elasticbeanstalk.com")
+        claimable = key.is_address or key.id.endswith(".elasticbeanstalk.com")
         return _dead(Fault(FaultKind.GONE, key.id, keys=(key,), claimable=claimable))
 
     def _bucket(self, names: Sequence[str], endpoint: Endpoint) -> Answer:

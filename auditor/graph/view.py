@@ -16,7 +16,6 @@ from auditor.services.cloudfront.distribution import Distribution
 from auditor.services.elb.live import listings_for
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.registrar.live import DomainKey, Registration, registration
-from auditor.services.route53.record import record_from_api
 from auditor.services.route53.signing import DNSSEC, SigningKey, want_signing
 from auditor.services.route53.zone import Zone
 from auditor.services.simulated import is_placeholder
@@ -177,12 +176,13 @@ class View:
     def _read_records(self, zone_id: str, name: str) -> Records | Unread:
         if self.zone(zone_id) is None:
             return {}
-        live = {} if is_placeholder(zone_id) else self.cloud.route53.records_at(zone_id, name)
+        live = {} if is_placeholder(zone_id) else self.cloud.route53.values_at(zone_id, name)
         if isinstance(live, Unread):
             self.wants.names[zone_id].add(name)
             return live
-        records = {key: record_from_api(record) for key, record in live.items()}
-        records |= self._changed_records.get((zone_id, name), {})
+        if (zone_id, name) not in self._changed_records:
+            return live
+        records = {**live, **self._changed_records[zone_id, name]}
         return {key: values for key, values in records.items() if isinstance(values, dict)}
 
     @cached_property

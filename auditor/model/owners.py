@@ -37,7 +37,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     built_in: bool = False
     """The NS or SOA that comes with a zone, which needs no owner."""
     targets: tuple[str, ...] = ()
-    """The names or addresses that a record leads to, or a distribution's origins."""
+    """The names that a record leads to, or a distribution's origins. An unowned record's addresses too."""
     sensitive: tuple[str, ...] = ()
     """The attributes that its state marks sensitive."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from auditor.aws.errors import merged_denials
 from auditor.graph.dependants import edges_in
 from auditor.graph.view import View
 from auditor.inventory.fetch import fetch_inventory
@@ -34,7 +35,7 @@ def list_inventory(settings: Settings, on_call: Callable[[], None] | None = None
     coverage = account(inventory, Predictions(), settings)
     listed = OwnersFile(
         taken=live.now,
-        errors=(*loaded.problems, *live.problems, *coverage.problems),
+        errors=(*loaded.problems, *merged_denials(live.problems), *coverage.problems),
         notes=(*loaded.notes, *_note_closed(closed_buckets(cloud))),
         accounts=accounts,
         states=tuple(state_summary(stack, stack.name in mid_apply) for stack in loaded.stacks),
@@ -46,11 +47,16 @@ def list_inventory(settings: Settings, on_call: Callable[[], None] | None = None
 
 
 def _with_targets(inventory: Inventory) -> Iterator[Entry]:
-    targets = {edge.key: edge.targets for edge in edges_in(View(inventory.cloud), addresses=True)}
+    """The file goes to every pull request, so an address is in it only where no state says what it is."""
+    view = View(inventory.cloud)
+    names = {edge.key: edge.targets for edge in edges_in(view)}
+    with_addresses = {edge.key: edge.targets for edge in edges_in(view, addresses=True)}
     for entry in entries(inventory):
-        is_hidden = not {"records", "alias", "origin"}.isdisjoint(entry.sensitive)
-        found = () if is_hidden or entry.built_in else targets.get(entry.key, ())
-        yield replace(entry, targets=tuple(dict.fromkeys(found)))
+        if entry.built_in or not {"records", "alias", "origin"}.isdisjoint(entry.sensitive):
+            yield entry
+        else:
+            targets = (names if entry.owners else with_addresses).get(entry.key, ())
+            yield replace(entry, targets=tuple(dict.fromkeys(targets)))
 
 
 def _note_closed(buckets: list[str]) -> Iterator[str]:

@@ -41,7 +41,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 def _of_records(
     certificate: Certificate, in_deleted_zones: set[str], evidence: Evidence
 ) -> Iterator[Finding]:
-    unseen = []
+    unseen: dict[ValidationRecord, str] = {}
     for record in certificate.validation_records:
         found = sighting(evidence.graph.live.view, record)
         if found is None or found.proof is Proof.PRESENT:
@@ -51,7 +51,7 @@ def _of_records(
         elif record.name in in_deleted_zones:
             yield _blocked(certificate, record, Sighting(Proof.MISSING))
         else:
-            unseen.append(record)
+            unseen[record] = found.via[-1] if found.via else record.domain
     if unseen:
         yield _out_of_sight(certificate, unseen)
 
@@ -117,8 +117,9 @@ def _finding(certificate: Certificate, problem: str, condition: str | None, fix:
     )
 
 
-def _out_of_sight(certificate: Certificate, records: list[ValidationRecord]) -> Finding:
-    domains = listing(record.domain for record in records)
+def _out_of_sight(certificate: Certificate, records: dict[ValidationRecord, str]) -> Finding:
+    """Each record comes with its domain, or with the name that its CNAME leads out of sight by."""
+    domains = listing(records.values())
     return Finding(
         outcome=Outcome.OUTAGE,
         confidence=Confidence.HINT,

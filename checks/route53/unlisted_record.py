@@ -57,6 +57,6 @@ CHECK = Check(
 
         Put every wanted record on the list, validation records included.
     """,
-    needs=(Need.OWNED, Need.FORECASTS),
+    needs=(Need.FORECASTS,),
     run=find,
 )

@@ -114,7 +114,7 @@ def test_a_plan_learns_of_another_states_record_from_the_inventory(tmp_path):
         [finding] = told.findings()
         assert (told.code, finding["outcome"], finding["object"]) == (2, "delete", "api.example.com A")
         assert [owner["state"] for owner in finding["owners"]] == ["plan.json", "neighbour.tfstate"]
-        assert "(3 days ago)" in told.json["notes"][0]
+        assert "3 days ago" in told.json["notes"][0]
 
         # With no neighbour, the plan's own entries are all that is left, and they are no second owner.
         run("inventory", "terraform.tfstate", "--output", owners)

@@ -59,7 +59,7 @@ class Estate:
         attributes = record_attributes(name, kind, *values, zone=zone, **options)
         if live:
             [held] = [each["zones"][zone] for each in self.world.values() if zone in each.get("zones", {})]
-            held["records"] = sorted([*held["records"], _api_record(attributes)], key=route53.order)
+            held["records"].append(_api_record(attributes))
         return self.resource("aws_route53_record", **attributes) if owned else None
 
     def alias(self, name, target, kind="A", zone="ZMAIN", **options):
@@ -157,14 +157,17 @@ class Estate:
         )
         return builders.plan(*unchanged, *self.changes.values())
 
-    def run(self, folder, command, *args, deny=()):
+    def run(self, folder, command, *args, deny=(), region="us-east-1"):
         """Run a command beside state.json and plan.json. The result's `calls` are those that AWS got."""
         (folder / "state.json").write_text(json.dumps(builders.state(self.resources)))
         (folder / "plan.json").write_text(json.dumps(self.plan()))
         roles = [f"--assume-role=arn:aws:iam::{name}:role/audit" for name in self.world if name != ACCOUNT]
+        for account in self.world.values():
+            for zone in account.get("zones", {}).values():
+                zone["records"].sort(key=route53.order)
         with serve(copy.deepcopy(self.world)) as aws:
             aws.deny = list(deny)
-            result = tfaudit(command, *args, *roles, aws=aws, cwd=folder)
+            result = tfaudit(command, *args, *roles, aws=aws, cwd=folder, env={"AWS_DEFAULT_REGION": region})
         result.calls = aws.calls
         return result
 

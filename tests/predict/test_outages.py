@@ -38,7 +38,10 @@ def day(offset):
     ("zones", "phrase"),
     [
         ([zone()], "is missing"),
-        ([zone(PROOF | {"ResourceRecords": [{"Value": "elsewhere.example.net."}]})], "has the wrong value"),
+        (
+            [zone(PROOF | {"ResourceRecords": [{"Value": "_other.acm-validations.aws."}]})],
+            "has the wrong value",
+        ),
         ([zone(), zone(PROOF, zone_id="ZPRIVATE", private=True)], "is only in a private zone"),
         (
             [zone(PROOF, api_record(DOMAIN, "NS", "ns.example.net")), zone(name=DOMAIN, zone_id="ZSHOP")],

@@ -14,6 +14,10 @@ class TargetKey(NamedKey, frozen=True, gc=False):
     service = "route53"
     noun = "target"
 
+    @property
+    def is_address(self) -> bool:
+        return self.id[-1:].isdigit()
+
 
 class BucketKey(NamedKey, frozen=True, gc=False):
     service = "s3"
