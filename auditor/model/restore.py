@@ -21,7 +21,9 @@ class ZoneRef:
     deleted: bool = False
 
     def __str__(self) -> str:
-        kind = "deleted" if self.deleted else {True: "private", False: "public", None: "unread"}[self.private]
+        kind = {True: "private", False: "public", None: "unread"}[self.private]
+        if self.deleted:
+            kind = "deleted"
         zone = f"{self.name} ({kind}, {self.id})" if self.name else f"{self.id} ({kind})"
         return f"{zone}, account {self.account}" if self.account else zone
 

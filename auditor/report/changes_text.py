@@ -53,6 +53,8 @@ def _verdict(log: ChangeLog, terminal: Terminal) -> Lines:
         found, style = f"BROKEN: {count(harmful, 'run')} broke something that is broken still. {found}", "red"
     elif not log.complete:
         found, style = f"INCOMPLETE: not everything could be read. {found}", "yellow"
+    elif unanswered := sum(map(_left_unanswered, log.runs)):
+        found += f" {count(unanswered, 'run')} left a name without an answer, which may have been meant."
     elif writes:
         found += " None is seen to have broken what is still needed."
     yield from terminal.wrap(found, style=style)

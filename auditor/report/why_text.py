@@ -60,7 +60,7 @@ def _loss(status: RecordStatus, incident: Incident, terminal: Terminal) -> Lines
     facts += [("Should be", status.expected), ("Role", status.role)]
     facts += [("Zone", str(status.zone)), ("Owner", _owners(status, incident))]
     if status.condition is RecordCondition.CHANGED:
-        facts.append(("Next", "Correct it through its owner, or by hand: a restoration never overwrites."))
+        facts.append(("Next", "Apply its owner, or undo the run that wrote it with `tfaudit changes`."))
     if _fits_one_line(incident):
         facts.append(("Now", incident.answers[0].summary))
     yield from terminal.wrap(verdict, style="red")
@@ -69,11 +69,11 @@ def _loss(status: RecordStatus, incident: Incident, terminal: Terminal) -> Lines
 
 def _fits_one_line(incident: Incident) -> bool:
     """Whether what is there now needs no section: one record is gone from the only zone."""
+    if len(incident.records) != 1 or incident.resolutions or incident.suggestions or incident.faults:
+        return False
+    [status] = incident.records
     zones = [answer.zone for answer in incident.answers]
-    alone = [(status.zone, status.condition) for status in incident.records] == [
-        (*zones, RecordCondition.MISSING)
-    ]
-    return alone and not (incident.resolutions or incident.suggestions or incident.faults)
+    return status.condition is RecordCondition.MISSING and zones == [status.zone]
 
 
 def _owners(status: RecordStatus, incident: Incident) -> str:
@@ -88,12 +88,14 @@ def _verdict(incident: Incident) -> tuple[str, Style]:
     asked = " ".join(filter(None, (incident.name, incident.type)))
     holding = [answer.zone for answer in incident.answers if answer.kind is AnswerKind.RECORDS]
     how = "has no record of its own, and a wildcard answers"
-    if holding:
-        how = "is in Route 53" + (", in private DNS only" if all(zone.private for zone in holding) else "")
+    if holding and all(zone.private for zone in holding):
+        how = "is in Route 53, in private DNS only"
+    elif holding:
+        how = "is in Route 53"
+    if incident.health is Health.HEALTHY and incident.searching:
+        return f"SO FAR: {asked} {how}.", "yellow"
     if incident.health is Health.HEALTHY:
-        return (
-            (f"SO FAR: {asked} {how}.", "yellow") if incident.searching else (f"OK: {asked} {how}.", "green")
-        )
+        return f"OK: {asked} {how}.", "green"
     if incident.health is Health.UNKNOWN and holding:
         return f"CANNOT TELL: {asked} {how}, but not everything could be checked.", "yellow"
     if incident.health is Health.UNKNOWN:
@@ -104,8 +106,9 @@ def _verdict(incident: Incident) -> tuple[str, Style]:
         return f"DANGLING: {asked} is in Route 53, but what it leads to fails.", "red"
     if any(status.condition is RecordCondition.PRESENT for status in incident.records):
         return f"NOT SERVED: {asked} is in Route 53, but DNS does not answer with it.", "red"
-    unknown = "" if incident.records or incident.searching else ", and nothing that was read says it had one"
-    return f"NOT FOUND: {asked} has no record{unknown}.", "red"
+    if incident.records or incident.searching:
+        return f"NOT FOUND: {asked} has no record.", "red"
+    return f"NOT FOUND: {asked} has no record, and nothing that was read says it had one.", "red"
 
 
 def _now(incident: Incident, terminal: Terminal, with_verdict: bool) -> Lines:
@@ -122,7 +125,8 @@ def _now(incident: Incident, terminal: Terminal, with_verdict: bool) -> Lines:
         statuses = [status for status in rest if status.zone == zone]
         for status in statuses:
             yield from terminal.wrap(_record_line(status), "    ")
-        if (answer := answers.get(zone)) and (answer.kind is not AnswerKind.RECORDS or not statuses):
+        answer = answers.get(zone)
+        if answer and (answer.kind is not AnswerKind.RECORDS or not statuses):
             yield from terminal.wrap(answer.summary, "    ")
     for fault in incident.faults:
         yield from terminal.wrap(fault, "  ", "red")

@@ -58,7 +58,12 @@ class IncidentContext:
 
     def describe(self, key: RecordKey, record: ApiRecord) -> str:
         """A record's values in words, unless they are sensitive."""
-        return HIDDEN if self.ownership.is_sensitive(key) else describe(record)
+        return HIDDEN if self.holds_secret(key, record) else describe(record)
+
+    def holds_secret(self, key: RecordKey, *records: object) -> bool:
+        """Whether a record is marked sensitive, or has a value that is marked somewhere else."""
+        secrets = self.ownership.inventory.secrets
+        return self.ownership.is_sensitive(key) or secrets.hide(records) != records
 
     def key_of(self, kind: str, identifier: str) -> Key | None:
         """Of an object that CloudTrail names."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 
 from auditor.inventory.claims import Claim
 from auditor.model.attributes import flag
@@ -13,7 +14,7 @@ from auditor.why.cloudtrail.events import Event
 from auditor.why.cloudtrail.history import NEARBY, Trail, close_together
 from auditor.why.context import WhyContext
 from auditor.why.ownership import Departure
-from auditor.why.record_sets import same_answer
+from auditor.why.record_sets import same_record
 
 # A resource waits for each change to spread before its next, so writes this close are of two resources.
 _SIDE_BY_SIDE = timedelta(seconds=5)
@@ -49,11 +50,9 @@ class RecordEvidence:
     def overwrite(self) -> Event | None:
         """Terraform's last UPSERT that was a create: an update would have changed something."""
         for earlier, later in reversed(list(pairwise(self.trail.last_writes(self.key)))):
-            upsert = later.call.terraform and later.outcome[self.key].action == "UPSERT"
-            idle = earlier.record(self.key).get("TTL") == later.record(self.key).get("TTL") and same_answer(
-                earlier.record(self.key), later.record(self.key)
-            )
-            if upsert and (idle or self.in_the_same_run(later)) and not _side_by_side(earlier, later):
+            is_upsert = later.call.terraform and later.outcome[self.key].action == "UPSERT"
+            is_idle = same_record(earlier.record(self.key), later.record(self.key))
+            if is_upsert and (is_idle or self.in_the_same_run(later)) and not _side_by_side(earlier, later):
                 return later
         return None
 
@@ -73,11 +72,14 @@ class RecordEvidence:
         return self.deletion is not None and close_together(event, self.deletion)
 
     def known(self) -> list[str]:
+        """What the states and the trail show, with nothing inferred."""
         claims = {claim.owner: claim for claim in self.context.ownership.claims.owning(self.key)}
         known = [self._still_claims(owner, claims.get(owner)) for owner in self.owners]
         if self.overwrite:
             known.append(f"Terraform wrote over the existing record at {self.overwrite.call.time:%F %T}.")
-        return [*known, *(map(departed, self.departures) if self.departures else self._saved_afterwards())]
+        if self.departures:
+            return [*known, *map(departed, self.departures)]
+        return [*known, *self._saved_afterwards()]
 
     def next_apply(self) -> tuple[bool | None, str]:
         """Whether a plain apply restores the record, and that in words."""
@@ -85,7 +87,8 @@ class RecordEvidence:
             return False, "A plain terraform apply will not restore it while its zone is gone."
         claims = self.context.ownership.claims.owning(self.key)
         dropped = {claim.owner for claim in claims if not _is_configured(claim)}
-        if keeping := [owner for owner in self.owners if owner not in dropped]:
+        keeping = [owner for owner in self.owners if owner not in dropped]
+        if keeping:
             return True, f"A plain terraform apply ({keeping[0].state}) would restore it."
         if dropped:
             return False, "terraform apply will not restore it: its resource has left the configuration."
@@ -104,13 +107,16 @@ class RecordEvidence:
             return f"{owner} claimed it when the owners file was made."
         on = {"create_before_destroy": self._creates_first(claim), "allow_overwrite": _overwrites(claim)}
         settings = " and ".join(name for name, value in on.items() if value)
-        return f"{owner} still claims it" + (f", with {settings} on." if settings else ".")
+        if settings:
+            return f"{owner} still claims it, with {settings} on."
+        return f"{owner} still claims it."
 
     def _saved_afterwards(self) -> list[str]:
+        """The states that were saved soon after the deletion, one of which is likely the apply's."""
         if not self.deletion or not self.deletion.call.terraform:
             return []
         deleted = self.deletion.call.time
-        saves = sorted(self.context.ownership.saved_between(deleted, deleted + NEARBY), key=lambda s: s[1])
+        saves = sorted(self.context.ownership.saved_between(deleted, deleted + NEARBY), key=itemgetter(1))
         return [
             f"{stack.name} was saved {(time - deleted).total_seconds():.0f} s after the deletion."
             for stack, time in saves[:_STATES_NAMED]
@@ -126,13 +132,13 @@ def _overwrites(claim: Claim) -> bool:
 
 
 def _is_configured(claim: Claim) -> bool:
-    written = claim.stack.configured
-    return written is None or written.block(claim.instance.address) is not None
+    configured = claim.stack.configured
+    return configured is None or configured.block(claim.instance.address) is not None
 
 
 def departed(departure: Departure) -> str:
-    instance = departure.instance
-    what = (
-        f"a deposed copy ({instance.deposed}) of {instance.address}" if instance.deposed else instance.address
-    )
+    """A departure in words."""
+    what = departure.instance.address
+    if departure.instance.deposed:
+        what = f"a deposed copy ({departure.instance.deposed}) of {what}"
     return f"{departure.before.name} held it as {what}, and {departure.after.name} does not."

@@ -74,7 +74,7 @@ def restoration_of(key: RecordKey, context: WhyContext) -> Restoration | None:
         create=record,
         source=source,
         warnings=(*warnings, *_signs_of_purpose(key, record, context)),
-        secret=context.ownership.is_sensitive(key),
+        secret=context.holds_secret(key, record),
     )
 
 

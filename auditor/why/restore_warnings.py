@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from auditor.graph.faults import DeadEnd, FaultKind, Service
+from auditor.graph.faults import DeadEnd, Fault, FaultKind, Service
 from auditor.graph.records import alias_of, data_of
 from auditor.graph.resolver import Answer, Resolver
 from auditor.graph.view import View
@@ -14,6 +14,7 @@ from auditor.services.acm.certificate import validated_domain
 from auditor.services.cloudfront.distribution import is_distribution_domain
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import ApiRecord, record_from_api, routing, target
+from auditor.services.targets.buckets import s3_endpoint
 from auditor.why.certificates import renewing_with
 from auditor.why.context import IncidentContext
 from auditor.why.secrets import is_sealed
@@ -104,12 +105,15 @@ def _with_obstacle(
 
 def _takeover(key: RecordKey, record: ApiRecord, answer: Answer, context: IncidentContext) -> str | None:
     """Only what is known: a target that no audited account has may be another account's."""
-    for end in answer.dead_ends:
-        if end.fault.claimable and end.fault.kind is FaultKind.NO_BUCKET:
-            return f"It leads to the bucket {end.fault.subject}, which no longer exists: {TAKEOVER}"
-        if end.fault.claimable:
-            return f"{end.fault}: {TAKEOVER}"
-    if _delegates_out_of_sight(key, record, context) and context.trail:
+    faults = [end.fault for end in answer.dead_ends if end.fault.claimable]
+    # A snapshot of the first release learned that a bucket is gone from another call than the graph makes.
+    if s3_endpoint(target(key, record_from_api(record)) or "") and context.cloud.s3.is_gone(key.name):
+        faults.append(Fault(FaultKind.NO_BUCKET, key.name))
+    if faults and faults[0].kind is FaultKind.NO_BUCKET:
+        return f"It leads to the bucket {faults[0].subject}, which no longer exists: {TAKEOVER}"
+    if faults:
+        return f"{faults[0]}: {TAKEOVER}"
+    if delegates_out_of_sight(key, record, context) and context.trail:
         deletion = context.trail.deletion(key)
         run = context.trail.run_of(deletion).events if deletion else []
         for event in context.trail.zone_deletions():
@@ -153,7 +157,7 @@ def _doubts(key: RecordKey, record: ApiRecord, after: Resolver, context: Inciden
             yield f"{key} leads to {end.fault.subject}, which has no record either."
         else:
             yield f"{key} will not be served: {end.fault}."
-    if _delegates_out_of_sight(key, record, context):
+    if delegates_out_of_sight(key, record, context):
         yield f"{key} delegates to no zone that we can see. If that zone is gone, {TAKEOVER}"
     elif validated_domain(key, values):
         if not renewing_with(key.name, context.cloud):
@@ -170,7 +174,7 @@ def _failures(answer: Answer) -> list[DeadEnd]:
     return [end for end in answer.dead_ends if not end.soft and not end.spare]
 
 
-def _delegates_out_of_sight(key: RecordKey, record: ApiRecord, context: IncidentContext) -> bool:
+def delegates_out_of_sight(key: RecordKey, record: ApiRecord, context: IncidentContext) -> bool:
     """To Route 53's servers, at which anyone can make a zone of that name once it is free."""
     if key.type != "NS" or context.zone_ref(key.zone_id).name == key.name:
         return False

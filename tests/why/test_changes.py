@@ -256,3 +256,21 @@ def test_writes_are_shown_as_they_arrive(estate, aws):
         seen.set()
         late = process.communicate()[0].decode()
     assert "wrote h50.example.com A" in early and "51 writes in 1 run" in late
+
+
+def test_a_zone_deleted_under_its_delegation(estate, run):
+    team = estate.zone("team.example.com")
+    estate.create(estate.delegation(team))
+    estate.lose(record("wiki.team.example.com"), zone=team)
+    estate.delete_zone(team)
+    zone, wiki = run("changes", "--format=json").json["runs"][0]["changes"]
+    assert [each["object"] for each in zone["broke"]] == ["team.example.com NS"] and wiki["unanswered"]
+
+
+def test_govcloud_has_its_own_trail_and_no_cloudfront(estate, aws):
+    estate.create(WWW, ago=5)["awsRegion"] = "us-gov-west-1"
+    estate.world[MAIN_ACCOUNT].update(partition="aws-us-gov", regions=["us-gov-east-1"])
+    how = {"aws": aws, "env": {"AWS_DEFAULT_REGION": "us-gov-east-1"}}
+    assert listed(driver.tfaudit("changes", "--format=json", **how)) == [[("create", "www.example.com A")]]
+    told = driver.tfaudit("why", "www.example.com", "--format=json", **how)
+    assert (told.code, told.json["complete"], len(told.json["records"][0]["timeline"])) == (0, True, 1)

@@ -44,3 +44,11 @@ def test_a_secret_goes_only_to_a_private_file(estate, run, apply, marked_in):
         assert stat.S_IMODE(Path("back.json").stat().st_mode) == 0o600
     apply(json.loads(Path("back.json").read_text()))
     assert token(secret)["ResourceRecords"] in [each.get("ResourceRecords") for each in estate.records()]
+
+
+def test_a_secret_is_known_in_a_record_that_is_not_marked(estate, run):
+    estate.create(token("hush-shared"))
+    estate.lose(record("copy.example.com", "TXT", '"hush-shared"'))
+    state = write_state("a.tfstate", resource("token", estate.main, NAME, "TXT", ["hush-shared"], MARKED))
+    told = run("why", "copy.example.com", state).out
+    assert "hush" not in told and "with --restore-file FILE: a value is sensitive" in " ".join(told.split())

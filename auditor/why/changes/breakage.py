@@ -15,15 +15,15 @@ from auditor.graph.sets import Lack, last_members
 from auditor.graph.view import View
 from auditor.model.attributes import text
 from auditor.model.changes import Breakage
-from auditor.model.keys import DistributionKey, Key, RecordKey, ReplicationKey
+from auditor.model.keys import DistributionKey, Key, RecordKey
 from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT
 from auditor.model.words import count
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import record_from_api
-from auditor.services.s3.replication import destinations
 from auditor.services.targets.held import TargetKey
 from auditor.why.changes.net import NetChange, RunEffect
+from auditor.why.changes.outright import lost_outright
 from auditor.why.changes.transitions import Content, Transition
 from auditor.why.context import IncidentContext
 from auditor.why.impact import failure_in_words
@@ -186,22 +186,9 @@ class DamageSurvey:
                 self._damage.broke[culprits[cut]].append(replace(each, still_broken=each.object in now))
                 blamed.add(each.object)
         for change in moment.changes:
-            self._damage.broke[change.last] += self._lost_outright(change)
-            if _is_unanswered(change, before, live):
+            self._damage.broke[change.last] += lost_outright(change, self._context)
+            if _is_unanswered(change, live):
                 self._damage.unanswered.add(change.last)
-
-    def _lost_outright(self, change: NetChange) -> Iterator[Breakage]:
-        """What needs no graph: a deletion of what a state still claims, and replication that has stopped."""
-        key, stands = change.key, change.last.following is None
-        owners = self._context.ownership.claims.owning(key)
-        if change.last.after is ABSENT and owners and stands:
-            summary = f"The {key.noun} {key} is gone, and {owners[0].owner} still claims it."
-            yield Breakage(object=str(key), summary=summary, still_broken=True)
-        elif isinstance(key, ReplicationKey) and change.last.after is not None:
-            for bucket in sorted(_replicated_to(change.first.before) - _replicated_to(change.last.after)):
-                summary = f"Bucket {key} no longer replicates to {bucket}."
-                is_stopped = bucket not in _replicated_to(_latest(change.last).after)
-                yield Breakage(object=str(key), summary=summary, still_broken=is_stopped)
 
 
 def _failures(before: View, after: View) -> Iterator[tuple[Key, Breakage]]:
@@ -232,24 +219,11 @@ def _may_cut(change: NetChange) -> bool:
     return isinstance(change.key, RecordKey) and change.key.type in _CAN_HIDE
 
 
-def _is_unanswered(change: NetChange, before: View, live: View) -> bool:
+def _is_unanswered(change: NetChange, live: View) -> bool:
     key = change.key
     if not isinstance(key, RecordKey) or change.last.after is not ABSENT or not serves_traffic(key):
         return False
-    if before.zone(key.zone_id) is None:
-        return not live.zones_over(key.name) or look_up(live, Query(key.name, key.type)).fault is not None
+    if live.zone(key.zone_id) is None:
+        return not look_up(live, Query(key.name, key.type)).records
     reply = look_up(live, Query(key.name, None if key.type in ("CNAME", "AAAA") else key.type, key.zone_id))
     return not reply.records and reply.fault is not None
-
-
-def _replicated_to(replication: Content) -> set[str]:
-    if not isinstance(replication, dict):
-        return set()
-    by_bucket = destinations(replication).items()
-    return {bucket for bucket, rules in by_bucket if any(rule["status"] == "Enabled" for rule in rules)}
-
-
-def _latest(transition: Transition) -> Transition:
-    while transition.following:
-        transition = transition.following
-    return transition

@@ -98,6 +98,9 @@ def _transitions_in(event: Event, context: IncidentContext) -> Iterator[tuple[ob
         if not event.outcome:
             yield None, Transition(event=event, key=None)
         return
+    if not target.id:  # it was in a request that CloudTrail left out
+        yield None, Transition(event=event, key=None)
+        return
     transition = Transition(event=event, key=context.key_of(target.kind, target.id))
     if target.action in _NOT_OF_SETTINGS:
         yield None, transition

@@ -37,7 +37,7 @@ def _way_back(key: RecordKey, change: NetChange, context: IncidentContext) -> Re
     before, after, live = change.first.before, change.last.after, context.record(key)
     zone = context.zone_ref(key.zone_id)
     restoration = Restoration(
-        key=key, zone=zone, source=change.first.source, secret=context.ownership.is_sensitive(key)
+        key=key, zone=zone, source=change.first.source, secret=context.holds_secret(key, before, after)
     )
     if isinstance(live, Unread):
         return replace(restoration, obstacle="Its zone could not be read.")

@@ -76,7 +76,11 @@ def _record_summary(transition: Transition, key: RecordKey, context: IncidentCon
         return now
     was, left = record_from_api(before), record_from_api(after)
     only_values_differ = not differs(was | {"records": None}, left | {"records": None})
-    if only_values_differ and was["records"] & left["records"] and not context.ownership.is_sensitive(key):
+    if (
+        only_values_differ
+        and was["records"] & left["records"]
+        and not context.holds_secret(key, before, after)
+    ):
         sides = {"lost": was["records"] - left["records"], "gained": left["records"] - was["records"]}
         return "; ".join(f"{verb} {show(values)}" for verb, values in sides.items() if values)
     return f"{context.describe(key, before)} -> {now}"

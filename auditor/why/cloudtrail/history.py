@@ -25,10 +25,11 @@ class Trail:
     _by_key: dict[RecordKey, list[Event]] = field(default_factory=lambda: defaultdict(list))
     _by_target: dict[str, list[Event]] = field(default_factory=lambda: defaultdict(list))
     _runs: dict[str, EventRun] = field(default_factory=dict)
+    _changes: dict[RecordKey, list[Event]] = field(default_factory=dict)
 
     def add(self, events: Iterable[Event]) -> None:
         """Newest first, as CloudTrail gives them: that order settles events of the same second."""
-        self._runs = {}
+        self._runs, self._changes = {}, {}  # both are worked out when they are asked for
         for event in events:
             if self._events.setdefault(event.call.event_id, event) is not event:
                 continue
@@ -51,7 +52,10 @@ class Trail:
         return _oldest_first(self._by_key.get(key, ()))
 
     def changes(self, key: RecordKey) -> list[Event]:
-        return [event for event in self.about(key) if not event.error]
+        """The same, without the refused calls."""
+        if key not in self._changes:
+            self._changes[key] = [event for event in self.about(key) if not event.error]
+        return self._changes[key]
 
     def writes_to(self, identifier: str) -> list[Event]:
         """The same as `changes`, for an object that is no record."""

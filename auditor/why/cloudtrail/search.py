@@ -42,6 +42,7 @@ class Search:
         return max((lookup.garbled for lookup in self._lookups), default=0)
 
     def run(self) -> None:
+        """Fill the trail: by zone, by operation where that found no answer, and around each deletion."""
         goal = self._goal
         by_zone = [self._lookup(zone.account, "ResourceName", zone.id) for zone in goal.zones]
         self._follow(by_zone, abandon=_mostly_reads)
@@ -55,8 +56,9 @@ class Search:
         self.trail.reached = max((lookup.reached for lookup in wide or by_zone), default=goal.since)
 
     def _lookup(self, account: str, key: str, value: str, around: datetime | None = None) -> Lookup:
-        since = around - NEARBY if around else self._goal.since
-        until = min(around + NEARBY, max(around, self._live.now)) if around else None
+        since, until = self._goal.since, None
+        if around:
+            since, until = around - NEARBY, min(around + NEARBY, max(around, self._live.now))
         self._lookups.append(Lookup(self._live, account, (key, value), since, until))
         return self._lookups[-1]
 
@@ -76,6 +78,7 @@ class Search:
         return bool(unfinished)
 
     def _follow(self, lookups: list[Lookup], abandon: Callable[[Lookup], bool] = lambda _: False) -> None:
+        """Read on until each lookup has passed the horizon, or has no more."""
         while True:
             horizon = self._horizon()
             behind = (each for each in lookups if horizon is None or each.reached > horizon)
@@ -83,6 +86,7 @@ class Search:
                 return
 
     def _lost(self) -> set[RecordKey]:
+        """The records that are known to be gone, and those that the events so far show to be."""
         last = ((key, changes[-1]) for key in self.trail.keys if (changes := self.trail.changes(key)))
         return {
             *self._goal.missing,
@@ -92,7 +96,9 @@ class Search:
     def _horizon(self) -> datetime | None:
         """Nothing before this can be the answer: a record's deletion is its last change."""
         changes = [self.trail.changes(key) for key in self._lost()]
-        return min(events[-1].call.time for events in changes) if changes and all(changes) else None
+        if not changes or not all(changes):
+            return None
+        return min(events[-1].call.time for events in changes)
 
     def _deletions(self) -> list[Event]:
         return [event for key in sorted(self._lost(), key=repr) if (event := self.trail.deletion(key))]
@@ -101,7 +107,10 @@ class Search:
         self._follow([self._lookup(account, "EventName", DELETE_ZONE) for account in self._live.accounts])
 
     def _to_widen(self, by_zone: list[Lookup]) -> list[str]:
-        """CloudTrail does not promise to index an event by its zone, and a deleted zone's id is not known."""
+        """The accounts whose every change to records must be read.
+
+        CloudTrail does not promise to index an event by its zone, and a deleted zone's id is not known.
+        """
         deletions, lost, horizon = self._deletions(), self._lost(), self._horizon() or self._goal.since
         answered = len(deletions) == len(lost) and (bool(lost) or not self._goal.vacant)
         accounts = {event.account for event in self.trail.zone_deletions() if event.call.time >= horizon}

@@ -69,16 +69,19 @@ def target_of(
 ) -> Target:
     """Describe one write. `request` and `response` have their keys in lower case."""
     kind, identifier, action = _identity(service, operation, request, response)
+    settings, fingerprint = None, None
+    if operation in _SETTINGS:
+        settings = _settings(request, _SETTINGS[operation], shapes(service, operation))
+    if settings or operation not in _SETTINGS:
+        fingerprint = _fingerprint(kind, action, request)
     return Target(
         kind=kind,
         id=identifier,
         action=action,
         name=_name(kind, request, response),
         parts=_parts(action, request),
-        settings=_settings(request, _SETTINGS[operation], shapes(service, operation))
-        if operation in _SETTINGS
-        else None,
-        fingerprint=_fingerprint(kind, action, request),
+        settings=settings,
+        fingerprint=fingerprint,
     )
 
 

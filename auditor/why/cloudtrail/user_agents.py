@@ -13,21 +13,26 @@ _PROVIDER = re.compile(r"terraform-provider-aws/v?([\w.+-]+)")
 _CLI = re.compile(r"\baws-cli/([\w.]+)")
 _CONSOLE = re.compile(r"console\.(aws\.)?amazon|^Mozilla/|^AWS Internal|signin\.amazonaws")
 _PRODUCT = re.compile(r"([\w.-]+)/v?([\w.+-]+)")
+_LONGEST_AGENT = 60
 
 
 def client_of(agent: str, from_console: bool, service: str | None) -> tuple[str, str]:
-    """Its kind, and its name with versions."""
-    if program := _PROGRAMS.search(agent):
-        return SDK, program[1]
+    """The kind of program that sent a user agent, and its name with versions."""
+    program, cli, product = _PROGRAMS.search(agent), _CLI.search(agent), _PRODUCT.search(agent)
     terraform, provider = _TERRAFORM.search(agent), _PROVIDER.search(agent)
+    if program:
+        return SDK, program[1]
     if terraform or provider:
         name = f"{terraform[1]} {terraform[2]}" if terraform else "Terraform"
-        return TERRAFORM, f"{name}, AWS provider {provider[1]}" if provider else name
-    if cli := _CLI.search(agent):
+        if provider:
+            name += f", AWS provider {provider[1]}"
+        return TERRAFORM, name
+    if cli:
         return CLI, f"the AWS CLI {cli[1]}"
     if service and service.endswith(".amazonaws.com"):
         return SERVICE, service
-    product = _PRODUCT.search(agent)
     if _CONSOLE.search(agent) or (from_console and not product):
         return CONSOLE, "the AWS console"
-    return SDK, f"{product[1]} {product[2]}" if product else agent[:60] or "an unknown program"
+    if product:
+        return SDK, f"{product[1]} {product[2]}"
+    return SDK, agent[:_LONGEST_AGENT] or "an unknown program"
