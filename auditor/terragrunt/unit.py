@@ -45,9 +45,7 @@ class Unit:
 
     @property
     def is_deployed(self) -> bool:
-        """False for a file that is only there to be included, and for a stack's template."""
-        if self._file.setting("skip").data is True:
-            return False
+        """False for a file with no module, and for a stack's template. One with `skip` has a state."""
         if self._file.takes_values and not (self.folder / VALUES_FILE).exists():
             return False
         return self._written_source[0].data is not None or bool(configuration_files(file_names(self.folder)))

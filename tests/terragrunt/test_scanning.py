@@ -163,7 +163,7 @@ def test_files_that_read_each_other_end_as_an_unknown(estate):
 
 
 def test_a_parent_that_names_the_source_is_no_unit(estate):
-    parent = ROOT + 'terraform {\nsource = "${get_parent_terragrunt_dir()}/../modules//web"\n}\n'
+    parent = ROOT + 'skip = true\nterraform {\nsource = "${get_parent_terragrunt_dir()}/../modules//web"\n}\n'
     write(estate.folder, {"live/terragrunt.hcl": parent})
     report = scan(estate, 'include {\npath = find_in_parent_folders()\n}\ninputs = { name = "www" }', "live")
     assert is_quiet(report)
