@@ -35,7 +35,7 @@ def _check(ledger, report, args, folder):
             for type_name, number in _stored(json.loads((folder / name).read_text())).items():
                 assert entered["resource", name, type_name] == number, (name, type_name)
     if "--plan" in args:
-        plan = json.loads(Path(args[args.index("--plan") + 1]).read_text())
+        plan = json.loads((folder / args[args.index("--plan") + 1]).read_text())
         changes = [
             s for s in ledger if s.kind == "change" and s.stack.plan and OURS.match(_type_of(s.address))
         ]
