@@ -94,10 +94,7 @@ class Dependencies:
         return frozenset(block for block, _ in self.uses(change, attribute))
 
     def provider_arguments(self, change: Change) -> Attributes:
-        configured = self.stack.configured
-        if configured and (instance := configured.instance(change.address)) and instance.provider:
-            return dict(instance.provider.values)
-        return self.stack.plan.configuration.provider(change.block) if self.stack.plan else {}
+        return self.stack.provider_arguments(change.address, change.block)
 
     def creates_first(self, instance: Instance) -> bool | None:
         """Whether a replacement of the instance would; state can be stale, so configuration comes first."""

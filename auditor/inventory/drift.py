@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from auditor.inventory.claims import Claim
-from auditor.model.attributes import block, texts
+from auditor.model.attributes import block
 from auditor.model.diff import Difference, Path, Values, diff, differs
 from auditor.model.keys import AssociationKey, ZoneKey
 from auditor.services.resource_type import Holding
+from auditor.services.tags import is_ignored
 
 if TYPE_CHECKING:
     from auditor.inventory.inventory import Inventory
@@ -50,11 +51,7 @@ def _is_association(claim: Claim, found: Difference, inventory: "Inventory") -> 
 
 def _provider_ignores(claim: Claim, path: Path) -> bool:
     """Terraform never sees a tag that its provider's `ignore_tags` names."""
-    if path[0] != "tags" or claim.stack.configured is None:
+    if path[0] != "tags":
         return False
-    instance = claim.stack.configured.instance(claim.instance.address)
-    if instance is None or instance.provider is None:
-        return False
-    ignored = block(dict(instance.provider.values), "ignore_tags")
-    tag = str(path[-1])
-    return tag in texts(ignored, "keys") or tag.startswith(tuple(texts(ignored, "key_prefixes")))
+    provider = claim.stack.provider_arguments(claim.instance.address, claim.instance.block)
+    return is_ignored(str(path[-1]), block(provider, "ignore_tags"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from auditor.model.attributes import text
+from auditor.model.attributes import Attributes, text
 from auditor.model.finding import Location
 from auditor.model.keys import arn_account
 from auditor.model.unknown import UNKNOWN
@@ -88,6 +88,13 @@ class Stack:
             return found.values.get(name)
         outlined = self.plan.configuration.written(instance.block) if self.plan else None
         return (outlined or {}).get(name, UNKNOWN)  # a plan does not show dynamic blocks
+
+    def provider_arguments(self, address: str, block: str) -> Attributes:
+        """What the provider block of an instance says, by the configuration or else by the plan."""
+        instance = self.configured.instance(address) if self.configured else None
+        if instance and instance.provider:
+            return dict(instance.provider.values)
+        return self.plan.configuration.provider(block) if self.plan else {}
 
     def location(self, address: str, path: tuple[str | int, ...] = ()) -> Location | None:
         if self.configured is None or (block := self.configured.block(address)) is None:

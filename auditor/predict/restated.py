@@ -35,7 +35,7 @@ def restated(change: Change, after: Attributes, stack: Stack, cloud: Cloud) -> I
         return
     kind = catalog.TYPES[change.type]
     names = change.forced_by if change.action is Action.REPLACE else change.altered
-    for name in sorted(names):
+    for name in sorted({"tags" if name == "tags_all" else name for name in names}):
         if name == "tags" and stack.provider.within(_TAGS_SETTLE, None):
             continue
         if is_known(after.get(name)) and _says_the_same(kind, name, change.before, after, cloud):

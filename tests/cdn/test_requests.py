@@ -251,7 +251,7 @@ def test_a_sound_resource_passes_whichever_value_is_unknown(kind):
 
 def test_an_update_is_not_refused_for_what_aws_has_accepted():
     odd = {"origin.origin_path": "/site/"}
-    held = edited(DISTRIBUTION, odd)
+    held = edited(DISTRIBUTION, odd | {"comment": "old"})
     assert reasons(DISTRIBUTION, edited(DISTRIBUTION, odd | {"comment": "new"}), held) == []
     # With nothing else to change, the state has it from an apply that was refused.
     assert len(reasons(DISTRIBUTION, held, held)) == 1

@@ -1,2 +1,20 @@
 # What tfaudit still gets wrong: by case, the heading that the scorer prints, and why.
 # An entry that no longer fails is an error too.
+apex-ns-destroy-refused:
+  alone missed: Only providers 5.51 and 5.52 report the refusal, and a plan does not name its provider's version.
+bucket-renamed-without-moved:
+  alone missed: It is conditional, since the plan allows a provider before 4.24. The plan is stopped all the same.
+cache-policy-destroyed-in-use:
+  alone missed: &lifecycle >-
+    A plan does not show whether a plain delete is create-before-destroy, so this case and its twin have
+    the same plan. It is stopped, on that condition.
+cache-policy-destroyed-last:
+  alone wrong: *lifecycle
+origin-access-control-destroyed-in-use:
+  alone missed: *lifecycle
+distribution-switches-certificate:
+  alone wrong: The plan does not show that the old certificate creates first. It passes, with a warning.
+domain-changed-to-its-wildcard:
+  alone missed: The plan does not show that the old record creates first. It passes, with a warning.
+counted-proofs-stop-short:
+  alone missed: A local hides which options the records take. The plan is that of its healthy twin.

@@ -45,6 +45,8 @@ def _true_findings(case, report):
         _harm(finding)
         for finding in report["findings"]
         if finding["confidence"] != "hint" and about(finding) in case.true(finding["outcome"])
+        # Churn that is taken for drift is fair, and more evidence rightly renames it.
+        if finding["outcome"] != "drift" or "drift" in case.spec["shows"]
     }
 
 

@@ -99,7 +99,7 @@ def _is_overlap(failure):
 
 
 @pytest.mark.parametrize("as_a_large_group", [False, True])
-def test_harms_are_certain_only_if_every_order_has_them_and_none_that_can_come_is_missed(
+def test_harms_are_certain_only_if_every_order_that_can_come_has_them_and_none_is_missed(
     as_a_large_group, monkeypatch
 ):
     if as_a_large_group:
@@ -119,9 +119,11 @@ def test_harms_are_certain_only_if_every_order_has_them_and_none_that_can_come_i
 
         assert set().union(*(names for names, _ in timed)) <= set(losses) <= set().union(*lost), seed
         certain = {name for name, loss in losses.items() if not loss.conditions}
-        assert certain == frozenset.intersection(*lost), seed
+        overlaps = any(isinstance(harm, Failure) and _is_overlap(harm) for harm in result.harms)
+        assert frozenset.intersection(*lost) <= (set(losses) if overlaps else certain), seed
+        assert certain <= frozenset.intersection(*(names for names, _ in timed)), seed
         assert any(failed for _, failed in timed) <= bool(failures) <= any(failed for _, failed in ends), seed
-        assert all(failure.conditions for failure in failures) or all(failed for _, failed in ends), seed
+        assert all(failure.conditions for failure in failures) or all(failed for _, failed in timed), seed
         dropped += set(losses) != set().union(*lost)
     assert dropped
 

@@ -51,11 +51,11 @@ def _from_best_evidence(dependencies: Dependencies, inventory: Inventory) -> Sce
     deposed = [Change.of(item, Action.DELETE) for item in stack.state.instances if item.deposed]
     gone = vanished(stack, inventory)
     if stack.configured is None:
-        changes = _merged(_tainted(dependencies, gone), _repairs(dependencies, inventory, gone))
+        changes = _merged(_unfinished(dependencies, gone), _repairs(dependencies, inventory, gone))
         return Scenario(Source.STATE, [Apply(dependencies, deposed + changes)])
     configured = stack.configured.after_refresh(gone)
     planner = Planner(dependencies, configured, cloud)
-    changes = deposed + _merged(planner.changes(), _tainted(dependencies, gone))
+    changes = deposed + _merged(planner.changes(), _unfinished(dependencies, gone))
     apply = Apply(dependencies, changes, configured=configured, incomplete=planner.incomplete)
     return Scenario(Source.CONFIGURATION, [apply])
 
@@ -65,14 +65,21 @@ def _merged(changes: list[Change], others: list[Change]) -> list[Change]:
     return changes + [change for change in others if change.prior not in spoken_for]
 
 
-def _tainted(dependencies: Dependencies, gone: set[Instance]) -> list[Change]:
+def _unfinished(dependencies: Dependencies, gone: set[Instance]) -> list[Change]:
+    """What tainted and deposed instances bring about, besides the destroy of the deposed."""
     replacement = Replacement(dependencies)
+    found: list[Change] = []
+    for instance in dependencies.stack.state.instances:
+        if instance.type not in EFFECTS or instance in gone:
+            continue
+        if instance.deposed:
+            found += replacement.of_finishing(instance)
+        elif instance.tainted:
+            found += replacement.of_replacing(instance)
     changes: dict[str, Change] = {}
-    for instance in dependencies.stack.state.current.values():
-        if instance.tainted and instance.type in EFFECTS and instance not in gone:
-            for change in replacement.of_replacing(instance):
-                if change.address not in changes or change.action is Action.REPLACE:
-                    changes[change.address] = change
+    for change in found:
+        if change.address not in changes or change.action is Action.REPLACE:
+            changes[change.address] = change
     return list(changes.values())
 
 

@@ -51,6 +51,8 @@ def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
         if removes and isinstance(cloud.s3.replication(text(change.before, "id")), dict):
             yield INLINE
         return
+    if kind is catalog.BUCKET and not blocks(change.before, INLINE):
+        yield INLINE  # a bucket that has had no replication was not asked for one
     wanted = kind.objects(change.after, cloud, from_config=True)
     if kind is catalog.EXCLUSIVE and has_unlisted_records(change, cloud):
         yield _RECORD_SETS

@@ -7,6 +7,7 @@ from typing import Any
 from auditor.inventory.dependencies import Dependencies
 from auditor.model.attributes import Attributes, text
 from auditor.model.names import canonical_name
+from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.acm.certificate import validation_records_in
 from auditor.services.simulated import placeholder
@@ -35,6 +36,29 @@ class Replacement:
         # A certificate's id is its ARN, whose region and account stay.
         new_id = old_id[: old_id.rfind("/") + 1] + placeholder(instance.address)
         changes = {instance: self._replacement(instance, _swapped(instance.attributes, old_id, new_id))}
+        changes |= self._moved_over(instance, old_id, new_id)
+        # Their names come from the certificate, so they are unknown in the plan, which replaces them.
+        for record in self.validation_records(instance) if self._dependencies.stack.state.format >= 4 else ():
+            changes[record] = self._replacement(record, record.attributes)
+        return list(changes.values())
+
+    def of_finishing(self, deposed: Instance) -> list[Change]:
+        """What a replacement that was cut short has left to do: move the old object's users to the new."""
+        successor = self._dependencies.stack.state.current.get(deposed.address)
+        old_id = text(deposed.attributes, "id")
+        new_id = text(successor.attributes, "id") if successor else ""
+        if not old_id or new_id in ("", old_id):
+            return []
+        changes = list(self._moved_over(deposed, old_id, new_id).values())
+        for change in changes:
+            change.assumptions = (f"nothing else changes as {change.address} moves to the new copy",)
+            if change.type == catalog.VALIDATION.name:  # it lists the old certificate's records
+                change.after["validation_record_fqdns"] = UNKNOWN
+        return changes
+
+    def _moved_over(self, instance: Instance, old_id: str, new_id: str) -> dict[Instance, Change]:
+        """The change of each dependant that holds an instance's id, as it takes the new one."""
+        changes = {}
         for holder in self.holders(instance, old_id):
             after = _swapped(holder.attributes, old_id, new_id)
             kind = catalog.TYPES.get(holder.type)
@@ -43,10 +67,7 @@ class Replacement:
                 changes[holder] = self._replacement(holder, after)
             else:
                 changes[holder] = Change.of(holder, Action.UPDATE, after)
-        # Their names come from the certificate, so they are unknown in the plan, which replaces them.
-        for record in self.validation_records(instance) if self._dependencies.stack.state.format >= 4 else ():
-            changes[record] = self._replacement(record, record.attributes)
-        return list(changes.values())
+        return changes
 
     def validation_records(self, certificate: Instance) -> Iterator[Instance]:
         """The records that were written for a certificate."""

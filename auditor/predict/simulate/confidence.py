@@ -44,11 +44,13 @@ class Odds:
         elif not any(map(self.is_timely, seen)):
             harm.conditions += (f"{_order(rivals)}, as it can only when over {PARALLELISM} steps queue up",)
             return self.may_queue
+        elif self._comes_whenever_timely(seen) and not self.may_queue:
+            return True
         elif self._may_be_ordered():
             harm.conditions += (_MAYBE_A_RACE,)
         else:
             harm.race = True
-            usual = sum(map(self.is_timely, seen)) == sum(map(self.is_timely, plays))
+            usual = self._comes_whenever_timely(seen)
             odds = "as it nearly always does" if usual else "which Terraform leaves to chance"
             harm.conditions += (f"{_order(rivals)}, {odds}",)
         return True
@@ -57,6 +59,9 @@ class Odds:
         if played not in self._timely:
             self._timely[played] = self._simulation.is_timely(self._group, played)
         return self._timely[played]
+
+    def _comes_whenever_timely(self, seen: Sequence[Play]) -> bool:
+        return sum(map(self.is_timely, seen)) == sum(map(self.is_timely, self._group.plays))
 
     @property
     def may_queue(self) -> bool:

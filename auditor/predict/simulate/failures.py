@@ -28,6 +28,8 @@ class Failures:
         self._destroyed = _destroyed_first(simulation)
         self.doubted = 0
         """The steps that are played as getting through, and may not."""
+        self.failing_if_lost: dict[Key, int] = defaultdict(int)
+        """For each record, those of them that fail only once it is gone."""
         self._untold = union(step.bit for step in self._destroyed)
 
     def of(self, group: Group, odds: Odds) -> Iterator[Failure]:
@@ -73,7 +75,9 @@ class Failures:
                 )
             if self._simulation.scenario.source is not Source.WHAT_IF:
                 for step, refusal in self._lost_read_backs(played):
-                    found.setdefault(step, (refusal, ("the two steps run at the same time",)))
+                    if step not in found:
+                        found[step] = (refusal, ("the two steps run at the same time",))
+                        self.failing_if_lost[refusal.key] |= step.bit
         for step, (refusal, conditions) in found.items():
             failure = self._failure(step, refusal)
             failure.conditions += conditions

@@ -98,22 +98,23 @@ def _forecast(scenario: Scenario, inventory: Inventory, creating_first: Set[Chan
             forecast.unruled |= played.world.unjudged
         if not group.covered:
             forecast.too_tangled.update(step.change for step in group.steps)
-    _allow_for_doubts(forecast.harms, failures.doubted, simulation)
+    _allow_for_doubts(forecast.harms, failures, simulation)
     return forecast
 
 
-def _allow_for_doubts(harms: list[Harm], doubted: int, simulation: Simulation) -> None:
+def _allow_for_doubts(harms: list[Harm], failures: Failures, simulation: Simulation) -> None:
     """A step that may fail is played as if it does not, so a harm behind it is one of two bad ends."""
     for harm in harms:
         steps = simulation.steps_of[harm.change]
         destroying = harm.destroying if isinstance(harm, Failure) else isinstance(harm, Loss)
         step = next((step for step in steps if step.destroys is destroying), steps[0])
         earlier = step.ancestors if isinstance(harm, Failure) else step.ancestors | step.bit
-        if not harm.conditions and earlier & doubted:
+        doubted = earlier & failures.doubted
+        if isinstance(harm, Loss):
+            doubted &= ~failures.failing_if_lost[harm.key]
+        if doubted and not harm.conditions:
             harm.race = True
-            harm.conditions = (
-                f"the apply gets past {next(simulation.among(earlier & doubted)).change.address}",
-            )
+            harm.conditions = (f"the apply gets past {next(simulation.among(doubted)).change.address}",)
 
 
 def _aftermath(group: Group, simulation: Simulation, odds: Odds) -> Iterator[Harm]:
