@@ -7,13 +7,13 @@ from typing import Any
 from auditor.hcl import model
 from auditor.hcl.configuration import Configuration
 from auditor.model.unknown import UNKNOWN, is_known
+from auditor.model.versions import VersionRange
 from auditor.services.catalog import ROWS, TYPES
 from auditor.services.resource_type import ResourceType
 from auditor.terraform.address import is_within, module_path, without_keys
 from auditor.terraform.edits import TRIGGERS, edited, is_triggered
 from auditor.terraform.moves import moved_addresses
 from auditor.terraform.plan import Plan
-from auditor.terraform.provider_version import VersionRange
 from auditor.terraform.state import Instance, State
 
 _DATA = "terraform_data"

@@ -27,10 +27,8 @@ _MOST_ROUNDS = 1 + LONGEST_CHAIN
 
 
 class Need(enum.Enum):
-    """What a check needs fetched."""
+    """What a check needs fetched, besides the objects that the states claim."""
 
-    OWNED = enum.auto()
-    """The objects that the states claim."""
     VALIDATION_RECORDS = enum.auto()
     """The certificates that those use, and the records that renew them."""
     DISTRIBUTIONS = enum.auto()

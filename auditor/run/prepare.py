@@ -1,6 +1,6 @@
 """Work out the changes to predict from, and fetch all that they touch. Nothing is fetched after this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.fetch import selects
@@ -15,11 +15,6 @@ from auditor.predict.simulate.simulator import want_for_playing
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 
-Fetcher = Callable[[Sequence[Scenario], Inventory], None]
-
-_FETCHERS: tuple[Fetcher, ...] = ()
-"""Each fetches what else is needed to judge the next applies, once their unknown values are resolved."""
-
 # A zone's listing leads to its validation records, those to certificates, and these to their other records.
 _ROUNDS = 3
 
@@ -31,8 +26,6 @@ def prepare(inventory: Inventory) -> Prepared:
     selected = [scenario for scenario in coming if _is_selected(scenario, inventory.selection)]
     _resolve_unknowns(selected, cloud)
     _fetch_for(selected, cloud, regions=None)
-    for fetcher in _FETCHERS:
-        fetcher(selected, inventory)
     if any(stack.plan for stack in inventory.stacks):
         return Prepared(next_applies=coming, selected=selected)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from auditor.terraform.provider_version import Version, VersionRange
+from auditor.model.versions import Version, VersionRange
 from auditor.terraform.state import State
 
 _SOURCE = "the state's attributes"

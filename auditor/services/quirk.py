@@ -10,7 +10,7 @@ from typing import Any
 from auditor.model.attributes import Attributes, blocks, is_set, text
 from auditor.model.diff import Member, Path
 from auditor.model.unknown import UNKNOWN, is_known
-from auditor.terraform.provider_version import Version, VersionRange
+from auditor.model.versions import Version, VersionRange
 
 _IDENTITIES = ("origin_id", "path_pattern", "id")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
 from auditor.model.attributes import Attributes
-from auditor.terraform.provider_version import Version, VersionRange
+from auditor.model.versions import Version, VersionRange
 
 
 @dataclass(frozen=True)

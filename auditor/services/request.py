@@ -7,10 +7,10 @@ from typing import Any
 from auditor.model.attributes import Attributes
 from auditor.model.diff import Values, differs
 from auditor.model.keys import Key
+from auditor.model.versions import VersionRange
 from auditor.services.rules import Part, Rule
 from auditor.services.simulated import Refusal
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 Members = dict[str, Any]
 

@@ -11,6 +11,7 @@ from auditor.model.finding import Severity
 from auditor.model.keys import Key, NamedKey
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.quirk import Quirk
@@ -18,7 +19,6 @@ from auditor.services.replacement import Forces
 from auditor.services.request import Request
 from auditor.services.simulated import Effects
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 
 class ResourceKey(NamedKey, frozen=True, gc=False):

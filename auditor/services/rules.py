@@ -6,8 +6,8 @@ from typing import Any
 
 from auditor.model.keys import Key
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import Version, VersionRange
 from auditor.services.simulated import Refusal, RetryWindow, World, is_placeholder
-from auditor.terraform.provider_version import Version, VersionRange
 
 UNCONFIRMED = "AWS enforces this, which its documentation does not confirm"
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from auditor.model.keys import Key
 from auditor.model.presence import ABSENT, Reading, Unread
+from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 from auditor.terraform.state import Instance
 
 T = TypeVar("T")

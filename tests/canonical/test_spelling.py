@@ -7,6 +7,7 @@ import pytest
 
 from auditor.model.diff import diff, path_text
 from auditor.model.secret import Secret, digest
+from auditor.model.versions import VersionRange
 from auditor.services.acm.certificate import Certificate, certificate_from_terraform
 from auditor.services.catalog import RECORD
 from auditor.services.cloudfront.distribution import distribution_from_api, distribution_from_terraform
@@ -16,7 +17,6 @@ from auditor.services.route53.zone import ZONE, zone_from_terraform
 from auditor.services.s3.replication import replication_from_api, replication_from_terraform, stand_alone_form
 from auditor.services.tags import tags_from_api, tags_from_terraform
 from auditor.terraform.flatmap import unflatten
-from auditor.terraform.provider_version import VersionRange
 from tests.canonical.pairs import API_SITE, ISSUED, SITE, items
 
 

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 
 from auditor import services
+from auditor.model.versions import VersionRange
 from auditor.services import catalog
 from auditor.services.request import Request
 from auditor.services.resource_type import ResourceType
 from auditor.services.rules import UNCONFIRMED, Rule
-from auditor.terraform.provider_version import VersionRange
 
 PAGE = Path(__file__).parents[2] / "docs/rules.md"
 MARK = "<!-- The rest is written by python -m tests.rules.page -->\n"

@@ -5,13 +5,13 @@ import re
 from auditor.model.attributes import block, text
 from auditor.model.names import is_under, without_wildcard
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.acm.resources import NAMES_ARE_A_SET, is_imported
 from auditor.services.citations import acm_api, acm_guide, provider_issue, provider_source
 from auditor.services.members import arguments_of, sent_blocks, sent_set, sent_tags, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.rules import Part, Rule
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 _LONGEST_FIRST_NAME = 64
 _REQUESTED_KEYS = (None, "RSA_2048", "EC_prime256v1", "EC_secp384r1")

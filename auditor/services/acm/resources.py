@@ -8,12 +8,12 @@ from auditor.model.diff import Values
 from auditor.model.keys import CertificateKey, Key
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN, is_known
+from auditor.model.versions import VersionRange
 from auditor.services.acm.certificate import ISSUED, certificate_from_terraform
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.services.tags import tags_from_terraform
-from auditor.terraform.provider_version import VersionRange
 
 NAMES_ARE_A_SET = (3, 0, 0)
 NAMES_HOLD_THE_DOMAIN = (4, 12, 0)

@@ -3,6 +3,7 @@
 from auditor.model.attributes import Attributes, blocks, text, texts
 from auditor.model.finding import Severity
 from auditor.model.names import canonical_name
+from auditor.model.versions import VersionRange
 from auditor.services.acm.effects import CertificateEffects
 from auditor.services.acm.quirks import CERTIFICATE_QUIRKS
 from auditor.services.acm.requests import CERTIFICATE_REQUESTS
@@ -15,7 +16,6 @@ from auditor.services.acm.resources import (
 from auditor.services.acm.validation import ValidationEffects
 from auditor.services.replacement import REGION, Forces
 from auditor.services.tag_quirks import TAG_QUIRKS
-from auditor.terraform.provider_version import VersionRange
 
 _NAMES = "subject_alternative_names"
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from auditor.model.attributes import Attributes, text
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.citations import measured, provider_issue, route53_api
 from auditor.services.members import arguments_of, sent_flag, sent_number, sent_set, sent_text
 from auditor.services.request import Members, Request
 from auditor.services.route53.record_values import canonical_address
 from auditor.services.rules import Part, Rule
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 CALCULATED, METRIC, RECOVERY = "CALCULATED", "CLOUDWATCH_METRIC", "RECOVERY_CONTROL"
 _REGIONS_ARE_COMPUTED = (6, 29, 0)

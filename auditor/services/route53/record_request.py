@@ -6,6 +6,7 @@ from functools import partial
 from auditor.model.attributes import Attributes, flag, text
 from auditor.model.names import canonical_name, is_under
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.citations import measured, provider_issue, route53_api, route53_guide
 from auditor.services.members import arguments_of, sent_block, sent_flag, sent_number, sent_set, sent_text
 from auditor.services.request import Members, Request
@@ -16,7 +17,6 @@ from auditor.services.route53.record_syntax import SYNTAX_RULES
 from auditor.services.route53.record_values import as_sent
 from auditor.services.rules import Part, Rule
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 SENDS_TTL_OF_ZERO = (5, 73, 0)
 RECORD_SET = "ChangeBatch.Changes.ResourceRecordSet"

@@ -8,6 +8,7 @@ from auditor.model.keys import AssociationKey, HealthCheckKey, Key, RecordKey, R
 from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import ResourceType
@@ -16,7 +17,6 @@ from auditor.services.route53.health_check import HEALTH_CHECK
 from auditor.services.route53.record import bare_id, expanded_name, record_from_terraform, without_dualstack
 from auditor.services.route53.zone import Zone, zone_from_terraform
 from auditor.services.tags import tags_from_terraform
-from auditor.terraform.provider_version import VersionRange
 
 KEEPS_DUALSTACK = (4, 24, 0)
 

@@ -3,6 +3,7 @@
 from auditor.model.attributes import Attributes, text
 from auditor.model.finding import Severity
 from auditor.model.names import canonical_name, escaped_name
+from auditor.model.versions import VersionRange
 from auditor.services.citations import route53_api, route53_guide
 from auditor.services.members import sent_tags
 from auditor.services.replacement import Forces
@@ -29,7 +30,6 @@ from auditor.services.route53.traffic_policy import TRAFFIC_POLICY, TRAFFIC_POLI
 from auditor.services.route53.zone_effects import ZONE_REQUEST, ZoneEffects
 from auditor.services.rules import Rule
 from auditor.services.tag_quirks import TAG_QUIRKS
-from auditor.terraform.provider_version import VersionRange
 
 # The model's limit of 10 is for one call, and the provider sends as many as it takes.
 _TAGS = Request(

@@ -12,6 +12,7 @@ from auditor.model.keys import Key, NamedKey, ZoneKey, arn_region
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.schema import Schema, Text
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.citations import measured, route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
@@ -28,7 +29,6 @@ from auditor.services.route53.zone_state import existing_zone, zone_now
 from auditor.services.rules import Rule
 from auditor.services.simulated import Effects, Footprint, Verb, World, is_placeholder, placeholder
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 _KMS_KEY = "key_management_service_arn"
 _ACTIVE, _SIGNING, _NOT_SIGNING = "ACTIVE", "SIGNING", "NOT_SIGNING"

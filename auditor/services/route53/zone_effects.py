@@ -6,6 +6,7 @@ from auditor.model.attributes import Attributes, flag, text
 from auditor.model.keys import ZoneKey
 from auditor.model.names import canonical_name
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.citations import measured, provider_issue, route53_api
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
@@ -19,7 +20,6 @@ from auditor.services.route53.zone_state import records_in, want_whole_zone, zon
 from auditor.services.rules import Rule
 from auditor.services.simulated import Effects, Footprint, Verb, World
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 _NAMED_IN_A_REASON = 3
 

@@ -2,9 +2,9 @@
 
 from auditor.model.attributes import Attributes, blocks, is_set
 from auditor.model.unknown import is_known
+from auditor.model.versions import Version
 from auditor.services.quirk import KEPT, Quirk
 from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
-from auditor.terraform.provider_version import Version
 from auditor.terraform.snippets import ignore_changes
 
 _GENERATED = "an id that S3 makes up"

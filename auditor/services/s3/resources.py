@@ -7,12 +7,12 @@ from auditor.model.diff import Path, Values
 from auditor.model.keys import Key, ReplicationKey, arn_account
 from auditor.model.presence import Reading
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.services.s3.replication import replication_from_terraform, stand_alone_form
 from auditor.terraform.change import Change
-from auditor.terraform.provider_version import VersionRange
 
 INLINE = "replication_configuration"
 INLINE_IS_COMPUTED = (4, 0, 0)
