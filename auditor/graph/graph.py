@@ -67,6 +67,8 @@ class Graph:
 
     def notes(self) -> list[str]:
         """What points at something of AWS's in no audited account, where no finding says so."""
+        if not self.watch.zones:  # a run with a plan or a selection is about those
+            return []
         unseen = self.survey.unseen.items()
         keys = sorted(
             str(key) for key, name in unseen if not (is_distribution_domain(name) and key in self.watch.keys)

@@ -179,6 +179,8 @@ class _Looker:
             return _changed_back(earlier)
         if not is_wanted and (change or self._is_unwritten(earlier.address or "")):
             return Look(sound=True, text="the configuration no longer has it")
+        if key and isinstance(live, dict) and self._has_handed_over(earlier, key):
+            return Look(sound=True, text="it has one owner now")
         if not self._is_same() or earlier.recheck == _REPLACED:
             return Look(sound=False, text=_REPLACED)
         if live is ABSENT and earlier.outcome in (Outcome.DRIFT, Outcome.DELETE):
@@ -186,6 +188,11 @@ class _Looker:
         if earlier.outcome is Outcome.DRIFT:
             return Look(sound=False, text=_DROPPED)
         return None
+
+    def _has_handed_over(self, earlier: Finding, key: Key) -> bool:
+        """Whether the finding was about several owners, and the state has left the object to the other."""
+        was_shared = earlier.outcome is not Outcome.DRIFT and len(earlier.owners) > 1
+        return was_shared and self._has_same_lineage() and len(self._inventory.owners(key)) == 1
 
     def _is_wanted(self, key: Key | None, change: Change | None) -> bool:
         """Whether the configuration may have an object. `change` is to the resource that held it."""
@@ -244,8 +251,11 @@ class _Looker:
 
     def _is_same(self) -> bool:
         """Whether it is the state that the baseline saw, and still holds something."""
+        return bool(self._stack.state.instances) and self._has_same_lineage()
+
+    def _has_same_lineage(self) -> bool:
         state = self._stack.state
-        return bool(state.instances) and self._baseline.lineages.get(state.name) in (None, state.lineage)
+        return self._baseline.lineages.get(state.name) in (None, state.lineage)
 
     def _is_untouched(self, earlier: Finding) -> bool:
         """Whether nobody has written the state since the finding was last seen, so that AWS has moved."""

@@ -7,7 +7,7 @@ import structlog
 from structlog.testing import capture_logs
 
 from auditor.aws import connections
-from auditor.aws.errors import ErrorKind
+from auditor.aws.errors import ErrorKind, merged_denials
 from auditor.aws.gateway import Aws
 from auditor.aws.operations import BY_NAME, OPERATIONS, SIGN_IN_OPERATIONS
 from auditor.aws.sessions import Session
@@ -121,7 +121,8 @@ def test_one_missing_permission_is_one_problem(fake, aws):
         failure(aws.call, MAIN, "acm", "DescribeCertificate", region, CertificateArn=region * 9).problem()
         for region in ("us-east-1", "eu-west-1")
     }
-    assert len(problems) == 1
+    [problem] = merged_denials(problems)
+    assert problem.message.endswith(" in eu-west-1, us-east-1.")
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from auditor.model.settings import Settings
-from auditor.run.permissions import PermissionScope
+from auditor.aws.operations import OPERATIONS
 from tests.driver import serve, tfaudit, world_of
 from tests.estate.support import MAIN, SECOND, add_bucket, record, recorded, state, webhook, zone
 from tests.sources import conftest as web
@@ -72,9 +71,11 @@ def test_one_service_takes_fewer_calls_and_only_its_policy(scan, calls_of_a_whol
         done = scan(aws, recorded(SITE) / "terraform.tfstate", "--service", service)
     assert (done.code, done.json["notes"]) == (0, [f"This audit was limited to: services {service}."])
     assert aws.calls.total() < calls_of_a_whole_scan.total()
-    called = {call.partition(":")[0] for call in aws.calls} - {"sts"}
-    assert service in called
-    assert called <= PermissionScope.chosen(Settings(), [], [service]).services
+    assert service in {call.partition(":")[0] for call in aws.calls}
+    policy = tfaudit("iam-policy", "--service", service).json
+    allowed = {action for statement in policy["Statement"] for action in statement["Action"]}
+    actions = {f"{each.service}:{each.name}": each.action for each in OPERATIONS if each.needs_grant}
+    assert {actions.get(call, call) for call in aws.calls} - {"sts:GetCallerIdentity"} <= allowed
 
 
 def test_one_address_takes_fewer_calls(scan, calls_of_a_whole_scan):

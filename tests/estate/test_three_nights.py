@@ -69,6 +69,9 @@ def test_an_alert_then_silence_then_the_fix(tmp_path):
         assert {row["address"] for row in rows if row["outcome"] == "unchecked"} == {
             "aws_cloudfront_distribution.site",
             "aws_cloudfront_distribution.plain",
+            "aws_cloudfront_origin_access_identity.site",
+            "the target of cdn.example.com A",
+            "the target of cdn.example.com AAAA",
         }
 
         # The state and the permission are repaired. The conflict stays, and is no longer news.

@@ -71,7 +71,7 @@ def test_an_empty_page_with_a_next_marker_is_not_the_end(aws, state):
 
 
 def test_a_failure_on_a_later_page_makes_the_zone_unknown_not_half_missing(aws, state, monkeypatch):
-    monkeypatch.setattr(route53, "PAGE", 10)
+    monkeypatch.setattr(route53.records, "PAGE", 10)
     aws.faults = lambda _service, _name, params: SERVER_ERROR if "StartRecordName" in params else None
     done = scan(state, aws=aws)
     assert "Route 53" in only_error(done)["message"]

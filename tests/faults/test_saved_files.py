@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.driver import CASES, serve, tfaudit, world_of
-from tests.faults.site import scan
+from tests.faults.site import scan, unchecked_resources
 
 STATE, SNAPSHOT = (Path(__file__).with_name("version-1") / n for n in ("terraform.tfstate", "snapshot.json"))
 PLANNED = "added-name-deletes-validation-records"
@@ -43,8 +43,11 @@ def drifted(done):
 def test_a_version_1_snapshot_opens_and_keeps_absent_apart_from_unread():
     done = scan(STATE, "--snapshot", SNAPSHOT)
     assert drifted(done) == DRIFTED
-    assert [entry["address"] for entry in done.json["unchecked"]] == ["aws_route53_health_check.origin"]
-    assert "route53:ListHealthChecks" in [error["action"] for error in done.json["errors"]]
+    assert [entry["address"] for entry in unchecked_resources(done)] == ["aws_route53_health_check.origin"]
+    # What needs a newer read is not judged, and is no error.
+    assert "the target of lb.example.com A" in [entry["address"] for entry in done.json["unchecked"]]
+    assert [error["action"] for error in done.json["errors"]] == ["route53:ListHealthChecks"]
+    assert {each["outcome"] for each in done.findings() if each["confidence"] != "hint"} == {"drift"}
 
 
 @pytest.mark.parametrize("form", SAVED_AS)

@@ -97,7 +97,8 @@ def websites_and_load_balancers(e):
     e.bucket("docs")
     e.alias("docs", WEBSITE)
     e.alias("promo", WEBSITE, owned=False)
-    e.account("buckets", OTHER_ACCOUNT)["theirs.example.com"] = {"Name": "theirs.example.com", "denied": True}
+    theirs = {"Name": "theirs.example.com", "BucketRegion": "eu-west-1"}
+    e.account("buckets", OTHER_ACCOUNT)["theirs.example.com"] = theirs
     e.alias("theirs", WEBSITE)
     e.balancer(live=False)
     e.alias("app", f"dualstack.{BALANCER}")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Any
 
 from auditor.aws.errors import AwsError
@@ -30,7 +31,7 @@ def s3_endpoint(name: str) -> Endpoint | None:
 
 @dataclass(frozen=True)
 class BucketRead:
-    """Whether anyone has a bucket of this name. S3 tells that to every caller, so one account asks."""
+    """Whether anyone has a bucket of this name. S3 tells that to every caller, with no permission."""
 
     name: str
 
@@ -42,10 +43,10 @@ class BucketRead:
 
     def _read(self, aws: Aws) -> Reading[Any]:
         try:
-            aws.call(aws.accounts[0], "s3", "GetBucketVersioning", Bucket=self.name)
+            aws.call(aws.accounts[0], "s3", "HeadBucket", Bucket=self.name)
         except AwsError as error:
-            if error.code == "NoSuchBucket":
+            if error.status == HTTPStatus.NOT_FOUND:
                 return ABSENT
-            if not error.denied:
+            if not error.denied and not error.region_disabled:
                 raise
         return {}
