@@ -1,8 +1,10 @@
 """One set of credentials and its boto3 clients, behind the read-only guard."""
 
+import copy
 import math
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import boto3
@@ -10,6 +12,7 @@ import botocore.session
 from botocore.config import Config
 from botocore.credentials import CredentialProvider, CredentialResolver, DeferredRefreshableCredentials
 from botocore.exceptions import NoCredentialsError
+from botocore.hooks import HierarchicalEmitter
 from botocore.model import OperationModel
 
 from auditor.aws import models
@@ -52,6 +55,23 @@ def _guard(model: OperationModel, **_: object) -> None:
         raise not_read_only(*name)
 
 
+@cache
+def _built_in_handlers() -> HierarchicalEmitter:
+    """botocore's own event handlers, which take much longer to register than to copy."""
+    events = HierarchicalEmitter()
+    botocore.session.Session(event_hooks=events)
+    return events
+
+
+def _core_session(profile: str | None) -> Any:
+    with models.LOADING:
+        events = copy.copy(_built_in_handlers())
+    core: Any = botocore.session.Session(event_hooks=events, include_builtin_handlers=False, profile=profile)
+    # Otherwise each client would search every event that it emits for a service's former name.
+    core.register_component("event_emitter", events)
+    return core
+
+
 class _RoleProvider(CredentialProvider):
     """botocore asks again shortly before the role's credentials expire."""
 
@@ -77,8 +97,7 @@ class Session:
     """A profile's settings, with its own credentials or those that `assume` gets."""
 
     def __init__(self, profile: str | None, assume: AssumeRole | None, region: str, timeout: float) -> None:
-        core: Any = botocore.session.Session(profile=profile)
-        core.register_component("data_loader", models.loader())
+        core = _core_session(profile)
         # The earliest event of a call. Clients that credential providers make inherit it too.
         core.register("provide-client-params", _guard)
         core.register("response-received.s3", self._note_bucket_region)
@@ -95,6 +114,8 @@ class Session:
         self.max_attempts: int | None = core.get_config_variable("max_attempts")
         self.bucket_regions: dict[str, str] = {}
         self._boto = boto3.Session(botocore_session=core, region_name=self.region)
+        # Only now, since boto3 lengthens the search path of the loader that it finds.
+        core.register_component("data_loader", models.loader())
         self._credentials: Memo[Any] = Memo()
         self._clients: Memo[Any] = Memo()
 

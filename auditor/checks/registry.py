@@ -1,7 +1,9 @@
 """The checks that a run has: the built-in ones, and those that other packages register."""
 
 import difflib
+import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 
@@ -14,7 +16,7 @@ ENTRY_POINT_GROUP = "tfaudit.checks"
 
 def all_checks(extra: Sequence[Check] = ()) -> list[Check]:
     built_in = import_module(f"{__package__}.built_in").BUILT_IN
-    found = [*built_in, *map(_load, entry_points(group=ENTRY_POINT_GROUP)), *extra]
+    found = [*built_in, *map(_load, _registered(*sys.path)), *extra]
     slugs = [check.slug for check in found]
     if repeated := next((slug for slug in slugs if slugs.count(slug) > 1), None):
         raise TfauditError(f"Two checks are called {repeated}. Rename your own.")
@@ -30,6 +32,12 @@ def chosen(checks: Sequence[Check], patterns: Sequence[str]) -> list[Check]:
             suggestion = f"Did you mean {close[0]}? " if close else ""
             raise TfauditError(f"There is no check {pattern!r}. {suggestion}`tfaudit checks` lists them.")
     return [check for check in checks if not patterns or any(matches(p, check.slug) for p in patterns)]
+
+
+@cache
+def _registered(*_search_path: str) -> tuple[EntryPoint, ...]:
+    """Finding these reads a file of every installed package, so it is done once for each search path."""
+    return tuple(entry_points(group=ENTRY_POINT_GROUP))
 
 
 def _load(entry: EntryPoint) -> Check:
