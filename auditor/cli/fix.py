@@ -11,6 +11,7 @@ from auditor.cli import console
 from auditor.cli.options import aws_options, evidence_options
 from auditor.model.finding import Finding
 from auditor.model.words import count
+from auditor.report.finding_text import proviso
 from auditor.report.terminal import Terminal, neutralise_lines
 from auditor.settings.resolve import CurrentFolder, Overrides, resolve
 
@@ -37,7 +38,8 @@ def command(overrides: Overrides, snapshot: str | None) -> int:
         result = fix(settings, Inputs.of(overrides, snapshot), on_call)
     console.emit(neutralise_lines(result.diff) if sys.stdout.isatty() else result.diff)
     console.tell(_lines(result, Terminal(console.width())))
-    if any(finding.fails_run for finding, _ in result.left):
+    remaining = (*(finding for finding, _ in result.left), *result.uncovered)
+    if any(finding.fails_run for finding in remaining):
         return EXIT_FINDINGS
     return EXIT_CLEAN if result.report.complete else EXIT_INCOMPLETE
 
@@ -61,9 +63,7 @@ def _lines(result: "FixResult", terminal: Terminal) -> Iterator[str]:
         yield from terminal.wrap(f"{reason}.", "  Reason: ")
         yield from terminal.wrap(first.fix.rstrip(":"), "  By hand: ")
     for finding in result.uncovered:
-        yield from terminal.wrap(
-            f"{finding.summary} That is if {finding.condition}.", "A scan will now add: "
-        )
+        yield from terminal.wrap(f"{finding.summary} {proviso(finding) or ''}", "A scan will now add: ")
     if report.unchecked:
         yield f"Not judged: {len(report.unchecked):,}. `tfaudit scan` names each."
     for problem in report.errors:

@@ -9,10 +9,12 @@ from auditor.fix.lifecycle import ignore_patch
 from auditor.fix.patch import Edit, NoPatch, Patch
 from auditor.fix.sources import SourceFile, Sources
 from auditor.hcl.spans import Item, Span
+from auditor.inventory.stack import Stack
 from auditor.model.attributes import blocks, text
 from auditor.model.diff import Path, path_text
 from auditor.predict.churn import Churn
 from auditor.terraform.address import local_address, quoted
+from auditor.terraform.change import Change
 from auditor.terraform.snippets import ignore_changes
 
 # Dropping one of these would settle the plan, and hide that AWS does more than the author asked for.
@@ -52,7 +54,30 @@ def churn_patch(churn: Churn, sources: Sources) -> Patch | None:
             return Patch(f"writes {name} of {change.block} only where it is used", (edit,), keeps_values=True)
     elif edits := _corrected(file, item, mismatch.wanted, mismatch.read, modern=modern):
         return Patch(f"corrects {place}", tuple(edits))
+    if item.is_constant:
+        raise NoPatch(f"a person must say what {place} should be")
     raise NoPatch(f"{place} comes from an expression at {location}, so change what that is given")
+
+
+def spelling_patch(stack: Stack, change: Change, sources: Sources) -> Patch | None:
+    """Spell the arguments that force a replacement as the state does, so that there is none.
+
+    That is right only if they mean the same, which the audit of a patch that `keeps_values` tells.
+    """
+    instance = stack.configured.instance(change.address) if stack.configured else None
+    if instance is None or not change.forced_by:
+        return None
+    edits = []
+    for name in sorted(change.forced_by):
+        location = instance.origin((name,)).location
+        file = sources.written_at(stack, change.block, location)
+        item = file.at(location.line, name)
+        if item is None or item.value is None or not item.is_constant:
+            raise NoPatch(f"{name} of {change.block} comes from an expression at {location}")
+        edits.append(file.replace(item.value, _literal(change.before.get(name))))
+    names = " and ".join(sorted(change.forced_by))
+    summary = f"spells {names} of {change.block} as the state does"
+    return Patch(summary, tuple(edits), keeps_values=True)
 
 
 def _only_when_used(file: SourceFile, block: Item) -> Edit | None:
@@ -149,8 +174,10 @@ def _corrected_value(expression: str, wanted: object, read: object, modern: bool
         return f"lower({expression})"
     if read == wanted.replace("*", "\\052"):
         return f'replace({expression}, "*", "\\\\052")'
-    if wanted and wanted in read and re.fullmatch(_REFERENCE, expression):
+    if wanted and wanted in read and "\n" not in expression:
         before, _, after = read.partition(wanted)
+        if expression.startswith('"') and expression.endswith('"') and expression.count('"') == 2:
+            return f"{quoted(before)[:-1]}{expression[1:-1]}{quoted(after)[1:]}"
         return f"{quoted(before)[:-1]}${{{expression}}}{quoted(after)[1:]}"
     return None
 

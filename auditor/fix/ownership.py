@@ -15,7 +15,7 @@ from auditor.services import catalog
 from auditor.services.route53.taken_key import import_id
 from auditor.terraform.address import local_address, module_path
 from auditor.terraform.change import Action
-from auditor.terraform.snippets import import_block, moved_block, removed_block, shell
+from auditor.terraform.snippets import forgetting_one, import_block, removed_block, shell
 
 _NAMED = 3
 
@@ -71,14 +71,11 @@ def forget_patch(loss: Loss, sources: Sources) -> Patch | None:
     require_terraform(stack, (1, 7), "a `removed` block")
     if change.block in stack.configuration.removed:
         raise NoPatch("a `removed` block of yours asks for it to be destroyed")
-    # `removed` takes no instance key, so one instance of several first moves to a name of its own.
     siblings = [item for item in stack.by_type[change.type] if item.block == change.block]
     if change.block in stack.configuration.blocks or len(siblings) > 1:
-        words = re.findall(r"[A-Za-z0-9]+", change.address.replace(change.type, "").replace("*", "star"))
-        parked = f"{change.type}.removed_{'_'.join(words)}"
-        blocks = [moved_block(change.address, parked), removed_block(parked)]
+        blocks = forgetting_one(change.address, stack.state)
     else:
-        blocks = [removed_block(change.block)]
+        blocks = [removed_block(change.block, stack.state)]
     edit = sources.file(root_folder(stack, sources) / "removed.tf").append(blocks)
     return Patch(f"drops {change.address} from the state without destroying it", (edit,))
 
@@ -97,5 +94,5 @@ def retire_patch(stack: Stack, address: str, inventory: Inventory, sources: Sour
     for path in stack.configuration.workdir.configuration_files(folder):
         if mention.search(sources.changed.get(path) or on_disk(path)):
             raise NoPatch(f"{path.name} refers to {address}")
-    edit = file.replace(block.span, removed_block(address))
+    edit = file.replace(block.span, removed_block(address, stack.state))
     return Patch(f"takes {address} away, and leaves its object to the other owner", (edit,))

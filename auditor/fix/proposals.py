@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.checks.base import Evidence
-from auditor.fix.arguments import churn_patch
+from auditor.fix.arguments import churn_patch, spelling_patch
 from auditor.fix.lifecycle import (
     create_first_patch,
     destroy_first_patch,
@@ -19,6 +19,7 @@ from auditor.fix.moves import move_patch, renamed
 from auditor.fix.ownership import forget_patch, import_patch, retire_patch
 from auditor.fix.patch import NoPatch, Patch
 from auditor.fix.sources import Sources
+from auditor.fix.verification import GAP
 from auditor.inventory.stack import Stack
 from auditor.model.diff import path_text
 from auditor.model.finding import Confidence, Finding, Outcome
@@ -28,6 +29,7 @@ from auditor.predict.scenario import Apply, Source
 from auditor.services import catalog
 from auditor.services.simulated import is_placeholder
 from auditor.terraform.change import Action, Change
+from auditor.terraform.snippets import command
 
 Writer = Callable[[], Patch | None]
 Place = tuple[str | None, str | None]
@@ -68,6 +70,7 @@ class Proposer:
         }
         self._renamed: dict[Apply, dict[Change, Change]] = {}
         self._renamed_addresses: set[Place] = set()
+        self._replaced: dict[Apply, dict[str, Change]] = {}
         self._moves: dict[Apply, Patch] = {}
 
     def propose(self, finding: Finding) -> Proposal:
@@ -99,6 +102,8 @@ class Proposer:
             return
         if self._is_renamed(stack, finding):
             yield partial(self._move_patch, self._applies[stack])
+        if finding.check == GAP and (change := self._respelled(stack, finding)):
+            yield partial(spelling_patch, stack, change, self._sources)
         for harm, source in harms:
             yield from self._for_harm(harm, source)
 
@@ -111,6 +116,8 @@ class Proposer:
             yield partial(create_first_patch, stack, change.block, sources)
         if source is Source.WHAT_IF:
             return
+        if is_replaced and change.prior and change.prior.tainted:
+            yield partial(_no_patch_untaints, change)
         if isinstance(harm, Loss):
             yield partial(forget_patch, harm, sources)
         elif self._is_made_with_its_zone(harm):
@@ -140,6 +147,20 @@ class Proposer:
             changes = (change for pair in self._renamed[apply].items() for change in pair)
             self._renamed_addresses.update((stack.name, change.address) for change in changes)
         return (stack.name, finding.address) in self._renamed_addresses
+
+    def _respelled(self, stack: Stack, finding: Finding) -> Change | None:
+        """The finding's change, if it replaces an object with the very same one."""
+        apply, cloud = self._applies.get(stack), self._inventory.cloud
+        if apply is None:
+            return None
+        if apply not in self._replaced:
+            self._replaced[apply] = {c.address: c for c in apply.changes if c.action is Action.REPLACE}
+        change = self._replaced[apply].get(finding.address or "")
+        if change is None or change.type != catalog.RECORD.name:
+            return None
+        kind = catalog.RECORD
+        was, wanted = kind.objects(change.before, cloud), kind.objects(change.after, cloud, from_config=True)
+        return change if was.keys() == wanted.keys() else None
 
     def _move_patch(self, apply: Apply) -> Patch:
         """One patch for all of an apply's moves, since they lean on each other."""
@@ -173,3 +194,9 @@ class Proposer:
     def _is_a_record_or_rule(address: str) -> bool:
         """A bucket or an exclusive list owns much else, so it is never the one to go."""
         return any(f"{kind.name}." in address for kind in (catalog.RECORD, catalog.REPLICATION))
+
+
+def _no_patch_untaints(change: Change) -> None:
+    raise NoPatch(
+        f"it is replaced for being tainted; if it is sound, run {command('untaint', change.address)}"
+    )

@@ -8,12 +8,15 @@ from auditor.fix.diff import unified_diff
 from auditor.fix.patch import Patch
 from auditor.fix.proposals import Proposer
 from auditor.fix.sources import Sources
-from auditor.fix.verification import Audit, Identity, objection_to
+from auditor.fix.verification import Audit, Identity, identity_of, new_findings, objection_to
 from auditor.model.attributes import blocks, text
 from auditor.terraform.address import quoted
 
 # A patch can open the way for another, as a moved zone does for its records.
 _ROUNDS = 5
+# Each costs a few audits.
+_MOST_PAIRS = 20
+_STAYS = "the finding stays"
 
 
 @dataclass
@@ -23,30 +26,61 @@ class Repair:
     """Of the configuration with every kept patch."""
     patches: list[Patch] = field(default_factory=list)
     obstacles: dict[Identity, list[str]] = field(default_factory=dict)
+    stepping_stones: set[Identity] = field(default_factory=set)
+    """The findings that a refused patch did end, at the price of something else."""
 
 
-def repair(
-    start: Audit, wanted: Collection[Identity], addresses: Sequence[str], audit: Callable[[Sources], Audit]
-) -> Repair:
-    """End as many of the wanted findings as can be shown to end."""
-    result = Repair(Sources(), start)
-    refused: set[str] = set()
-    for _ in range(_ROUNDS):
-        proposer = Proposer(result.audit.evidence, result.sources, addresses)
-        candidates = _candidates(result, proposer, wanted, refused)
-        if not candidates:
-            break
-        trial = _Round(result.sources, result.audit, candidates, audit)
-        trial.keep_what_works(list(candidates))
-        for patch, objection in trial.objections.items():
-            refused.add(patch.summary)
-            for identity in candidates[patch]:
-                result.obstacles[identity].append(
-                    f"tfaudit tried a patch that {patch.summary}, and {objection}"
-                )
-        result.patches += trial.kept
-        result.sources, result.audit = trial.sources_with([]), trial.audit
-    return result
+@dataclass(frozen=True)
+class Search:
+    addresses: Sequence[str]
+    """The patterns of --address."""
+    audit: Callable[[Sources], Audit]
+
+    def repair(self, start: Audit, wanted: Collection[Identity]) -> Repair:
+        """End as many of the wanted findings as can be shown to end."""
+        result = self._singly(Repair(Sources(), start), wanted)
+        for identity in sorted(result.stepping_stones, key=str)[:_MOST_PAIRS]:
+            if identity in result.audit.findings:
+                self._in_pairs(result, identity)
+        return result
+
+    def _singly(self, result: Repair, wanted: Collection[Identity]) -> Repair:
+        """Keep each patch that is safe by itself."""
+        refused: set[str] = set()
+        for _ in range(_ROUNDS):
+            candidates = _candidates(result, self._proposer(result), wanted, refused)
+            if not candidates:
+                break
+            trial = _Round(result.sources, result.audit, candidates, self)
+            trial.keep_what_works(list(candidates))
+            for patch, objection in trial.objections.items():
+                refused.add(patch.summary)
+                for identity in candidates[patch]:
+                    result.obstacles[identity].append(
+                        f"tfaudit tried a patch that {patch.summary}, and {objection}"
+                    )
+                    if objection != _STAYS:
+                        result.stepping_stones.add(identity)
+            result.patches += trial.kept
+            result.sources, result.audit = trial.sources_with([]), trial.audit
+        return result
+
+    def _in_pairs(self, result: Repair, identity: Identity) -> None:
+        """Keep a patch that brings on another finding, if a further patch ends that one."""
+        for patch in self._proposer(result).propose(result.audit.findings[identity]).patches:
+            sources = result.sources.with_edits(patch.edits)
+            halfway = self.audit(sources)
+            brought_on = {identity_of(finding) for finding in new_findings(result.audit, halfway)}
+            further = self._singly(Repair(sources, halfway), brought_on)
+            if not further.patches or identity in further.audit.findings:
+                continue
+            if not objection_to(result.audit, further.audit, self.addresses, keeps_values=patch.keeps_values):
+                result.patches += (patch, *further.patches)
+                result.sources, result.audit = further.sources, further.audit
+                return
+
+    def _proposer(self, result: Repair) -> Proposer:
+        return Proposer(result.audit.evidence, result.sources, self.addresses)
 
 
 def _candidates(
@@ -73,11 +107,11 @@ class _Round:
         sources: Sources,
         start: Audit,
         candidates: Mapping[Patch, Sequence[Identity]],
-        audit: Callable[[Sources], Audit],
+        search: Search,
     ) -> None:
         self._sources = sources
         self._candidates = candidates
-        self._run_audit = audit
+        self._search = search
         self.audit = start
         self.kept: list[Patch] = []
         self.objections: dict[Patch, str] = {}
@@ -107,10 +141,11 @@ class _Round:
         sources = self.sources_with(batch)
         if _shows_a_secret(unified_diff(sources.changed), self.audit.evidence):
             return "its diff would show a secret"
-        after = self._run_audit(sources)
+        after = self._search.audit(sources)
         if any(all(identity in after.findings for identity in self._candidates[patch]) for patch in batch):
-            return "the finding stays"
-        objection = objection_to(self.audit, after, keeps_values=any(patch.keeps_values for patch in batch))
+            return _STAYS
+        keeps_values = any(patch.keeps_values for patch in batch)
+        objection = objection_to(self.audit, after, self._search.addresses, keeps_values=keeps_values)
         if objection is None:
             self.audit = after
         return objection

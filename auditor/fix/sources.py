@@ -81,7 +81,14 @@ class SourceFile:
         leading = list(takewhile(lambda item: item.value, block.items))
         if leading and not text.endswith("}"):
             place = self.data.index(b"\n", leading[-1].span.end) + 1
+            text = self._aligned(text, leading[-1])
         return self.replace(Span(place, place), textwrap.indent(text, inner) + "\n")
+
+    def _aligned(self, argument: str, above: Item) -> str:
+        """With its `=` under that of the line above, as `terraform fmt` would have it."""
+        name, equals, value = argument.partition("=")
+        written = self.text(above.span)
+        return argument if "\n" in written else name.ljust(written.index("=")) + equals + value
 
     def append(self, blocks: Sequence[str]) -> Edit:
         """Add blocks at the end of the file."""

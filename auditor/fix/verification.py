@@ -1,11 +1,11 @@
 """Whether a patched configuration is no worse than it was."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from auditor.checks.base import Evidence
-from auditor.model.diff import differs
+from auditor.model.diff import Values, differs
 from auditor.model.finding import Confidence, Finding
 from auditor.model.keys import Key
 from auditor.model.report import Report
@@ -13,8 +13,10 @@ from auditor.predict.harms import Fate, Harm
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.terraform.address import without_keys
+from auditor.terraform.snippets import shell
 
 Identity = tuple[str | None, ...]
+GAP = "record-gap"
 
 
 def identity_of(finding: Finding) -> Identity:
@@ -56,19 +58,19 @@ class Audit:
             if forecast.fate(change, destroy=False) is Fate.SKIPPED
         }
 
-    def requested(self) -> Iterator[tuple[tuple[str, str, Key], object]]:
-        """What each resource asks of AWS, in canonical form."""
+    def requested(self) -> Iterator[tuple[tuple[str, str], Mapping[Key, Values]]]:
+        """What each resource asks of AWS, in canonical form, by its state and address."""
         for forecast in self.evidence.predictions.next_applies:
             for apply in forecast.scenario.applies:
                 for change in apply.changes:
                     if change.type in catalog.TYPES and change.mode == "managed" and not change.leaves:
                         kind, cloud = catalog.TYPES[change.type], self.evidence.inventory.cloud
-                        for key, values in kind.objects(change.after, cloud, from_config=True).items():
-                            yield (apply.stack.name, change.address, key), values
+                        objects = kind.objects(change.after, cloud, from_config=True)
+                        yield (apply.stack.name, change.address), objects
 
 
-def objection_to(before: Audit, after: Audit, *, keeps_values: bool) -> str | None:
-    """What is worse after a patch, as a clause; None if nothing is."""
+def objection_to(before: Audit, after: Audit, chosen: Collection[str], *, keeps_values: bool) -> str | None:
+    """What is worse after a patch, as a clause; None if nothing is. A `chosen` address may have a gap."""
     for problem in set(after.report.errors) - set(before.report.errors):
         return f"then {_clause(problem.message)}"
     # A finding also goes when what it is about can no longer be worked out.
@@ -80,16 +82,25 @@ def objection_to(before: Audit, after: Audit, *, keeps_values: bool) -> str | No
         return f"then {address} only waits behind another failure"
     for finding in new_findings(before, after):
         # A what-if is not played for a resource that is being replaced, so a patch can uncover one.
-        if not after.is_supposed(finding):
+        if after.is_supposed(finding):
+            continue
+        if finding.check != GAP or finding.address is None:
             return f"then {_clause(finding.summary)}"
+        if finding.address not in chosen:
+            choice = shell("--address", finding.address)
+            return f"then {finding.object} is away for a moment of the apply; to accept that, give {choice}"
     for address in _still_declared(after):
         return f"{address} is still declared, so Terraform would refuse to move it"
     if keeps_values:
         was = dict(before.requested())
-        for place, values in after.requested():
-            if place in was and differs(was[place], values):
+        for place, objects in after.requested():
+            if place in was and not _are_same(was[place], objects):
                 return f"that changes what {place[1]} asks of AWS"
     return None
+
+
+def _are_same(one: Mapping[Key, Values], other: Mapping[Key, Values]) -> bool:
+    return one.keys() == other.keys() and not any(differs(one[key], other[key]) for key in one)
 
 
 def new_findings(before: Audit, after: Audit) -> Iterable[Finding]:

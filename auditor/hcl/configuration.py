@@ -74,11 +74,10 @@ class Configuration:
             for node, block, source in self._addressed("moved", "from", keys=True)
             if (target := _address(node, block, "to", keys=True))
         ]
-        self.removed: Mapping[str, bool] = {
-            address: lifecycle_of(block).flag("destroy", default=True)
-            for _, block, address in self._addressed("removed", "from", keys=False)
+        self.removed: Mapping[str, bool | None] = {
+            address: _destroys(block) for _, block, address in self._addressed("removed", "from", keys=False)
         }
-        """Whether each is destroyed, rather than forgotten."""
+        """Whether each is destroyed, rather than forgotten; None if its block does not say."""
         self.imported = frozenset(address for _, _, address in self._addressed("import", "to", keys=False))
         self.provider_constraints: Sequence[str] = list(
             dict.fromkeys(constraint for node in self._nodes for constraint in node.module.aws_constraints())
@@ -158,3 +157,10 @@ def load_configuration(
         raise InputError(shown(folder), "is not a folder", "Name the folder that Terraform runs in.")
     given = Variables(environ=environ, files=var_files, values=variables, planned=plan_variables or _NOTHING)
     return Configuration(folder, Workdir.of(folder, environ), given, workspace)
+
+
+def _destroys(removed: Body) -> bool | None:
+    lifecycle = lifecycle_of(removed)
+    if lifecycle.expression("destroy") is None:
+        return None
+    return lifecycle.flag("destroy", default=True)

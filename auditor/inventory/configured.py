@@ -80,7 +80,9 @@ class ConfiguredStack:
 
     def is_forgotten(self, address: str) -> bool:
         removed, block = self.configuration.removed.items(), without_keys(self.moved.get(address, address))
-        return any(not destroys and is_within(block, outer) for outer, destroys in removed)
+        # Where a `removed` block does not say, Terraform destroys and OpenTofu forgets.
+        forgetting = (False, None) if self._state.by_opentofu else (False,)
+        return any(destroys in forgetting and is_within(block, outer) for outer, destroys in removed)
 
     def forced_by(self, instance: model.ConfiguredInstance) -> frozenset[str]:
         """The arguments that surely force the replacement of an instance that exists."""

@@ -1,8 +1,12 @@
 """HCL and commands that a user can paste."""
 
+import re
 import shlex
 
 from auditor.terraform.address import quoted, without_keys
+from auditor.terraform.state import State
+
+_OPENTOFU_LIFECYCLE_IN_REMOVED = (1, 10)
 
 
 def import_block(address: str, import_id: str) -> str:
@@ -20,8 +24,20 @@ def forget(address: str, whole_block: bool) -> str:
     return removed_block(address)
 
 
-def removed_block(address: str) -> str:
-    return f"removed {{\n  from = {without_keys(address)}\n  lifecycle {{\n    destroy = false\n  }}\n}}"
+def removed_block(address: str, state: State | None = None) -> str:
+    """The block that forgets a resource, as the program that wrote `state` takes it."""
+    keeping = "lifecycle {\n    destroy = false\n  }"
+    if state and state.by_opentofu and state.release < _OPENTOFU_LIFECYCLE_IN_REMOVED:
+        keeping = "# For OpenTofu only: Terraform would destroy it, unless given `destroy = false`."
+    return f"removed {{\n  from = {without_keys(address)}\n  {keeping}\n}}"
+
+
+def forgetting_one(address: str, state: State) -> list[str]:
+    """`removed` takes no instance key, so one instance of several first moves to a name of its own."""
+    kind = without_keys(address).split(".")[-2]
+    words = re.findall(r"[A-Za-z0-9]+", address.replace(kind, "").replace("*", "star"))
+    parked = f"{kind}.removed_{'_'.join(words)}"
+    return [moved_block(address, parked), removed_block(parked, state)]
 
 
 def ignore_changes(attribute: str) -> str:

@@ -58,6 +58,8 @@ class State:
     format: int = 4
     release: tuple[int, ...] = ()
     """The major and minor version of the Terraform that wrote it, if it says."""
+    by_opentofu: bool = False
+    """OpenTofu wrote it, as the registry of its providers shows."""
     lineage: str | None = None
     serial: int | None = None
     outputs: Outputs = field(default_factory=dict, repr=False)

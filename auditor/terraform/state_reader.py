@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _LEGACY_NAME = re.compile(r"(data\.)?([^.]+)\.([^.]+)(?:\.([0-9]{1,9}))?")
 _FIRST_TO_RECORD_LIFECYCLE = (0, 13)
+_OPENTOFU_REGISTRY = '"registry.opentofu.org/'
 
 
 class _Object(Struct):
@@ -39,6 +40,7 @@ class _Resource(Struct):
     name: str
     mode: Literal["managed", "data", "ephemeral"] = "managed"
     module: str | None = None
+    provider: Any = None
     instances: list[_Object] | None = None
 
 
@@ -91,6 +93,7 @@ def read_state(raw: bytes, name: str) -> State:
         state.outputs = read_outputs(document)
         return state
     version = read_field(document, name, "version", int) or 4
+    by_opentofu = False
     if version < 4:
         modules = read_field(document, name, "modules", list[_LegacyModule]) or []
         instances = [instance for module in modules for instance in _legacy_instances(module)]
@@ -98,11 +101,13 @@ def read_state(raw: bytes, name: str) -> State:
         resources = read_field(document, name, "resources", list[_Resource]) or []
         lifecycle = release >= _FIRST_TO_RECORD_LIFECYCLE
         instances = [instance for resource in resources for instance in _instances(resource, lifecycle)]
+        by_opentofu = any(_OPENTOFU_REGISTRY in str(resource.provider) for resource in resources)
     return State(
         name=name,
         instances=_with_modules_expanded(instances),
         format=version,
         release=release,
+        by_opentofu=by_opentofu,
         lineage=read_field(document, name, "lineage", str) or None,
         serial=read_field(document, name, "serial", int),
         outputs=read_outputs(document),

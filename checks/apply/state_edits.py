@@ -1,6 +1,5 @@
 """Advice on taking a resource out of a state, and on snippets that belong together."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,8 +8,7 @@ from dataclasses import replace
 from auditor.hcl.files import shown
 from auditor.inventory.stack import Stack
 from auditor.model.finding import Finding
-from auditor.terraform.address import without_keys
-from auditor.terraform.snippets import moved_block, removed_block, shell
+from auditor.terraform.snippets import forgetting_one, removed_block, shell
 
 _MOST_BLOCKS = 50
 """Beyond this, each finding holds its own block, and reports for people put them together."""
@@ -19,12 +17,13 @@ _MOST_BLOCKS = 50
 def terraform_in(stack: Stack, *words: str) -> str:
     """A command that acts on the stack's own state, wherever it is pasted."""
     configuration = stack.configuration
+    program = "tofu" if stack.state.by_opentofu else "terraform"
     if configuration is None:
-        return f"# In the folder and workspace of {shlex.quote(stack.name)}:\n{shell('terraform', *words)}"
+        return f"# In the folder and workspace of {shlex.quote(stack.name)}:\n{shell(program, *words)}"
     workspace = shlex.quote(configuration.workspace) if configuration.workspace else "THE_WORKSPACE"
     if unit := configuration.workdir.unit:
         return f"(cd {shlex.quote(shown(unit))} && {shell('terragrunt', *words)})"
-    return f"TF_WORKSPACE={workspace} {shell('terraform', f'-chdir={shown(configuration.folder)}', *words)}"
+    return f"TF_WORKSPACE={workspace} {shell(program, f'-chdir={shown(configuration.folder)}', *words)}"
 
 
 def forgetting(stack: Stack, address: str, *, whole_block: bool) -> tuple[str, str]:
@@ -36,16 +35,10 @@ def forgetting(stack: Stack, address: str, *, whole_block: bool) -> tuple[str, s
     if whole_block:
         return (
             "Take its resource block away, and add this in its place:",
-            f"{removed_block(address)}\n\n{second}",
+            f"{removed_block(address, stack.state)}\n\n{second}",
         )
-    # `removed` takes no instance key, so the one instance first moves to a name of its own.
-    kind = without_keys(address).split(".")[-2]
-    words = re.findall(r"[A-Za-z0-9]+", address.replace(kind, "").replace("*", "star"))
-    parked = f"{kind}.removed_{'_'.join(words)}"
-    blocks = (moved_block(address, parked), removed_block(parked), second)
-    return "Take this instance out of its resource block, and add this to the root module:", "\n\n".join(
-        blocks
-    )
+    blocks = "\n\n".join((*forgetting_one(address, stack.state), second))
+    return "Take this instance out of its resource block, and add this to the root module:", blocks
 
 
 def with_whole_snippets(findings: Iterable[Finding]) -> list[Finding]:

@@ -13,7 +13,7 @@ from tests.driver import serve, tfaudit
 from tests.fix.trials import COMPANY, git_apply, lab_case, upgraded
 from tests.lab import worlds
 
-CREATES_FIRST = "tainted-record-creates-first"
+CREATES_FIRST = "record-imported-under-another-spelling"
 
 
 def flat(text):
@@ -51,7 +51,8 @@ def test_the_patch_ends_the_finding_and_touches_nothing_else(tmp_path, save):
     trial.apply(done.out)
     assert harmful(trial.run("scan", "--format=json")) == []
     gone = set(before[main].split(b"\n")) - set(main.read_bytes().split(b"\n"))
-    assert {line.strip() for line in gone} <= {b"lifecycle {", b"create_before_destroy = true", b"}"}
+    expected = {b"lifecycle {", b"create_before_destroy = true", b"}", b'name = "www"'}
+    assert {b" ".join(line.split()) for line in gone} <= expected
     assert trial.run("fix").out == ""
 
 
@@ -83,13 +84,51 @@ def test_terragrunt_units_get_every_move_at_the_top_of_the_repository(tmp_path):
         ("timestamp-in-comment", "a person must say which steady value is meant"),
         ("prefix-beside-filter", "a person must say whether it should apply"),
         ("shield-disabled-in-json", "site.tf.json is not a .tf file"),
-        ("count-swaps-without-overwrite", "tried a patch that takes create_before_destroy off"),
+        ("tainted-record-creates-first", "if it is sound, run terraform untaint aws_route53_record.www"),
+        ("aliases-swapped-between-distributions", "only waits behind another failure"),
+        ("tag-emptied", "a person must say what tags of aws_acm_certificate.site should be"),
     ],
 )
 def test_what_has_no_patch_has_a_reason(tmp_path, case, reason):
     done = lab_case(case, tmp_path).run("fix")
     assert done.out == ""
     assert reason in flat(done.err)
+
+
+def test_a_gap_is_a_persons_choice(tmp_path):
+    trial = lab_case("replacement-triggered-by-another-resource", tmp_path)
+    refused = trial.run("fix")
+    assert refused.out == ""
+    assert "to accept that, give --address aws_route53_record.www" in flat(refused.err)
+    chosen = trial.run("fix", "--address", "aws_route53_record.www")
+    assert "-    create_before_destroy = true" in chosen.out
+    assert "A scan will now add: The next apply deletes www.example.com A and then creates" in flat(
+        chosen.err
+    )
+    trial.apply(chosen.out)
+    trial.args.clear()  # the plan is out of date
+    assert chosen.code == trial.run("scan").code
+
+
+def test_a_patch_that_needs_a_second_gets_it(tmp_path):
+    done = lab_case("domain-changed-to-its-wildcard", tmp_path).run("fix")
+    assert done.code == 0
+    assert "+moved {" in done.out and "-    create_before_destroy = true" in done.out
+
+
+@pytest.mark.parametrize(("version", "has_lifecycle"), [("1.9.1", False), ("1.10.0", True)])
+def test_opentofu_gets_the_removed_block_that_it_takes(tmp_path, version, has_lifecycle):
+    trial = upgraded("record-handed-to-another-state", tmp_path)
+    by_terraform = trial.states[0].read_text()
+    by_opentofu = by_terraform.replace("registry.terraform.io", "registry.opentofu.org")
+    trial.states[0].write_text(by_opentofu.replace("1.15.5", version))
+    done = trial.run("fix")
+    assert "+removed {" in done.out and ("+  lifecycle {" in done.out) == has_lifecycle
+    trial.apply(done.out)
+    assert harmful(trial.run("scan", "--format=json")) == []
+    # Terraform takes the bare block as an order to destroy.
+    trial.states[0].write_text(by_terraform)
+    assert bool(harmful(trial.run("scan", "--format=json"))) != has_lifecycle
 
 
 def test_an_installed_module_is_never_edited(tmp_path):

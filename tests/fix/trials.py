@@ -103,6 +103,7 @@ OTHERS = {
     "company b1": partial(company_edit, "b1-rename.diff", "backups", "prod/backups/terraform.tfstate"),
     "import by choice": _choosing("record-already-exists", "aws_route53_record.www"),
     "owner retired by choice": _choosing("two-states-fight-over-a-record", "aws_route53_record.spf"),
+    "gap accepted by choice": _choosing("tainted-record-creates-first", "aws_route53_record.www"),
     **{
         f"{name} on 1.15": partial(upgraded, name)
         for name in (
