@@ -54,6 +54,12 @@ class Dependencies:
         """The blocks that its instances depended on when they were last applied. They order its destroy."""
         return self._stored_direct.get(block, ())
 
+    def after_refresh(self, instance: Instance, change: Change) -> Iterable[str]:
+        """An instance's stored dependencies. A refresh adds those that its configuration has now."""
+        if self.stack.plan or change.leaves or not self._is_written(change.block):
+            return instance.dependencies
+        return self.direct(change.block).union(instance.dependencies)
+
     def of(self, block: str) -> frozenset[str]:
         """All the blocks that a block depends on now."""
         if block not in self._all:

@@ -4,10 +4,11 @@ Terraform plans each resource again as it applies it, and a value that the first
 have changed. These are the ways in which the provider shows as known what rests on a value that is not.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from auditor.model.attributes import block, blocks, text
+from auditor.model.attributes import Attributes, block, blocks, text
+from auditor.model.diff import differs
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
@@ -40,10 +41,8 @@ def inconsistent_writes(apply: Apply, cloud: Cloud) -> dict[Change, Refusal]:
     for change in apply.changes:
         if change.writes and change.mode == "managed" and change.type in catalog.ROWS:
             refuse = partial(_refusal, change, cloud)
-            refusal = (
-                _deferred_policy(change, apply, deferred, refuse)
-                or _unknown_tags(change, apply, refuse)
-                or _unknown_in_inline_rule(change, apply, refuse)
+            refusal = _deferred_policy(change, apply, deferred, refuse) or _unknown_tags(
+                change, apply, refuse
             )
             if refusal:
                 found[change] = refusal
@@ -113,17 +112,39 @@ def _planned_tags_all(change: Change, apply: Apply) -> object:
     return block(apply.dependencies.provider_arguments(change), "default_tags").get("tags") or UNKNOWN
 
 
-def _unknown_in_inline_rule(change: Change, apply: Apply, refuse: _Refuse) -> Refusal | None:
-    """The rules are a set, whose member is planned otherwise while it holds an unknown."""
-    if change.type != catalog.BUCKET.name or change.creates:
-        return None
-    for rule in blocks(block(change.after, INLINE), "rules"):
+def has_unknown_inline_rule(change: Change, apply: Apply) -> bool:
+    """Whether a bucket's update has a rule whose filter has no prefix, and which holds an unknown."""
+    if change.type != catalog.BUCKET.name or change.action is not Action.UPDATE:
+        return False
+    for rule in _inline_rules(change.after):
         has_bare_filter = blocks(rule, "filter") and not text(block(rule, "filter"), "prefix")
         if has_bare_filter and not is_known(rule) and _awaits(change, INLINE, apply):
-            cause = "a replication rule whose filter has no prefix holds a value known only after the apply"
-            fix = "Move the rules to aws_s3_bucket_replication_configuration."
-            return refuse(INLINE, cause, fix, 16893)
-    return None
+            return True
+    return False
+
+
+def unchanged_inline_rules(changes: Iterable[Change], cloud: Cloud) -> dict[Change, Refusal]:
+    """Of such updates, now resolved, those whose rules come out as they were.
+
+    The final plan then has the state's rule, whose empty filter is spelled otherwise than was planned.
+    """
+    found = {}
+    for change in changes:
+        sides = (change.before, change.after)
+        old_ids, new_ids = (sorted(text(rule, "id") for rule in _inline_rules(side)) for side in sides)
+        were, become = (catalog.BUCKET.objects(side, cloud, side is change.after) for side in sides)
+        # S3 gives a rule with no id one of its own.
+        if "" in new_ids or old_ids != new_ids or differs(were, become):
+            continue
+        cause = "a replication rule whose filter has no prefix holds a value known only after the apply"
+        fix = "Move the rules to aws_s3_bucket_replication_configuration."
+        conditions = [] if is_known(_inline_rules(change.after)) else ["that value comes out as it was"]
+        found[change] = _refusal(change, cloud, INLINE, cause, fix, 16893, *conditions)
+    return found
+
+
+def _inline_rules(bucket: Attributes) -> list[Attributes]:
+    return blocks(block(bucket, INLINE), "rules")
 
 
 def _awaits(change: Change, name: str, apply: Apply) -> bool:

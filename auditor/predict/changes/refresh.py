@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes, blocks, text
-from auditor.model.diff import diff
+from auditor.model.diff import Values, diff
 from auditor.model.keys import zone_id_of
 from auditor.model.presence import ABSENT, Unread
-from auditor.model.unknown import UNKNOWN
+from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
 from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
@@ -71,6 +71,14 @@ def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
         elif isinstance(live, dict):
             paths = (kind.own_path(found.path) for found in diff(values, live))
             yield from (str(path[0]) for path in paths if not stack.ignores(change.address, path))
+            yield from _newly_set(values, live, change.before)
+
+
+def _newly_set(wanted: Values, live: Values, stored: Attributes) -> Iterator[str]:
+    """The arguments that are written, and that neither AWS nor the state has a value for."""
+    for name, value in wanted.items():
+        if live.get(name) is UNKNOWN and name in stored and not stored[name] and is_known(value) and value:
+            yield name
 
 
 def has_unlisted_records(change: Change, cloud: Cloud) -> bool:

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 from auditor.model.attributes import Attributes, blocks, text
 from auditor.model.unknown import UNKNOWN
+from auditor.model.versions import VersionRange
 from auditor.predict.changes.references import References
 from auditor.services import catalog
 from auditor.services.cloudfront.components import FUNCTIONS, REFERENCES
 from auditor.services.simulated import placeholder
 from auditor.terraform.change import Change
 
-_WITH_COMPONENTS = ("default_cache_behavior", "ordered_cache_behavior", "origin")
+_BEHAVIORS = ("default_cache_behavior", "ordered_cache_behavior")
+_WITH_COMPONENTS = (*_BEHAVIORS, "origin")
+_TTLS_ARE_COMPUTED = (3, 28, 0)
+_GIVE_NUMBERS = ("aws_ssm_parameter", "random_integer", "terraform_data")
 _NO_BUCKETS = (
     *("aws_lb", "aws_alb", "aws_elb", "aws_instance", "aws_eip", "aws_route53_record"),
     *("aws_s3_bucket_website_configuration", "aws_lambda_function_url"),
@@ -18,10 +22,12 @@ _NO_BUCKETS = (
 )
 
 
-def resolve_distributions(peers: References) -> None:
+def resolve_distributions(peers: References, provider: VersionRange) -> None:
     for change in peers.written(catalog.DISTRIBUTION.name):
         for attribute in _WITH_COMPONENTS:
             _resolve_components(change, attribute, peers)
+        if provider.within(_TTLS_ARE_COMPUTED, None):
+            _resolve_ttls(change, peers)
         _resolve_log_bucket(change, peers)
         _resolve_origin_host(change, peers)
 
@@ -48,6 +54,20 @@ def _resolve_components(change: Change, attribute: str, peers: References) -> No
                 holder[argument] = f"{placeholder('function')}/{sources[0].after['name']}"
             elif sources:
                 holder[argument] = placeholder(" or ".join(source.address for source in sources[:2]))
+
+
+def _resolve_ttls(change: Change, peers: References) -> None:
+    """A TTL that is left out is planned as unknown, and sent as 0."""
+    if change.from_config and not change.creates:
+        return  # it keeps the value that it has
+    left_out = None if change.from_config else UNKNOWN
+    for attribute in _BEHAVIORS:
+        if peers.referred_to(change, attribute, *_GIVE_NUMBERS).changes:
+            continue
+        for behavior in blocks(change.after, attribute):
+            for name in ("default_ttl", "max_ttl"):
+                if blocks(behavior, "forwarded_values") and behavior.get(name) is left_out:
+                    behavior[name] = 0
 
 
 def _resolve_log_bucket(change: Change, peers: References) -> None:

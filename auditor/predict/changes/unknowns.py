@@ -14,7 +14,7 @@ from auditor.predict.changes.unknown_certificates import (
 )
 from auditor.predict.changes.unknown_distributions import resolve_distributions
 from auditor.predict.changes.validation_records import resolve_validation_records
-from auditor.predict.inconsistent import inconsistent_writes
+from auditor.predict.inconsistent import has_unknown_inline_rule, inconsistent_writes, unchanged_inline_rules
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
 from auditor.services.acm.certificate import validation_records_in
@@ -48,6 +48,7 @@ def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
 def resolve(apply: Apply, cloud: Cloud) -> None:
     """Resolve each kind after those that it takes values from, by the configuration if there is one."""
     apply.refusals = inconsistent_writes(apply, cloud)
+    awaiting = [change for change in apply.changes if has_unknown_inline_rule(change, apply)]
     doubt_missing_zones(apply, cloud)
     for change in apply.changes:
         change.shown = dict(change.after) if change.writes else None
@@ -58,7 +59,8 @@ def resolve(apply: Apply, cloud: Cloud) -> None:
     resolve_validations(apply, peers)
     resolve_viewer_certificates(apply, peers)
     _resolve_buckets(apply, peers)
-    resolve_distributions(peers)
+    resolve_distributions(peers, apply.stack.provider)
+    apply.refusals |= unchanged_inline_rules(awaiting, cloud)
 
 
 def _name_what_is_new(peers: References) -> None:

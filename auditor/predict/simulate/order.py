@@ -174,7 +174,7 @@ class _Graph:
         change = step.change
         blocks: Iterable[str] = self._dependencies.direct(change.block)
         if stored and change.prior:
-            blocks = change.prior.dependencies
+            blocks = self._dependencies.after_refresh(change.prior, change)
         # An instance that is new has no stored dependencies, and takes the configuration's.
         own = _Hub(change.block, module_path(change.address), kind, stored and bool(change.prior), step_first)
         self._join_upstream(step, own, blocks)

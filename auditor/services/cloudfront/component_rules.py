@@ -1,8 +1,9 @@
 """What CloudFront refuses of a policy, a key, a function or a VPC origin, whatever is live."""
 
 import re
+from dataclasses import replace
 
-from auditor.services.citations import provider_source
+from auditor.services.citations import provider_issue, provider_source
 from auditor.services.cloudfront.behavior_rules import has_ttls_out_of_order
 from auditor.services.cloudfront.sending import inside, listed, matching, repeated
 from auditor.services.cloudfront.sources import api, guide, trial
@@ -229,6 +230,15 @@ ACCESS_CONTROL_RULES = (
         reason="its name is over 64 characters long",
         fix="Shorten it.",
         source=api("OriginAccessControlConfig"),
+    ),
+)
+VPC_ORIGIN_RULES = (
+    replace(
+        _NAME,
+        attribute="vpc_origin_endpoint_config",
+        at="VpcOriginEndpointConfig.Name",
+        reason="a VPC origin's name may have only letters, digits, hyphens and underscores",
+        source=provider_issue(41392),
     ),
 )
 PUBLIC_KEY_RULES = (

@@ -53,6 +53,10 @@ def _function(change: Change, _provider: VersionRange) -> Members:
     return members | {"FunctionCode": sent_text(change.after, "code")}
 
 
+def _vpc_origin(change: Change, _provider: VersionRange) -> Members:
+    return members_sent(components.VPC_ORIGINS.schema, change.after)
+
+
 def _component(
     component: Component,
     requests: Sequence[Request],
@@ -146,7 +150,15 @@ ROWS = (
         [Request(operation=("cloudfront", "CreateFunction"), build=_function, rules=rules.FUNCTION_RULES)],
         replacement=[Forces("name")],
     ),
-    _component(components.VPC_ORIGINS, [_TAGGING]),
+    _component(
+        components.VPC_ORIGINS,
+        [
+            Request(
+                operation=("cloudfront", "CreateVpcOrigin"), build=_vpc_origin, rules=rules.VPC_ORIGIN_RULES
+            ),
+            _TAGGING,
+        ],
+    ),
     _unaudited("aws_cloudfront_multitenant_distribution", MultiTenantEffects()),
     _unaudited("aws_cloudfront_distribution_tenant", TenantEffects()),
     _unaudited("aws_cloudfront_key_value_store", KeyValueStoreEffects("arn")),

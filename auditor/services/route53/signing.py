@@ -8,7 +8,7 @@ from auditor.aws.facts import Facts
 from auditor.model.attributes import Attributes, text
 from auditor.model.diff import Values
 from auditor.model.finding import Severity
-from auditor.model.keys import Key, NamedKey, ZoneKey, arn_region
+from auditor.model.keys import Key, NamedKey, RecordKey, ZoneKey, arn_region
 from auditor.model.presence import ABSENT, Missing, Reading
 from auditor.model.schema import Schema, Text
 from auditor.model.unknown import UNKNOWN
@@ -25,7 +25,7 @@ from auditor.services.route53.operations import GET_DNSSEC
 from auditor.services.route53.record import bare_id
 from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_index import ZoneIndex
-from auditor.services.route53.zone_state import existing_zone, zone_now
+from auditor.services.route53.zone_state import existing_zone, name_slot, records_at, zone_now
 from auditor.services.rules import Rule
 from auditor.services.simulated import Effects, Footprint, Verb, World, is_placeholder, placeholder
 from auditor.terraform.change import Change
@@ -65,6 +65,12 @@ _LAST_ACTIVE = Rule(
     reason="it is the only active key of a zone that is signed at that point",
     fix="Add a second key, and its DS record, in an earlier apply. Or stop signing first.",
     source=route53_api("DeactivateKeySigningKey"),
+)
+_IN_PARENT = Rule(
+    reason="zone {parent} still has a DS record for it at that point",
+    fix="Remove the DS record in an earlier apply, and wait for its TTL to run out.",
+    only_if="Route 53 finds that record in public DNS",
+    source=route53_api("DisableHostedZoneDNSSEC"),
 )
 _NO_ACTIVE_KEY = Rule(
     reason="zone {zone} has no active signing key at that point",
@@ -184,14 +190,38 @@ class _SigningResource(_OfZone):
         return answer if isinstance(answer, Missing) else _STATUS.from_api(answer)
 
 
+def _places_of_ds(change: Change, cloud: Cloud) -> list[tuple[Zone, str]]:
+    """The public zones that could hold a DS record for the zone that a change has signed, with its name."""
+    zones = cloud.route53.zones
+    zone = zones.by_id.get(_zone_id(change.before))
+    if zone is None:
+        return []
+    return [
+        (over, zone.name) for over in zones.over(zone.name) if over.name != zone.name and not over.private
+    ]
+
+
+def _check_parent_has_let_go(change: Change, world: World, ds_record: str | None = None) -> None:
+    """Refuse while a parent zone has this DS record or, with none given, any."""
+    for parent, name in _places_of_ds(change, world.cloud):
+        found = records_at(world, parent.id, name).get(RecordKey(parent.id, name, "DS", ""))
+        if found is None or not isinstance(found["records"], frozenset):
+            continue
+        if ds_record is None or ds_record.lower() in map(str.lower, found["records"]):
+            _IN_PARENT.enforce(world, SigningKey(_zone_id(change.before)), parent=parent.name)
+
+
 class _Effects(Effects):
     def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         for side in (change.before, change.after):
             want_signing(_zone_id(side), cloud, wants)
+        for parent, name in _places_of_ds(change, cloud):
+            wants.optional.names[parent.id].add(name)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         zone_ids = {_zone_id(change.before), _zone_id(change.after)} - {""}
-        return Footprint(map(SigningKey, zone_ids), map(ZoneKey, zone_ids))
+        names = (name_slot(name) for _, name in _places_of_ds(change, cloud))
+        return Footprint(map(SigningKey, zone_ids), [*map(ZoneKey, zone_ids), *names])
 
     def write(self, change: Change, world: World) -> None:
         key = SigningKey(_zone_id(change.after))
@@ -227,20 +257,22 @@ class _KeyEffects(_Effects):
             if len(signing.keys) >= _MOST_KEYS:
                 _TOO_MANY.enforce(world, key)
         elif values["status"] == "INACTIVE":
-            _check_may_deactivate(key, signing, world)
+            _check_may_deactivate(change, key, signing, world)
         return replace(signing, keys={**signing.keys, key.name: values})
 
     def _destroyed(self, change: Change, signing: Signing, world: World) -> Signing:
         """The provider deactivates a key before it deletes it."""
         key = KeySigningKey(_zone_id(change.before), text(change.before, "name"))
-        _check_may_deactivate(key, signing, world)
+        _check_may_deactivate(change, key, signing, world)
         return replace(signing, keys={name: kept for name, kept in signing.keys.items() if name != key.name})
 
 
-def _check_may_deactivate(key: KeySigningKey, signing: Signing, world: World) -> None:
+def _check_may_deactivate(change: Change, key: KeySigningKey, signing: Signing, world: World) -> None:
     is_active = signing.keys.get(key.name, {}).get("status") == _ACTIVE
     if signing.signs and is_active and not signing.active_but(key.name):
         _LAST_ACTIVE.enforce(world, key)
+    if signing.signs and is_active:
+        _check_parent_has_let_go(change, world, text(change.before, "ds_record"))
 
 
 class _SigningEffects(_Effects):
@@ -252,9 +284,13 @@ class _SigningEffects(_Effects):
         may_get_one = any(key.writes and not _zone_id(key.after) for key in keys)
         if status == _SIGNING and not signing.active_but("") and not may_get_one:
             _NO_ACTIVE_KEY.enforce(world, SigningKey(zone.id), zone=zone.name)
+        if signing.signs and status != _SIGNING:
+            _check_parent_has_let_go(change, world)
         return replace(signing, signs=status == _SIGNING)
 
     def _destroyed(self, change: Change, signing: Signing, world: World) -> Signing:
+        if signing.signs:
+            _check_parent_has_let_go(change, world)
         return replace(signing, signs=False)
 
 
