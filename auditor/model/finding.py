@@ -121,6 +121,8 @@ class Finding:
     """The tree from `cut` to what needed it, in pre-order."""
     label: str | None = None
     """What people call the object, where `object` is an id or an ARN: its domain, or an alias."""
+    dependant_labels: tuple[str, ...] = ()
+    """The same for each of `dependants`."""
 
     # Set after the checks have run.
     id: str = ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from auditor.model.finding import Status
 from auditor.model.report import Report, Unchecked
 from auditor.model.words import count, countdown, moment, sentence, some_of
-from auditor.report.finding_text import history, subject
+from auditor.report.finding_text import headline, history, subject
 from auditor.report.stories import Story
 from auditor.report.verdict import tally, the_plan
 
@@ -71,9 +71,8 @@ def still_open(report: Report, old: Sequence[Story]) -> list[str]:
     for story in old[:_MAX_OLD]:
         lead = story.lead
         more = f", and {len(story.others):,} more" if story.others else ""
-        headline = lead.summary.partition(". ")[0].removesuffix(".")
         due = f", due {countdown(lead.deadline, today)}" if lead.deadline else ""
-        lines.append(f"{lead.severity}: {headline}{more}; {history(lead, today)}{due} [{lead.id}]")
+        lines.append(f"{lead.severity}: {headline(lead)}{more}; {history(lead, today)}{due} [{lead.id}]")
     if rest := [finding for story in old[_MAX_OLD:] for finding in story.findings]:
         lines.append(f"and {tally(rest)}; the HTML, CSV and JSON reports have them all")
     return lines

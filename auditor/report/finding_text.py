@@ -1,5 +1,6 @@
 """What the formats for people say about a finding, apart from its layout."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 
@@ -12,10 +13,16 @@ Fact = tuple[str, str]
 _MAX_VALUE = 400
 _MAX_LISTED = 8
 _MAX_OWNERS_OF_A_LINK = 2
+_IN_A_BUCKET = re.compile(r"s3://[^/]+/(.+)/terraform\.tfstate")
 
 
 def subject(finding: Finding) -> str:
     return finding.label or finding.object or finding.address or finding.state or finding.check
+
+
+def headline(finding: Finding) -> str:
+    """The first sentence of its summary, without the full stop."""
+    return finding.summary.partition(". ")[0].removesuffix(".")
 
 
 def owner(finding: Finding) -> str:
@@ -98,14 +105,25 @@ def tree(finding: Finding) -> list[str]:
 
 
 def _link_text(link: Link, finding: Finding) -> str:
-    """Without what the finding's own facts say: its resource, and the name of its state."""
     text = f"{link.object}: {link.note}" if link.note else link.object
+    owners = owners_of(link, finding)
+    return f"{text} [{owners}]" if owners else text
+
+
+def owners_of(link: Link, finding: Finding) -> str:
+    """Without what the finding's own facts say: its resource, and the name of its state."""
     owners = [
-        each.address if each.state == finding.state else str(each)
+        each.address if each.state == finding.state else f"{each.address} ({_brief(each.state)})"
         for each in link.owners
         if (each.state, each.address) != (finding.state, finding.address)
     ]
-    return f"{text} [{some_of(owners, _MAX_OWNERS_OF_A_LINK)}]" if owners else text
+    return some_of(owners, _MAX_OWNERS_OF_A_LINK)
+
+
+def _brief(state: str) -> str:
+    """A state in S3 by the part of its key that tells it from the others, as in `prod/web`."""
+    found = _IN_A_BUCKET.fullmatch(state)
+    return found[1] if found else state
 
 
 def steps_heading(finding: Finding) -> str:
@@ -123,12 +141,21 @@ def _facts(finding: Finding, today: date, limit: int | None) -> Iterator[tuple[s
     yield _place(finding)
     yield from _listed("Owner", [owner(finding), *map(str, other_owners(finding))], limit)
     if not finding.chain or len(finding.dependants) >= len(finding.chain):
-        yield from _listed("Affects", list(finding.dependants), limit)
+        yield from _listed("Affects", list(finding.dependant_labels or finding.dependants), limit)
     yield "Team", finding.team
-    yield "Change", change(finding)
+    yield _values(finding)
     yield "Last write", last_write(finding)
     yield "Deadline", countdown(finding.deadline, today) if finding.deadline else None
     yield "Status", history(finding, today)
+
+
+def _values(finding: Finding) -> tuple[str, str | None]:
+    """Without an attribute's name, two values add nothing to a summary that has them."""
+    if finding.attribute:
+        return "Change", change(finding)
+    if finding.state_value is None and finding.live_value:
+        return "Value", _value(finding.live_value)
+    return "Change", unsaid_change(finding)
 
 
 def _place(finding: Finding) -> Fact:

@@ -55,7 +55,7 @@ def _summary(told: list[Story]) -> Iterator[str]:
         )
         for number, story in enumerate(told, 1)
     ]
-    if rows:
+    if len(rows) > 1:
         header = [table_row(*_HEADERS), table_row(*("---" for _ in _HEADERS))]
         yield "\n".join(header + _as_many_as_fit(rows, 2 * _MAX_LIST_BYTES))
 

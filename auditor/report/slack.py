@@ -17,6 +17,7 @@ _MAX_LINES = 10
 _MAX_OTHERS = 3
 _MAX_BLOCK = 2_900
 _MAX_LINE = 280
+_MAX_MENTION = 400
 _MAX_SNIPPET = 900
 
 
@@ -52,20 +53,29 @@ def _sections(alert: Alert) -> Iterator[str]:
 
 def _story(story: Story) -> str:
     lead = story.lead
-    others = [f"Also: {shorten(line, _MAX_LINE)}" for line in story.mentions[:_MAX_OTHERS]]
-    if len(story.others) > _MAX_OTHERS:
-        others = [f"And {len(story.others):,} more like it."]
     lines = [
         f"{lead.severity.upper()} {lead.outcome}: {lead.summary} [{lead.id}]",
         proviso(lead),
-        unsaid_change(lead),
+        unsaid_change(lead) if lead.state_value is not None or lead.attribute else None,
         *tree(lead)[:_MAX_LINES],
         last_write(lead) and f"Last write: {last_write(lead)}",
-        ", ".join(filter(None, (owner(lead), lead.team and f"team {lead.team}"))),
+        owner(lead) and f"Owner: {owner(lead)}",
+        lead.team and f"Team: {lead.team}",
         lead.deadline and f"Deadline: {lead.deadline}",
-        *others,
+        *_others(story),
     ]
     return "\n".join([*(neutralise(line) for line in lines if line), *_fix(story)])
+
+
+def _others(story: Story) -> Iterator[str]:
+    """Of many, the first of each other check: that is where the cause is, and who made it."""
+    told = list(zip(story.others, story.mentions, strict=True))
+    if len(told) > _MAX_OTHERS:
+        firsts = {other.check: (other, line) for other, line in reversed(told)}
+        told = [pair for check, pair in firsts.items() if check != story.lead.check][:_MAX_OTHERS]
+    yield from (f"Also: {shorten(line, _MAX_MENTION)}" for _, line in told)
+    if len(story.others) > len(told):
+        yield f"And {len(story.others) - len(told):,} more like it."
 
 
 def _fix(story: Story) -> Iterator[str]:

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from auditor.model.finding import Finding, Outcome, Status
-from auditor.report.finding_text import change, last_write, owner, status, subject, unsaid_change
+from auditor.model.finding import Confidence, Finding, Outcome, Status
+from auditor.report.finding_text import change, headline, last_write, owner, status, subject, unsaid_change
 
 _MAX_FIXES = 4
+_ALSO = "Also"
 _BETWEEN_BLOCKS = re.compile(r"(?<=\n})\n{2,}")
 
 
@@ -23,16 +24,18 @@ class Story:
     def lead(self) -> Finding:
         return self.findings[0]
 
-    @property
+    @cached_property
     def others(self) -> tuple[Finding, ...]:
-        return self.findings[1:]
+        """Those of one check together, so that each short line follows the one that it is like."""
+        checks = list(dict.fromkeys(finding.check for finding in self.findings))
+        return tuple(sorted(self.findings[1:], key=lambda finding: checks.index(finding.check)))
 
-    @property
+    @cached_property
     def others_heading(self) -> str:
         lead = self.lead
         if all(other.check == lead.check and other.object != lead.object for other in self.others):
             return f"{len(self.others):,} more like it"
-        return "Also"
+        return _ALSO
 
     @property
     def subject(self) -> str:
@@ -55,17 +58,30 @@ class Story:
     def remedies(self) -> list[tuple[str, str]]:
         """Each different fix with all its text to paste. Where a check has many, its first speaks for all."""
         by_check: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
-        for finding in self.findings:
+        for finding in self._to_fix:
             by_check[finding.check][finding.fix].append(finding)
-        remedies = []
+        groups: list[tuple[str, list[Finding]]] = []
         for by_fix in by_check.values():
             if len(by_fix) > _MAX_FIXES:
                 alike = [finding for findings in by_fix.values() for finding in findings]
-                remedies.append((f"{alike[0].fix} The others are fixed alike.", _snippets(alike)))
+                groups.append((f"{alike[0].fix} The others are fixed alike.", alike))
             else:
-                remedies += ((fix, _snippets(findings)) for fix, findings in by_fix.items())
+                groups += by_fix.items()
+        remedies = []
+        for fix, findings in groups:
+            # The story is about its lead, so a fix for something else says for what.
+            if len(by_check) > 1 and findings[0].object != self.lead.object:
+                fix = f"For {_first_and_rest(map(subject, findings))}: {fix}"
+            remedies.append((fix, _snippets(findings)))
         # An edit that can be pasted is the likeliest cure of the common cause.
         return sorted(remedies, key=lambda remedy: not remedy[1])
+
+    @property
+    def _to_fix(self) -> list[Finding]:
+        """What a race may take down needs no fix of its own, where an edit ends the race."""
+        if not any(finding.race and finding.snippet for finding in self.findings):
+            return list(self.findings)
+        return [finding for finding in self.findings if finding.snippet or not _is_fallout(finding)]
 
     @property
     def patch_note(self) -> str | None:
@@ -83,10 +99,14 @@ class Story:
 
     def _mention(self, other: Finding, first: Finding) -> str:
         lead = self.lead
-        if other.chain or (other.object, other.address) == (first.object, first.address):
-            parts = [other.summary.removesuffix("."), unsaid_change(other)]
+        if other is first or other.chain:
+            parts: list[str | None] = [headline(other)]
+        elif (other.object, other.address) == (first.object, first.address):
+            parts = [headline(other), unsaid_change(other)]
         else:
             parts = [subject(other) if other.object != first.object else None, change(other)]
+            if parts[0] and self.others_heading == _ALSO:
+                parts[0] = f"Likewise {parts[0]}"
         if (other.state, other.location) != (lead.state, lead.location):
             parts.insert(1, owner(other))
         elif other.address not in (lead.address, None) and (other.address or "") not in (parts[0] or ""):
@@ -97,7 +117,7 @@ class Story:
             parts.append(other.severity)
         if status(other) != status(lead):
             parts.append(status(other))
-        return f"{', '.join(filter(None, parts)) or other.summary} [{other.id}]"
+        return f"{'; '.join(filter(None, parts)) or other.summary} [{other.id}]"
 
     @property
     def _of_the_leads_check(self) -> Iterator[Finding]:
@@ -116,10 +136,13 @@ def stories(findings: Iterable[Finding]) -> list[Story]:
             position = earlier[position]
         return position
 
-    cut = {finding.cut for finding in findings if finding.cut}
+    cutters: dict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        if finding.cut:
+            cutters[finding.cut].append(finding)
     seen: dict[Hashable, int] = {}
     for position, finding in enumerate(findings):
-        for cause in _causes(finding, cut):
+        for cause in _causes(finding, cutters.get(finding.object, [])):
             first, second = sorted((first_of(seen.setdefault(cause, position)), first_of(position)))
             earlier[second] = first
     grouped = defaultdict(list)
@@ -128,15 +151,28 @@ def stories(findings: Iterable[Finding]) -> list[Story]:
     return [Story(tuple(group)) for group in grouped.values()]
 
 
-def _causes(finding: Finding, cut: set[str]) -> Iterator[Hashable]:
+def _causes(finding: Finding, cutters: Sequence[Finding]) -> Iterator[Hashable]:
+    """`cutters` are the findings that tell what the loss of this one's object takes down."""
     if finding.cause is not None:
         yield finding.caused_by_plan, finding.check, finding.cause
     if change(finding) and finding.outcome is Outcome.DRIFT:
         yield finding.check, finding.zone_id, finding.object or finding.address
     if finding.cut:
         yield finding.caused_by_plan, finding.cut
-    elif finding.object in cut and finding.outcome in (Outcome.DRIFT, Outcome.DELETE, Outcome.FAIL):
+    elif any(_explains(finding, cutter) for cutter in cutters):
         yield finding.caused_by_plan, finding.object
+
+
+def _explains(finding: Finding, cutter: Finding) -> bool:
+    """Drift explains an outage that is there. What an apply will do explains only what that apply cuts."""
+    if finding.outcome is Outcome.DRIFT:
+        return True
+    is_same_apply = cutter.state == finding.state and cutter.object == finding.object
+    return is_same_apply and finding.outcome in (Outcome.DELETE, Outcome.FAIL)
+
+
+def _is_fallout(finding: Finding) -> bool:
+    return finding.cut is not None and finding.confidence is Confidence.CONDITIONAL
 
 
 def _snippets(findings: Sequence[Finding]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from auditor.model.finding import Severity
+from auditor.model.finding import Severity, Status
 from auditor.model.report import Problem, Report
 from auditor.model.words import sentence
 from auditor.report.coverage import (
@@ -42,8 +42,9 @@ def _blocks(report: Report, terminal: Terminal) -> Iterator[Block]:
     everything = stories(in_scope(report))
     told = [story for story in everything if not story.is_old]
     yield [line for each in verdicts(report) for line in terminal.wrap(str(each), style=_TONES[each.tone])]
-    if told:
+    if len(told) > 1:
         yield _summary(told, terminal)
+    if told:
         for number, story in enumerate(told, 1):
             yield from _story(number, story, report.run_time.date(), terminal)
         yield [terminal.paint("-" * len(_rule("", terminal)), "dim")]
@@ -70,6 +71,8 @@ def _summary(told: list[Story], terminal: Terminal) -> Block:
         "Status": [story.status for story in told],
         "Resource": [story.resource for story in told],
     }
+    if set(columns["Status"]) == {Status.NEW}:  # the verdict says so, and names need the room
+        del columns["Status"]
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     header, rule, *rows = terminal.table(list(filled), zip(*filled.values(), strict=True))
     painted = [_SEVERITY_CELL.sub(lambda cell: _painted(cell[0], terminal), row) for row in rows]

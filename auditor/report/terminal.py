@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +17,7 @@ _MIN_COLUMN = 20
 _COLUMN_GAP = 2
 _MAX_CELL_LINES = 8
 _JOINT = re.compile(r"(?<=[ ./:])|(?=\[)")
+_BETWEEN_WORDS = re.compile(r"(?<=\w[_-])")
 _ELLIPSIS = "..."
 _CODES: dict[Style, str] = {
     "bold": "1",
@@ -106,13 +107,19 @@ def _folded(cell: str, width: int) -> str:
     if len(cell) <= width:
         return cell
     lines = [""]
-    for piece in _JOINT.split(shorten(cell, _MAX_CELL_LINES * width, NAME_HEAD)):
-        for start in range(0, len(piece), width):
-            part = piece[start : start + width]
-            if len(lines[-1] + part.rstrip()) > width:
-                lines.append("")
-            lines[-1] += part
+    for piece in _pieces(shorten(cell, _MAX_CELL_LINES * width, NAME_HEAD), width):
+        if len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
     return "\n".join(line.strip() for line in lines)
+
+
+def _pieces(text: str, width: int) -> Iterator[str]:
+    """Split at the joints. What is still too wide is split between its words, and at last anywhere."""
+    for piece in _JOINT.split(text):
+        words = [piece] if len(piece) <= width else _BETWEEN_WORDS.split(piece)
+        for word in words:
+            yield from (word[start : start + width] for start in range(0, len(word), width))
 
 
 def _fit(wanted: list[int], available: int) -> list[int]:

@@ -8,6 +8,7 @@ from typing import Literal
 from auditor.model.finding import Finding, Severity, Status
 from auditor.model.report import Report
 from auditor.model.words import count, sentence
+from auditor.report.finding_text import proviso
 
 Tone = Literal["bad", "doubtful", "neutral", "good"]
 
@@ -82,8 +83,9 @@ def _not_judged(report: Report) -> str:
 
 def _stop(report: Report, findings: list[Finding], failing: list[Finding]) -> Verdict:
     if report.plans:
-        more = f" {count(len(failing) - 1, 'more finding')} below." if len(failing) > 1 else ""
-        return Verdict("bad", "DO NOT APPLY", sentence(failing[0].summary) + more)
+        more = f" {count(len(findings) - 1, 'more finding')} below." if len(findings) > 1 else ""
+        gravest = " ".join(filter(None, (sentence(failing[0].summary), proviso(failing[0]))))
+        return Verdict("bad", "DO NOT APPLY", gravest + more)
     new = [finding for finding in findings if finding.status is Status.NEW]
     if new and len(new) < len(findings):
         text = f"{tally(new, 'new finding')}, and {len(findings) - len(new):,} still open."

@@ -18,8 +18,9 @@ from auditor.predict.predictions import Predictions
 from auditor.run.accounting import account
 from auditor.run.fetch import Fetched
 from auditor.run.follow_up import FollowUp, follow_up, replaced_states, unapplied_notes
+from auditor.run.labels import labelled
 from auditor.run.opening import Run
-from auditor.run.summaries import gaps_in, identified, labelled, other_states, plan_summary, state_summary
+from auditor.run.summaries import gaps_in, identified, other_states, plan_summary, state_summary
 
 
 def assemble_report(
@@ -35,10 +36,11 @@ def assemble_report(
     settings, stacks, facts = run.settings, run.loaded.stacks, run.cloud.live
     coverage = account(evidence.inventory, evidence.predictions, settings)
     attributed = list(fetched.attribution.on(findings))
+    named = labelled(attributed, evidence.inventory, run.owners)
     return Report(
         run_time=started,
         seconds=seconds,
-        findings=tuple(identified(labelled(attributed, evidence.inventory), stacks, fetched.mid_apply)),
+        findings=tuple(identified(named, stacks, fetched.mid_apply)),
         errors=(
             *run.loaded.problems,
             *problems,

@@ -8,7 +8,6 @@ from datetime import datetime
 import structlog
 
 from auditor.aws.gateway import Aws
-from auditor.inventory.claims import known_as
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.ledger import planned_changes
 from auditor.inventory.stack import Stack
@@ -81,16 +80,6 @@ def identified(
             team=stack.team if stack else None,
             mid_apply=not finding.caused_by_plan and not mid_apply.isdisjoint(states),
         )
-
-
-def labelled(findings: Sequence[Finding], inventory: Inventory) -> list[Finding]:
-    """Each with what people call its object, where that has only an id or an ARN."""
-    labels = {arn: f"certificate {each.domain}" for arn, each in inventory.cloud.acm.certificates.items()}
-    wanted = {finding.object for finding in findings}
-    for claim in inventory.claims:
-        if str(claim.key) in wanted and (name := known_as(claim)):
-            labels[str(claim.key)] = f"{claim.key.noun} {name}"
-    return [replace(each, label=each.label or labels.get(each.object or "")) for each in findings]
 
 
 def state_summary(stack: Stack, mid_apply: bool) -> StateSummary:

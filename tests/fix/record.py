@@ -49,6 +49,8 @@ def outcome(trial, bench):
     plan = space.plan()
     if not plan.ok:
         return {"lost": [], "failed": [f"the plan: {plan.output[plan.output.find('Error') :][:300]}"]}
+    if "\nNo changes. " in plan.output:
+        return {"lost": [], "failed": [], "planned_again": []}
     before = worlds.objects(aws.world)
     applied = space.apply()
     states = [space.state, *trial.states[1:]]

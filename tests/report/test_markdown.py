@@ -61,7 +61,8 @@ def test_no_text_changes_the_shape_of_a_report():
 
 
 def test_a_bar_in_a_name_stays_in_its_cell():
-    assert "<td><code>a|b</code></td>" in PARSER.render(render(report(finding(object="a|b")), "markdown"))
+    text = render(report(finding(object="a|b"), finding()), "markdown")
+    assert "<td><code>a|b</code></td>" in PARSER.render(text)
 
 
 @pytest.mark.parametrize(

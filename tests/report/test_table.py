@@ -6,6 +6,7 @@ import pytest
 from auditor.model.finding import Confidence, Link, Outcome, Owner, Severity, Status
 from auditor.model.report import PlanSummary
 from auditor.report import render
+from auditor.report.stories import stories
 from tests.report.samples import (
     DENIED,
     NOW,
@@ -176,10 +177,39 @@ def test_a_loss_and_what_follows_from_it_are_one_story_with_a_tree():
         assert "user/ops" in text
 
 
+def test_an_outage_that_is_there_does_not_swallow_what_an_apply_will_do():
+    caa = "example.com CAA"
+    outage = finding(check="renewal-blocked", object="arn:1", cut=caa, outcome=Outcome.OUTAGE)
+    failures = [
+        finding(check="failing-apply", outcome=Outcome.FAIL, object=o, cause="keys") for o in (caa, "b")
+    ]
+    assert [len(story.findings) for story in stories([outage, *failures])] == [1, 2]
+
+
+def test_an_edit_that_ends_a_race_is_the_only_fix_of_what_the_race_takes_down():
+    race = deletion(
+        race=True, snippet="moved {\n}", confidence=Confidence.CONDITIONAL, condition="it goes so"
+    )
+    fallout = replace(race, check="breaks-dependant", cut=race.object, snippet=None, fix="Keep it.")
+    text = table(report(replace(fallout, fails_run=True), race))
+    assert "moved {" in text and "Keep it." not in text
+
+
+def test_a_gates_first_line_is_no_surer_than_its_finding():
+    race = deletion(caused_by_plan=True, fails_run=True, confidence=Confidence.CONDITIONAL, condition="so")
+    assert table(report(race, plans=(PLAN,))).split("\n\n")[0].split()[-4:] == [
+        "This",
+        "happens",
+        "if",
+        "so.",
+    ]
+
+
 def test_the_summary_wraps_and_names_things_as_people_do():
     address = 'module.cdn.aws_route53_record.validation["shop.example.com"]'
     found = finding(object="arn:aws:acm:us-east-1:1:certificate/49f4", label="certificate shop.example.com")
-    _, _, *rows = table(report(replace(found, address=address)), width=110).split("\n\n")[1].splitlines()
+    text = table(report(replace(found, address=address), finding()), width=110)
+    _, _, *rows, _ = text.split("\n\n")[1].splitlines()
     assert "certificate shop.example.com" in rows[0]
     assert "".join(row.split()[-1] for row in rows) == address
 
