@@ -17,16 +17,17 @@ from auditor.predict.scenario import Scenario, Source
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.effects import planned_distribution
-from auditor.services.registrar.live import DomainKey, Registration
+from auditor.services.registrar.live import DomainKey, Registration, SignerKey
 from auditor.services.route53.record import record_from_terraform
 from auditor.services.route53.resources import zone_id_in
 from auditor.services.route53.signing import SigningKey
 from auditor.services.route53.zone import Zone
-from auditor.services.targets.held import NOUNS, TargetKey, targets_of
+from auditor.services.targets.held import INSTANCE, NOUNS, WEBSITE, TargetKey, WebsiteKey, targets_of
 from auditor.terraform.change import Action, Change
 
 SIGNING = "aws_route53_hosted_zone_dnssec"
 REGISTRATIONS = ("aws_route53domains_registered_domain", "aws_route53domains_domain")
+_SIGNER = "aws_route53domains_delegation_signer_record"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ class Applied:
     """What their evidence shows to exist, so that AWS need not be asked."""
     after: dict[Key, Any] = field(default_factory=dict)
     causes: dict[Key, Cause] = field(default_factory=dict)
+    at_best: dict[Key, Any] = field(default_factory=dict)
+    """Where the order of the steps decides, what the luckiest one leaves. `after` has the worst."""
 
     def views(self, live: View) -> tuple[View, View]:
         return live.changed(self.before), live.changed(self.after)
@@ -84,6 +87,8 @@ def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
             fates |= forecast.fates
             for key, outcome in forecast.outcomes.items():
                 worst = outcome.endings[0]
+                if len(outcome.endings) > 1 and isinstance(key, RecordKey):
+                    applied.at_best[key] = outcome.endings[-1].after
                 if worst.change and isinstance(key, RecordKey | ZoneKey | DistributionKey | CertificateKey):
                     race = len({(end.after is ABSENT, end.gap) for end in outcome.endings}) > 1
                     cause = Cause(stacks[worst.change], worst.change, outcome.conditions, race, worst.gap)
@@ -118,7 +123,7 @@ def _written(change: Change, cloud: Cloud) -> Iterator[tuple[Key, Any]]:
         return
     if change.type in (catalog.RECORD.name, catalog.EXCLUSIVE.name):
         kind = catalog.TYPES[change.type]
-        yield from ((key, ABSENT) for key in kind.objects(change.before, cloud))
+        yield from ((key, ABSENT) for key in (*kind.objects(change.before, cloud), *_swept(change, cloud)))
         if change.writes:
             yield from kind.objects(change.after, cloud, from_config=True).items()
     elif change.type == catalog.ZONE.name and change.destroys:
@@ -126,6 +131,15 @@ def _written(change: Change, cloud: Cloud) -> Iterator[tuple[Key, Any]]:
     elif change.type == catalog.DISTRIBUTION.name and text(change.before, "id"):
         left = ABSENT if change.destroys else planned_distribution(change.after)
         yield DistributionKey(text(change.before, "id")), left
+
+
+def _swept(change: Change, cloud: Cloud) -> list[RecordKey]:
+    """The live records of an exclusive list's zone: it deletes all that it does not name."""
+    zone = cloud.route53.zones.by_id.get(zone_id_in(change.after))
+    if change.type != catalog.EXCLUSIVE.name or zone is None:
+        return []
+    live = cloud.route53.records_in(zone.id)
+    return [key for key in live if not zone.is_built_in(key)] if isinstance(live, dict) else []
 
 
 def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) -> None:
@@ -142,6 +156,8 @@ def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) ->
             _add_signing(applied, cause)
         elif change.type in REGISTRATIONS and change.action is Action.UPDATE:
             _add_registration(applied, cause)
+        elif change.type == _SIGNER and change.action is Action.DELETE:
+            _drop_signer(applied, cause)
     if applied.source is not Source.STATE:  # a state does not tell which records follow a replacement
         _add_targets(applied, steps, fates)
 
@@ -197,31 +213,58 @@ def _add_registration(applied: Applied, cause: Cause) -> None:
     applied.causes[key] = cause
 
 
+def _drop_signer(applied: Applied, cause: Cause) -> None:
+    domain = canonical_name(text(cause.change.before, "domain_name"))
+    applied.put(SignerKey(domain), ABSENT, cause)
+
+
 def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
     """A target goes with its resource, unless another resource has it afterwards."""
     going: dict[Key, Cause] = {}
     for stack, change in steps:
-        if change.destroys and _runs(fates.get((change, True))):
-            race = fates.get((change, True)) is Fate.RACES
-            for key in targets_of(change.type, change.before):
-                going[key] = Cause(stack, change, (*change.assumptions, *_if_renamed(change, key)), race)
+        fate = fates.get((change, change.destroys))
+        if not _runs(fate):
+            continue
+        for key in _given_up(change, stack):
+            conditions = (*change.assumptions, *_doubts_about(change, key))
+            if key not in going or not conditions:
+                going[key] = Cause(stack, change, conditions, fate is Fate.RACES)
     for target, cause in going.items():
         applied.before[target] = True
         applied.put(target, ABSENT, cause)
     for stack, change in steps:
         if change.creates and _runs(fates.get((change, False))):
-            held = targets_of(change.type, change.after)
+            held = list(targets_of(change.type, change.after))
+            if change.type == WEBSITE and not held:  # its bucket is new as well
+                held = list(targets_of(change.type, change.before))
         elif going and not change.destroys and not change.creates:
-            held = targets_of(change.type, change.before)
+            kept = targets_of(change.type, change.before)
+            held = [key for key in kept if key in going and _is_shared(going[key].change, key)]
         else:
             continue
         for key in held:
-            if change.creates or key in going:
-                applied.put(key, True, Cause(stack, change))
+            applied.put(key, True, Cause(stack, change))
 
 
-def _if_renamed(change: Change, key: Key) -> tuple[str, ...]:
+def _given_up(change: Change, stack: Stack) -> list[Key]:
+    """All that a destroyed resource holds, or the website that a bucket's update switches off."""
+    if change.destroys:
+        return list(targets_of(change.type, change.before))
+    # Only a plan tells: from provider 4 on, a block that is left out of the configuration stays as it is.
+    if stack.plan and change.type == catalog.BUCKET.name and change.after.get("website") == []:
+        return [key for key in targets_of(change.type, change.before) if isinstance(key, WebsiteKey)]
+    return []
+
+
+def _is_shared(destroyed: Change, key: Key) -> bool:
+    """Whether another resource can keep a target. One that only shows an elastic address, say, cannot."""
+    return isinstance(key, TargetKey) and (destroyed.type == INSTANCE or destroyed.type not in NOUNS)
+
+
+def _doubts_about(change: Change, key: Key) -> tuple[str, ...]:
     """A database that is replaced, say, gets the same address again unless its name changes."""
+    if change.type == INSTANCE and isinstance(key, TargetKey) and key.is_address:
+        return (f"{key} is not an elastic address",)
     if change.action is Action.REPLACE and isinstance(key, TargetKey) and change.type not in NOUNS:
         return (f"the new {change.address} gets another address",)
     return ()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from auditor.graph.dependants import edges_in, names_of, reaching
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
-from auditor.graph.lookup import reach
-from auditor.graph.records import destinations
+from auditor.graph.lookup import is_idle, reach
+from auditor.graph.records import destinations, first_choice
 from auditor.graph.renewal import is_in_use, renewal
 from auditor.graph.resolver import Answer, Resolver
 from auditor.graph.view import View
@@ -64,19 +64,32 @@ def _new_dead_ends(old: Resolver, new: Resolver, changed: set[Key]) -> Iterator[
     addresses = any(isinstance(key, TargetKey) and key.is_address for key in changed)
     near = reaching(edges_in(view, addresses), names)
     for key in dict.fromkeys((*sorted(changed, key=repr), *(edge.key for edge in near))):
-        if isinstance(key, RecordKey) and new.follow(key).dead_ends:
-            yield from map(new.as_member, _added(_answer_before(key, old), new.follow(key)))
+        if isinstance(key, RecordKey):
+            yield from _of_record(key, old, new)
         elif isinstance(key, DistributionKey) and key in old.view.distributions:
             yield from _added(old.origins(key), new.origins(key))
     for certificate in _certificates_near(names | {edge.name for edge in near}, view):
         yield from _added(renewal(old, certificate), renewal(new, certificate))
     domains = _domains_rerouted(changed, old.view, view)
     for domain in sorted(domains):
-        if view.registration(domain) is not ABSENT and not _has_parent(domain, view):
+        if view.registration(domain) is not ABSENT and not view.has_parent(domain):
             yield from _added(old.registered(DomainKey(domain)), new.registered(DomainKey(domain)))
     for zone in view.cloud.route53.zones.by_id.values():
         if not zone.private and view.zone(zone.id) and not domains.isdisjoint(suffixes(zone.name)):
             yield from _cut_off(zone, old, new)
+
+
+def _of_record(key: RecordKey, old: Resolver, new: Resolver) -> Iterator[DeadEnd]:
+    answer = new.follow(key)
+    if answer.dead_ends and not is_idle(old.view, key) and not is_idle(new.view, key):
+        yield from map(new.as_member, _added(_answer_before(key, old, new), answer))
+    if key.type == "NS":
+        yield from (end for end in new.hidden(key) if _was_served(end.fault, old))
+
+
+def _was_served(fault: Fault, old: Resolver) -> bool:
+    assert fault.query
+    return old.serve(fault.query.name, fault.query.type, fault.query.zone_id).service is Service.SERVED
 
 
 def _certificates_near(names: set[str], view: View) -> Iterator[Certificate]:
@@ -95,15 +108,20 @@ def _added(before: Answer, after: Answer) -> Iterator[DeadEnd]:
         return
     known = {end.fault for end in before.dead_ends}
     lost_spare = {end.fault for end in before.dead_ends if end.spare}
+    failing = {(end.path, end.fault.query) for end in before.dead_ends if not end.soft and not end.spare}
     for end in after.dead_ends:
+        if end.fault.query and (end.path, end.fault.query) in failing:
+            continue  # it led nowhere already, for whatever reason
         is_new = end.fault not in known or (end.fault in lost_spare and not end.spare)
         if is_new and end.fault.kind is not FaultKind.OTHER_DISTRIBUTION:
             yield end
 
 
-def _answer_before(key: RecordKey, old: Resolver) -> Answer:
-    """A record that is new may take over a name that was served by one of another type or identifier."""
-    if old.view.record(key) is not ABSENT:
+def _answer_before(key: RecordKey, old: Resolver, new: Resolver) -> Answer:
+    """A record that is new, or that a change gives traffic, takes over a name that others served."""
+    was_on, is_on = (key in first_choice(each.view.members(key)) for each in (old, new))
+    is_promoted = is_on and not was_on and _differs(key, old.view, new.view)
+    if old.view.record(key) is not ABSENT and not is_promoted:
         return old.follow(key)
     query = Query(key.name, None if key.type == "CNAME" else key.type, key.zone_id)
     if any(other.name == key.name for other in old.look_up(query).records):
@@ -124,10 +142,6 @@ def _domains_rerouted(changed: set[Key], before: View, after: View) -> set[str]:
             if zone and not zone.private:
                 domains.add(zone.name)
     return domains
-
-
-def _has_parent(domain: str, view: View) -> bool:
-    return any(not zone.private for zone in view.zones_over(domain.partition(".")[2]))
 
 
 def _cut_off(zone: Zone, old: Resolver, new: Resolver) -> Iterator[DeadEnd]:
@@ -156,6 +170,7 @@ def _culprit(end: DeadEnd, old: Resolver, new: Resolver, changed: set[Key]) -> K
         if was.zone != now.zone or end.fault.kind in ZONE_FAULTS:
             # A zone that is removed explains its records, and a changed delegation explains the rest.
             suspects += (key for key in was.via if new.view.changes.get(key) is ABSENT)
+            suspects += (key for key in reversed(now.via) if not isinstance(key, ZoneKey))
             suspects += (*reversed(now.via), *reversed(was.via))
         suspects += (*was.records, *now.blockers)
         if end.fault.kind is FaultKind.NO_NAME and not was.records:

@@ -3,18 +3,20 @@
 from typing import Any
 
 from auditor.graph.applied import Applied
+from auditor.graph.dependants import edges_in, reaching
 from auditor.graph.origins import routes_of
 from auditor.graph.records import ADDRESSES, alias_of, data_of, destinations, is_open, serves_traffic
 from auditor.graph.renewal import caa_blocking
 from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.model.keys import CertificateKey, Key, RecordKey, ZoneKey
-from auditor.model.names import suffixes
+from auditor.model.names import suffixes, without_wildcard
 from auditor.model.presence import ABSENT
+from auditor.services.acm.caa import permits_amazon
 from auditor.services.acm.certificate import validated_domain
 from auditor.services.cloudfront.distribution import Distribution
 from auditor.services.cloudfront.effects import planned_distribution
-from auditor.services.registrar.live import DomainKey
+from auditor.services.registrar.live import DomainKey, SignerKey
 from auditor.services.route53.signing import SigningKey
 from auditor.services.route53.zone import Zone
 
@@ -36,7 +38,7 @@ def _is_cut(key: Key, after: Any, applied: Applied, live: View) -> bool:
         return after.private and bool(live.zones_over(after.name))
     if isinstance(key, SigningKey):
         return after is False
-    return isinstance(key, DomainKey) or (after is ABSENT and not isinstance(key, CertificateKey))
+    return isinstance(key, DomainKey) or (after is ABSENT and not isinstance(key, CertificateKey | SignerKey))
 
 
 def _is_record_cut(key: RecordKey, after: Any, live: View) -> bool:
@@ -46,6 +48,8 @@ def _is_record_cut(key: RecordKey, after: Any, live: View) -> bool:
         return isinstance(before, dict) and not validated_domain(key, before)
     if is_open(after):
         return False
+    if key.type == "CAA" and not all(permits_amazon(data_of(after), wildcard) for wildcard in (False, True)):
+        return not isinstance(before, dict) or data_of(before) != data_of(after)
     if not isinstance(before, dict):
         zone = live.zone(key.zone_id)
         hides_others = key.type in ("NS", "DS") and zone is not None and zone.name != key.name
@@ -62,8 +66,16 @@ def _is_record_cut(key: RecordKey, after: Any, live: View) -> bool:
 def domains_with_certificates(before: View, after: View) -> set[str]:
     """The domains below which the changes may keep a certificate from renewing."""
     resolver = Resolver(after)
-    domains = (_domain_at_risk(key, value, before, resolver) for key, value in after.changes.items())
-    return {domain for domain in domains if domain}
+    at_risk = {key: _domain_at_risk(key, value, before, resolver) for key, value in after.changes.items()}
+    domains = {domain for domain in at_risk.values() if domain}
+    # An authority follows a CNAME to its target's CAA set, so names elsewhere are bound by it too.
+    bound = {key.name for key in at_risk if at_risk[key] and isinstance(key, RecordKey) and key.type == "CAA"}
+    if bound:
+        cnames = [
+            edge for edge in edges_in(after) if isinstance(edge.key, RecordKey) and edge.key.type == "CNAME"
+        ]
+        domains.update(without_wildcard(edge.name) for edge in reaching(cnames, bound))
+    return domains
 
 
 def _domain_at_risk(key: Key, value: Any, before: View, after: Resolver) -> str | None:

@@ -18,6 +18,8 @@ class FaultKind(enum.Enum):
     UNDELEGATED = "has no delegation in its parent zone"
     MISDELEGATED = "is delegated to servers that are not its zone's"
     UNSIGNED = "has a DS record and is not signed"
+    HIDDEN = "is under a delegation, and the zone that answers for it lacks it"
+    LAME = "is also delegated to servers of Route 53's that do not have its zone"
     GONE = "is gone"
     NO_BUCKET = "has no bucket of its name"
     NO_WEBSITE = "is no longer a website"
@@ -25,10 +27,16 @@ class FaultKind(enum.Enum):
     NO_ALIAS = "is not an alias of the distribution that it leads to"
     OTHER_DISTRIBUTION = "is an alias of another distribution than it leads to"
     CAA = "has CAA records that do not name Amazon"
-    NOT_VALIDATED = "is not the validation record that ACM looks for"
+    NOT_VALIDATED = "does not give the value that ACM looks for"
 
 
-ZONE_FAULTS = (FaultKind.NO_ZONE, FaultKind.UNDELEGATED, FaultKind.MISDELEGATED, FaultKind.UNSIGNED)
+ZONE_FAULTS = (
+    FaultKind.NO_ZONE,
+    FaultKind.UNDELEGATED,
+    FaultKind.MISDELEGATED,
+    FaultKind.UNSIGNED,
+    FaultKind.LAME,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,14 @@ class Aftermath:
     def breaks(self) -> list[Break]:
         return breaks(self.before, self.after)
 
+    @cached_property
+    def races(self) -> set[Key]:
+        """The cuts that break nothing if the steps come in the luckiest order."""
+        if not self.applied.at_best:
+            return set()
+        lucky = breaks(self.before, self.after.changed(self.applied.at_best))
+        return {each.cut for each in self.breaks} - {each.cut for each in lucky}
+
     def answers(self, key: RecordKey) -> bool:
         """Whether any record answers for this one's name and type afterwards."""
         return bool(look_up(self.after, Query(key.name, key.type, key.zone_id)).records)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from auditor.graph.faults import Fault, FaultKind, Query
-from auditor.graph.records import Records, data_of, is_open
+from auditor.graph.records import Records, data_of, is_open, serves_traffic
 from auditor.graph.view import View
 from auditor.model.keys import Key, RecordKey, ZoneKey
 from auditor.model.names import is_under, suffixes
@@ -57,6 +57,40 @@ def reach(view: View, zone: Zone) -> Reply:
     if len(reply.via) == 1:  # of two zones with one name and no parent in sight, either may be the real one
         return Reply(zone, via=(ZoneKey(zone.id),))
     return replace(reply, fault=Fault(FaultKind.MISDELEGATED, zone.name, query))
+
+
+def delegation_over(view: View, key: RecordKey) -> RecordKey | None:
+    """The NS record of a record's own zone that sends the queries for it elsewhere."""
+    zone = view.zone(key.zone_id)
+    for name in suffixes(key.name):
+        if zone is None or name == zone.name:
+            break
+        delegation = RecordKey(zone.id, name, "NS")
+        is_part_of_it = name == key.name and key.type in ("NS", "DS")
+        if not is_part_of_it and isinstance(view.record(delegation), dict):
+            return delegation
+    return None
+
+
+def is_idle(view: View, key: RecordKey) -> bool:
+    """Whether no query gets to a record: it is under a delegation, or a zone of its zone's name is in use."""
+    zone = view.zone(key.zone_id)
+    twins = [each for each in view.zones_named(zone.name) if not each.private] if zone else []
+    if zone in twins and len(twins) > 1 and reach(view, zone).zone not in (None, zone):
+        return True
+    return delegation_over(view, key) is not None
+
+
+def hidden_by(view: View, delegation: RecordKey) -> list[RecordKey]:
+    """The records that serve traffic and that a delegation in their own zone hides, but for its glue."""
+    values, at_name = view.record(delegation), view.records_at(delegation.zone_id, delegation.name)
+    if not isinstance(values, dict) or isinstance(at_name, Unread):
+        return []
+    if len(at_name) == 1 and not view.record_below(delegation.zone_id, delegation.name):
+        return []
+    below = (key for key in view.keys(delegation.zone_id) if is_under(key.name, delegation.name))
+    serving = (key for key in below if serves_traffic(key) and key.name not in data_of(values))
+    return [key for key in serving if delegation_over(view, key) == delegation]
 
 
 def _from_the_top(view: View, query: Query, below: str, via: tuple[Key, ...]) -> Reply:

@@ -1,10 +1,10 @@
 """Does this name get served? Follow it through records and distributions to wherever it ends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from auditor.graph.faults import DeadEnd, Fault, FaultKind, Query, Service
-from auditor.graph.lookup import Reply, look_up
+from auditor.graph.lookup import Reply, hidden_by, look_up
 from auditor.graph.origins import Route, routes_of
 from auditor.graph.records import (
     HOST_LISTS,
@@ -95,6 +95,14 @@ class Resolver:
             self._sets[key.zone_id, key.name, key.type] = {other.fault for other in of_the_name}
         return end if end.fault in self._sets[key.zone_id, key.name, key.type] else replace(end, spare=True)
 
+    def hidden(self, delegation: RecordKey) -> Iterator[DeadEnd]:
+        """The records that a delegation hides, and that the zone it leads to is seen to lack."""
+        for key in hidden_by(self.view, delegation):
+            query = Query(key.name, None if key.type == "CNAME" else key.type, key.zone_id)
+            reply = self.look_up(query)
+            if reply.zone and not reply.records:
+                yield DeadEnd(Fault(FaultKind.HIDDEN, key.name, query, (delegation,)), (key,))
+
     def registered(self, key: DomainKey) -> Answer:
         """Whether a registered domain's name servers lead to its zone."""
         fault = self.look_up(Query(key.id, "SOA")).fault
@@ -151,7 +159,8 @@ class _Walk:
         endpoint = s3_endpoint(host)
         if endpoint and endpoint.bucket:
             bucket = BucketKey(endpoint.bucket)
-            if bucket in self._view.changes or bucket in self._view.holdings.owners:
+            is_changed = bucket in self._view.changes or WebsiteKey(bucket.id) in self._view.changes
+            if is_changed or bucket in self._view.holdings.owners:
                 return self._bucket([bucket.id], endpoint)
             return Answer()
         if not host or private:

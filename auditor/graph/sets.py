@@ -4,7 +4,10 @@ import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from auditor.graph.faults import Service
+from auditor.graph.lookup import is_idle
 from auditor.graph.records import Records, first_choice, health_check_of, location_of, weight_of
+from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.model.diff import Values
 from auditor.model.keys import RecordKey
@@ -19,6 +22,8 @@ class Lack(enum.Enum):
     """Every weight is zero, so Route 53 answers with all the members alike."""
     HEALTH = enum.auto()
     """Every member is unhealthy, so Route 53 answers with them all the same."""
+    TARGET = enum.auto()
+    """Every member that gets traffic leads nowhere, as it did before."""
     DEFAULT_LOCATION = enum.auto()
     LOCATION = enum.auto()
     """Clients in one place get no answer."""
@@ -42,14 +47,19 @@ def last_members(before: View, after: View) -> Iterator[LastMember]:
         for key in after.changes
         if isinstance(key, RecordKey) and key.set_id
     }
+    old, new = Resolver(before), Resolver(after)
     for key in sets.values():
         was, now = before.members(key), after.members(key)
-        if was and now:
-            found = (
-                _without_weight(was, now) or _without_location(was, now) or _without_health(was, now, after)
-            )
-            if found:
-                yield found
+        if not was or not now:
+            continue
+        found = (
+            _without_weight(was, now)
+            or _without_location(was, now)
+            or _without_target(was, now, old, new)
+            or _without_health(was, now, after)
+        )
+        if found and not is_idle(before, key):
+            yield found
 
 
 def _without_weight(was: Records, now: Records) -> LastMember | None:
@@ -76,6 +86,18 @@ def _without_location(was: Records, now: Records) -> LastMember | None:
         if not covered:
             return LastMember(key, Lack.LOCATION, tuple(now))
     return None
+
+
+def _without_target(was: Records, now: Records, old: Resolver, new: Resolver) -> LastMember | None:
+    """A member that is itself changed, or whose target goes, is a break and not this."""
+    left = first_choice(now)
+    if any(was.get(key) != now[key] or old.follow(key).service is not Service.DEAD for key in left):
+        return None
+    if new.serve(left[0].name, left[0].type, left[0].zone_id).service is not Service.DEAD:
+        return None
+    working = (key for key in was if old.follow(key).service is not Service.DEAD and was[key] != now.get(key))
+    last = next(working, None)
+    return LastMember(last, Lack.TARGET, tuple(left)) if last else None
 
 
 def _without_health(was: Records, now: Records, view: View) -> LastMember | None:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind
-from auditor.graph.lookup import reach
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query
+from auditor.graph.lookup import is_idle, reach
 from auditor.graph.records import destinations
 from auditor.graph.resolver import Answer, Resolver
 from auditor.graph.view import View
@@ -18,6 +18,7 @@ from auditor.services.route53.signing import SigningKey
 
 # Its target exists only while a certificate is being requested.
 _ACME_LABEL = "_acme-challenge."
+_ROUTE53_SERVER = ".awsdns-"
 # The subject of these depends on where a chain starts.
 _OF_THE_ALIAS = (FaultKind.NO_ALIAS, FaultKind.OTHER_DISTRIBUTION, FaultKind.NO_BUCKET)
 _OF_THE_HOST = (*_OF_THE_ALIAS, FaultKind.LOOP)
@@ -88,6 +89,8 @@ def survey(view: View, watch: Watch) -> Survey:
             found.unseen[key] = key.name
         elif answer.unread and answer.unread.problem and is_last_step:
             found.unread[key] = answer.unread
+        if key.type == "NS":
+            ends += _of_delegation(key, resolver, watch)
     for zone_id in watch.zones:
         ends += _reach_of(zone_id, view, found)
     found.outages = list(_by_cause(ends, watch, resolver))
@@ -97,11 +100,32 @@ def survey(view: View, watch: Watch) -> Survey:
 def _answers(resolver: Resolver, watch: Watch) -> Iterator[tuple[Key, Answer]]:
     view = resolver.view
     for key in view.pointers():
-        if key in watch and not key.name.startswith(_ACME_LABEL):
-            yield key, resolver.follow(key)
+        if key not in watch or key.name.startswith(_ACME_LABEL):
+            continue
+        answer = resolver.follow(key)
+        if not answer.dead_ends or not is_idle(view, key):
+            yield key, answer
     for distribution in view.distributions:
         if distribution in watch:
             yield distribution, resolver.origins(distribution)
+
+
+def _of_delegation(key: RecordKey, resolver: Resolver, watch: Watch) -> Iterator[DeadEnd]:
+    """The owned records that it hides, and its servers of Route 53's that are not the zone's."""
+    view = resolver.view
+    yield from (end for end in resolver.hidden(key) if end.path[0] in watch.keys)
+    values, own = view.record(key), view.zone(key.zone_id)
+    if not isinstance(values, dict) or own is None or own.private or own.is_built_in(key):
+        return
+    query = Query(key.name, "SOA", key.zone_id)
+    reached = resolver.look_up(query).zone
+    if reached is None or reached.name != key.name:
+        return
+    for server in destinations(key, values):
+        served = (view.is_served_by(zone, frozenset({server})) for zone in view.zones_named(key.name))
+        if _ROUTE53_SERVER in server and not any(served):
+            yield DeadEnd(Fault(FaultKind.LAME, key.name, query, claimable=True), (key,))
+            return
 
 
 def _is_unseen_delegation(key: RecordKey, resolver: Resolver) -> bool:
@@ -110,7 +134,7 @@ def _is_unseen_delegation(key: RecordKey, resolver: Resolver) -> bool:
     values = view.record(key)
     if key.type != "NS" or not isinstance(values, dict) or view.zones_named(key.name):
         return False
-    at_route53 = any(".awsdns-" in server for server in destinations(key, values))
+    at_route53 = any(_ROUTE53_SERVER in server for server in destinations(key, values))
     return at_route53 and not resolver.follow(key).dead_ends
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import Distribution
 from auditor.services.elb.live import listings_for
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.registrar.live import DomainKey, Registration, registration
+from auditor.services.registrar.live import DomainKey, Registration, SignerKey, registration
 from auditor.services.route53.signing import DNSSEC, SigningKey, want_signing
 from auditor.services.route53.zone import Zone
 from auditor.services.simulated import is_placeholder
@@ -70,6 +71,10 @@ class View:
         """The zones that could hold a name, the most specific first."""
         return [zone for domain in suffixes(name) for zone in self.zones_named(domain)]
 
+    def has_parent(self, domain: str) -> bool:
+        """Whether a public zone above a domain is in sight."""
+        return any(not zone.private for zone in self.zones_over(domain.partition(".")[2]))
+
     def removed_zones(self, name: str) -> list[Zone]:
         """The live zones of this name that the changes take away."""
         return [zone for zone in self.cloud.route53.zones.named(name) if not self.zone(zone.id)]
@@ -118,11 +123,14 @@ class View:
 
     def registration(self, domain: str) -> Reading[Registration]:
         planned: Registration | None = self.changes.get(DomainKey(domain))
-        return planned or registration(self.cloud.live, domain, self.wants)
+        found = planned or registration(self.cloud.live, domain, self.wants)
+        if isinstance(found, Registration) and self.changes.get(SignerKey(domain)) is ABSENT:
+            return replace(found, has_ds=False)
+        return found
 
     def unread_registration(self, zone: Zone) -> Unread | None:
         """Why it is not known whether a zone with no parent in sight is a registered domain's."""
-        if zone.private or any(not each.private for each in self.zones_over(zone.name.partition(".")[2])):
+        if zone.private or self.has_parent(zone.name):
             return None
         registered = self.registration(zone.name)
         return registered if isinstance(registered, Unread) else None

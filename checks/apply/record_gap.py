@@ -46,7 +46,8 @@ def _matters(key: RecordKey, before: Resolver, meanwhile: View) -> bool:
 def _is_felt(key: RecordKey, aftermath: Aftermath) -> bool:
     """An edit to the record itself, which nothing shows to be in use, is no worse than deleting it."""
     view, change = aftermath.before, aftermath.applied.causes[key].change
-    is_own_edit = bool(change.forced_by) and all(is_known(change.after.get(n)) for n in change.forced_by)
+    forcing = [(change.before.get(name), change.after.get(name)) for name in change.forced_by]
+    is_own_edit = bool(forcing) and all(is_known(now) and now != was for was, now in forcing)
     zone, values = view.zone(key.zone_id), view.record(key)
     is_front_door = zone is not None and key.name in (zone.name, f"www.{zone.name}")
     is_alias = isinstance(values, dict) and alias_of(values) is not None

@@ -3,15 +3,18 @@ from collections.abc import Iterator, Sequence
 from auditor.checks.base import Check, Evidence
 from auditor.graph.breaks import Break
 from auditor.graph.chain import title, urgency
-from auditor.graph.faults import DeadEnd, FaultKind
+from auditor.graph.faults import DeadEnd, FaultKind, Query
 from auditor.graph.graph import Aftermath
+from auditor.graph.lookup import is_idle, look_up
+from auditor.graph.records import data_of
 from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
 from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
-from auditor.model.presence import ABSENT
+from auditor.model.presence import ABSENT, Unread
 from auditor.predict.harms import Loss
 from auditor.services.registrar.live import DomainKey
 from auditor.services.route53.signing import SigningKey
+from auditor.services.route53.zone import Zone
 
 from ..route53.zone_replaced import is_replaced
 from ..wording import listing
@@ -20,6 +23,14 @@ from .told import TAKEOVER, cut_title, of_apply, owner_of, the_apply, verb_for, 
 _NAMED = 2
 _DONE = {"deletes": "deleted", "replaces": "replaced", "creates": "created", "changes": "changed"}
 _OBVIOUS = (FaultKind.NO_NAME, FaultKind.GONE)
+_UNSEEN_CHILD = (
+    "the zone that it delegates to is in no audited account, so what is still used there is not known",
+    "Add that account with --assume-role, or ask the zone's owner.",
+)
+_UNSEEN_PARENT = (
+    "the zone's parent or registrar is in no audited account, and may still have a DS record",
+    "Check that `dig DS` for the zone's name gives none.",
+)
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -37,19 +48,47 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 continue
             if not is_replaced(broken.cut, aftermath):
                 yield _report(broken, aftermath, evidence)
-        _enter_unread(aftermath, evidence)
+        _enter_unjudged(aftermath, evidence)
 
 
-def _enter_unread(aftermath: Aftermath, evidence: Evidence) -> None:
-    """A zone that goes, or is no longer signed, matters to a registrar that could not be asked."""
+def _enter_unjudged(aftermath: Aftermath, evidence: Evidence) -> None:
+    """Put in the ledger the cuts whose other end cannot be seen."""
+    ledger, before = evidence.inventory.ledger, aftermath.before
+    told = {broken.cut for broken in aftermath.breaks}
     for key, value in aftermath.applied.after.items():
+        cause = aftermath.applied.causes[key]
+        place = (cause.stack, cause.change.address)
+        if key in told:
+            continue
+        if isinstance(key, RecordKey) and _delegates_out_of_sight(key, aftermath):
+            ledger.not_judged(*place, *_UNSEEN_CHILD, str(key))
         if not isinstance(key, ZoneKey | SigningKey) or value not in (ABSENT, False):
             continue
-        zone = aftermath.before.zone(key.id)
-        unread = aftermath.before.unread_registration(zone) if zone else None
-        if unread:
-            cause = aftermath.applied.causes[key]
-            evidence.inventory.ledger.unread(cause.stack, cause.change.address, unread, str(key))
+        zone = before.zone(key.id)
+        if zone is None or zone.private or before.has_parent(zone.name):
+            continue
+        registered = before.registration(zone.name)
+        if isinstance(registered, Unread):
+            ledger.unread(*place, registered, str(key))
+        elif registered is ABSENT and _stops_signing(key, zone, aftermath):
+            ledger.not_judged(*place, *_UNSEEN_PARENT, str(key))
+
+
+def _delegates_out_of_sight(key: RecordKey, aftermath: Aftermath) -> bool:
+    """Whether it is a delegation, in a zone that stays, that drops servers which may have names in use."""
+    view, zone = aftermath.before, aftermath.after.zone(key.zone_id)
+    if key.type != "NS" or zone is None or zone.is_built_in(key):
+        return False
+    was, now = view.record(key), aftermath.after.record(key)
+    if not isinstance(was, dict) or (isinstance(now, dict) and data_of(was) & data_of(now)):
+        return False
+    reply = look_up(view, Query(key.name, "SOA", key.zone_id))
+    return reply.zone is None and reply.fault is None and not is_idle(view, key)
+
+
+def _stops_signing(key: Key, zone: Zone, aftermath: Aftermath) -> bool:
+    stays = aftermath.after.zone(zone.id) is not None
+    return isinstance(key, SigningKey) and stays and aftermath.before.is_signed(zone) is True
 
 
 def _report(broken: Break, aftermath: Aftermath, evidence: Evidence) -> Finding:
@@ -81,7 +120,8 @@ def _report(broken: Break, aftermath: Aftermath, evidence: Evidence) -> Finding:
     )
     note = f"is {_DONE[verb]} by {the_apply(applied).lower()}"
     root = Link(cut_title(cut, aftermath), note, (owner_of(applied.causes[cut]),))
-    return of_apply(with_chain(finding, root, cut, ends, aftermath.after, evidence), cut, applied, evidence)
+    finding = with_chain(finding, root, cut, ends, aftermath.after, evidence)
+    return of_apply(finding, cut, applied, evidence, race=cut in aftermath.races)
 
 
 def _sureness(ends: Sequence[DeadEnd], felt: bool) -> tuple[Confidence, str | None]:
@@ -113,6 +153,8 @@ def _fix(cut: Key, end: DeadEnd) -> str:
     kind = end.fault.kind
     if kind is FaultKind.CAA:
         return 'Keep `0 issue "amazon.com"` in the CAA set, and the same for issuewild if the set has any.'
+    if kind is FaultKind.HIDDEN:
+        return "Create those records in the delegated zone first."
     if kind is FaultKind.UNSIGNED:
         return "Remove the DS record first, wait for its TTL to pass, and only then stop signing."
     if isinstance(cut, ZoneKey):

@@ -57,6 +57,9 @@ def _report(outage: Outage, distributions: list[DistributionKey], evidence: Evid
         fix = "Switch signing on again with the same key, or remove the DS record."
     elif fault.kind is FaultKind.NO_ZONE:
         summary = f"{fault}, so nothing in it resolves. {_CLAIM}"
+    elif fault.kind is FaultKind.LAME:
+        summary = f"{fault}, so some queries are refused. {_CLAIM}"
+        confidence, condition = Confidence.CONDITIONAL, "no account out of sight has a zone on those servers"
     elif fault.kind is FaultKind.UNDELEGATED:
         summary = f"{fault}, so nothing in its own zone resolves."
         if not users and not distributions:

@@ -15,6 +15,7 @@ from .told import TAKEOVER, of_live, owners_in, with_chain
 _FIXES = {
     FaultKind.NO_BUCKET: "Remove the record, or create the bucket before someone else does.",
     FaultKind.GONE: "Remove the pointer, or point it at what took the target's place.",
+    FaultKind.HIDDEN: "Move the record to the delegated zone, or remove it.",
     FaultKind.LOOP: "Point one record of the loop at an address.",
 }
 
@@ -50,6 +51,8 @@ def _report(outage: Outage, evidence: Evidence) -> Finding:
     subject = title(key, view)
     if fault.kind is FaultKind.LOOP:
         summary = f"{subject} is in a loop, and never resolves."
+    elif fault.kind is FaultKind.HIDDEN:
+        summary = f"{subject} is never served: {fault.keys[0]} delegates its name to a zone that lacks it."
     elif fault.kind is FaultKind.NO_BUCKET:
         summary = f"{subject} points at S3, which has no bucket named {fault.subject}."
     elif isinstance(key, DistributionKey):
@@ -77,6 +80,8 @@ def _report(outage: Outage, evidence: Evidence) -> Finding:
 def _missing(outage: Outage, evidence: Evidence) -> list[Key]:
     """What a state could claim of the thing that is not there."""
     fault = outage.end.fault
+    if fault.kind is FaultKind.HIDDEN:
+        return []
     if fault.query is None:
         return list(fault.keys)
     zones = evidence.graph.live.view.zones_over(fault.subject)

@@ -2,7 +2,9 @@ from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
 from auditor.graph.graph import Aftermath
+from auditor.graph.lookup import is_idle
 from auditor.graph.records import destinations
+from auditor.graph.resolver import Resolver
 from auditor.graph.sets import Lack, LastMember, last_members
 from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
@@ -36,6 +38,11 @@ def _of_set(last: LastMember, aftermath: Aftermath, evidence: Evidence) -> Findi
         role, note = "last healthy member", "is unhealthy, and gets the traffic"
         then = f"Route 53 then answers with {left}, though it is unhealthy."
         fix = "Wait until another member is healthy."
+    elif last.lack is Lack.TARGET:
+        role, note = "last working member", "leads nowhere, and gets the traffic"
+        ends = Resolver(aftermath.after).follow(last.left[0]).dead_ends
+        then = f"Route 53 then answers with {left}, though {ends[0].fault}."
+        fix = f"Make {left} work first."
     elif last.lack is Lack.WEIGHT:
         role, note = "last member with a weight", "was drained, and gets traffic again"
         then = "When every weight is 0, Route 53 answers with all members alike"
@@ -73,7 +80,7 @@ def _last_mail_exchangers(aftermath: Aftermath) -> Iterator[RecordKey]:
         before = aftermath.before.record(key)
         if not aftermath.after.zone(key.zone_id) or not isinstance(before, dict):
             continue
-        if destinations(key, before) and not aftermath.answers(key):
+        if destinations(key, before) and not aftermath.answers(key) and not is_idle(aftermath.before, key):
             told.add(key.name)
             yield key
 
@@ -97,8 +104,9 @@ CHECK = Check(
     summary="An apply takes away the last useful member of a routing set, or a domain's last MX.",
     explanation="""
         Route 53 always answers from a set that has members. If every weight is 0 it answers with all of
-        them, drained ones too, and if every member is unhealthy it answers with those. A geolocation set
-        with no default gives clients elsewhere no answer. Removing a whole set is not reported.
+        them, drained ones too, and if every member is unhealthy or leads nowhere it answers with those. A
+        geolocation set with no default gives clients elsewhere no answer. Removing a whole set is not
+        reported.
 
         Whether a domain still receives mail cannot be seen, so its last MX is conditional: something to
         read before applying. To make it fail the run, add it to `protect` in the settings.

@@ -43,17 +43,22 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             caused_by_plan=True,
         )
         finding = evidence.at(stack, change.address, key, finding)
-        rule = next((rule for rule in rules if _protects(rule, finding, attributes)), None)
+        rule = next((rule for rule in rules if _protects(rule, finding, change, attributes)), None)
         if rule and (change, key) not in told:
             told.add((change, key))
             yield replace(finding, summary=f'{finding.summary}"{sentence(rule.reason)}"')
 
 
-def _protects(rule: ProtectRule, finding: Finding, attributes: list[str]) -> bool:
-    """Whatever deletes an object also does away with each of its attributes."""
+def _protects(rule: ProtectRule, finding: Finding, change: Change, attributes: list[str]) -> bool:
+    """Whatever deletes an object also does away with each of its attributes, and a move lifts no rule."""
     named_so = replace(finding, id=finding.fingerprint())
     touched: Sequence[str | None] = attributes or (rule.attribute,)
-    return any(covers(rule, replace(named_so, attribute=each)) for each in touched)
+    addresses = {change.address, change.previous_address or change.address}
+    return any(
+        covers(rule, replace(named_so, address=address, attribute=attribute))
+        for address in addresses
+        for attribute in touched
+    )
 
 
 def _planned(evidence: Evidence) -> Iterator[Touch]:

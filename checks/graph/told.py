@@ -14,6 +14,7 @@ from auditor.model.finding import Finding, Link, Owner
 from auditor.model.keys import Key, zone_id_of
 from auditor.model.presence import ABSENT
 from auditor.predict.scenario import Source
+from auditor.services.route53.zone import Zone
 from auditor.services.targets.held import NOUNS, TargetKey
 from auditor.terraform.change import Action
 
@@ -32,7 +33,7 @@ def cut_title(key: Key, aftermath: Aftermath) -> str:
     if isinstance(key, TargetKey):
         change = aftermath.applied.causes[key].change
         return f"{NOUNS.get(change.type, change.type)} {key}"
-    return title(key, aftermath.before)
+    return title(key, aftermath.after if isinstance(aftermath.applied.after[key], Zone) else aftermath.before)
 
 
 def verb_for(key: Key, applied: Applied) -> str:
@@ -57,17 +58,18 @@ def with_chain(
     )
 
 
-def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence) -> Finding:
+def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, race: bool = False) -> Finding:
     """Put a finding on the change that cuts an object, and make it no surer than that change is."""
     cause = applied.causes[key]
     finding = replace(finding, caused_by_plan=applied.source is Source.PLAN)
-    conditions = (*cause.conditions, *([_BAD_ORDER] if cause.race else []))
+    race = race or cause.race
+    conditions = (*cause.conditions, *([_BAD_ORDER] if race else []))
     if conditions and finding.confidence is certainty(()):
         finding = replace(
             finding,
             confidence=certainty(conditions),
             condition=proviso(conditions),
-            race=cause.race and not cause.conditions,
+            race=race and not cause.conditions,
         )
     return evidence.at(cause.stack, cause.change.address, key, finding)
 

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
+from auditor.graph.lookup import hidden_by
 from auditor.graph.records import ADDRESSES, Records, destinations, first_choice, weight_of
 from auditor.inventory.claims import Claim
+from auditor.model.diff import Values
 from auditor.model.finding import Finding, Link, Outcome, Severity
 from auditor.model.keys import RecordKey, RecordListKey, ZoneKey
 from auditor.services.route53.record import describe_record, routing
@@ -11,6 +13,7 @@ from ..wording import certainty, listing, proviso
 from .told import beside
 
 _SERVING = (*ADDRESSES, "CNAME", "MX", "SRV")
+_LINKED = 8
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -32,6 +35,26 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         assert isinstance(records, dict)
         for key, rivals in _strangers(records, evidence):
             yield beside(_report(key, rivals, records, evidence), key, claim, evidence)
+    yield from _delegations(evidence)
+
+
+def _delegations(evidence: Evidence) -> Iterator[Finding]:
+    """Unowned delegations that send the queries for owned records to servers that we cannot see."""
+    graph, view = evidence.graph, evidence.graph.live.view
+    for key in view.pointers():
+        if key.type != "NS" or key not in graph.watch or evidence.inventory.owners(key):
+            continue
+        hidden = [each for each in hidden_by(view, key) if each in graph.watch.keys]
+        if not hidden or view.zones_named(key.name):
+            continue
+        values = view.record(key)
+        assert isinstance(values, dict)
+        summary = (
+            f"{key}, which no state that was read owns, takes all the traffic of "
+            f"{listing(map(str, hidden))} to {listing(destinations(key, values))}."
+        )
+        finding = _taking(key, values, hidden, summary, (), evidence)
+        yield beside(finding, key, graph.watch.keys[hidden[0]], evidence)
 
 
 def _strangers(records: Records, evidence: Evidence) -> Iterator[tuple[RecordKey, list[RecordKey]]]:
@@ -65,16 +88,29 @@ def _report(key: RecordKey, rivals: list[RecordKey], records: Records, evidence:
     conditions: tuple[str, ...] = ()
     if rivals[0].type == key.type and len(rivals) == 1 and not sees_all:
         conditions = ("no other state owns it",)
-    links = (Link(str(each), "loses traffic to it", tuple(inventory.owners(each)), 1) for each in rivals[:8])
+    summary = (
+        f"{key}, which no state that was read owns, takes {taken} of {key.name} "
+        f"to {listing(destinations(key, values))}."
+    )
+    return _taking(key, values, rivals, summary, conditions, evidence)
+
+
+def _taking(
+    key: RecordKey,
+    values: Values,
+    rivals: list[RecordKey],
+    summary: str,
+    conditions: tuple[str, ...],
+    evidence: Evidence,
+) -> Finding:
+    owners = evidence.inventory.owners
+    links = (Link(str(each), "loses traffic to it", tuple(owners(each)), 1) for each in rivals[:_LINKED])
     return Finding(
         outcome=Outcome.OUTAGE,
         confidence=certainty(conditions),
         condition=proviso(conditions),
         severity=Severity.MEDIUM if conditions else Severity.HIGH,
-        summary=(
-            f"{key}, which no state that was read owns, takes {taken} of {key.name} "
-            f"to {listing(destinations(key, values))}."
-        ),
+        summary=summary,
         live_value=describe_record(values),
         fix="Delete it or import it. If another state owns it, give that state too, or --owners.",
         cut=str(key),
@@ -89,7 +125,8 @@ CHECK = Check(
     summary="A record that no state owns takes traffic from one that a state does.",
     explanation="""
         Terraform compares only its own records. Another member of a weighted, latency or geolocation set,
-        or an AAAA beside an owned A, sends clients elsewhere while every plan stays empty.
+        an AAAA beside an owned A, or a delegation above it sends clients elsewhere while every plan stays
+        empty.
 
         A member with no weight, a failover secondary and a record with the same target take nothing. All
         other unowned records are listed by `tfaudit inventory`.

@@ -12,6 +12,7 @@ OTHER_ACCOUNT = "222222222222"
 UNKNOWN = object()
 CLOUDFRONT_ZONE = "Z2FDTNDATAQYW2"
 BALANCER = "web-1.us-east-1.elb.amazonaws.com"
+BREAKS = "breaks-dependant certain"
 WEBSITE = "s3-website-us-east-1.amazonaws.com"
 
 
@@ -145,9 +146,11 @@ class Estate:
         self.update(address, "delete create", **changed)
 
     def create(self, name, kind="A", *values, **options):
-        address = f"aws_route53_record.new{len(self.changes)}"
-        after = record_attributes(name, kind, *values, **options)
-        self.changes[address] = builders.change(address, "create", after=after)
+        self.add("aws_route53_record", **record_attributes(name, kind, *values, **options))
+
+    def add(self, kind, **attributes):
+        address = f"{kind}.new{len(self.changes)}"
+        self.changes[address] = builders.change(address, "create", after=attributes)
 
     def plan(self):
         unchanged = (
@@ -253,3 +256,13 @@ def outages(result, caused_by_plan=False):
             line = f"{finding['check']} {finding['confidence']} {finding['object'].rpartition('/')[2]}"
             lines.append(f"{line} <- {dependants}".removesuffix(" <- ").replace(".example.com", ""))
     return sorted(lines)
+
+
+def assert_gate(build, folder):
+    """`build` makes an estate and a plan, and returns the outages that are due."""
+    estate = Estate()
+    due = build(estate)
+    result = estate.gate(folder)
+    assert outages(result, caused_by_plan=True) == sorted(due)
+    assert not [finding for finding in result.findings() if finding["outcome"] == "fail"]
+    assert result.code == (2 if any(" certain " in line for line in due) else 0)

@@ -16,6 +16,7 @@ protect:
   - {reason: A partner allows it, object: "vpn.*", attribute: records}
   - {reason: Proves the domain, object: "_proof.*"}
   - {reason: Has a reserved name, address: "aws_lb.*"}
+  - {reason: Was moved, address: aws_route53_record.old}
   - {reason: Over, object: "*", expires: 2020-01-01}
 """
 
@@ -27,6 +28,9 @@ def test_what_is_protected_may_not_be_deleted_changed_or_swept(tmp_path):
     e.update(e.record("vpn.eu"), records=["192.0.2.2"])
     e.delete(e.record("vpn.us"), e.record("other"), e.balancer())
     e.record("vpn.stays")
+    moved = e.record("moved")
+    e.update(moved, ttl=60)
+    e.changes[moved]["previous_address"] = "aws_route53_record.old"
     e.delete(e.zone("example.org", "ZORG"))
     e.record("_proof.example.org", "TXT", zone="ZORG", owned=False)
     (tmp_path / "tfaudit.yaml").write_text(PROTECT)
@@ -35,6 +39,7 @@ def test_what_is_protected_may_not_be_deleted_changed_or_swept(tmp_path):
     assert result.code == 2
     assert sorted(each["summary"] for each in result.findings("protected") if each["fails_run"]) == [
         'This plan changes example.com MX (ttl), which is protected: "All mail depends on it."',
+        'This plan changes moved.example.com A (ttl), which is protected: "Was moved."',
         'This plan changes vpn.eu.example.com A (records), which is protected: "A partner allows it."',
         'This plan deletes _proof.example.org TXT, which is protected: "Proves the domain."',
         f'This plan deletes {balancer}, which is protected: "Has a reserved name."',
@@ -58,6 +63,28 @@ def test_a_plan_undoes_only_what_it_sets_otherwise(tmp_path):
     [finding] = result.findings()
     told = [finding[name] for name in ("check", "address", "live_value", "state_value")]
     assert (result.code, told) == (2, ["undoes-change", undone, "192.0.2.9", "192.0.2.1"])
+
+
+def test_a_cut_whose_other_end_is_out_of_sight_is_not_judged(tmp_path):
+    e = Estate()
+    e.account("zones")["ZMAIN"]["signing"] = True
+    signing = e.resource("aws_route53_hosted_zone_dnssec", hosted_zone_id="ZMAIN", signing_status="SIGNING")
+    gone, moved, kept = (e.record(name, "NS", "ns1.example.net") for name in ("gone", "moved", "kept"))
+    e.delete(signing, gone)
+    e.update(moved, records=["ns1.example.org"])
+    e.update(kept, records=["ns1.example.net", "ns2.example.net"])
+    result = e.gate(tmp_path)
+    assert (result.code, result.findings()) == (0, [])
+    assert {each["address"] for each in result.json["unchecked"]} == {signing, gone, moved}
+
+
+def test_a_break_that_only_some_orders_bring_is_a_race(tmp_path):
+    e = Estate()
+    e.delete(e.record("app"))
+    e.create("app", member="blue", weight=1)
+    e.record("www", "CNAME", "app")
+    [finding] = e.gate(tmp_path).findings("breaks-dependant")
+    assert (finding["confidence"], finding["race"]) == ("conditional", True)
 
 
 def test_a_configuration_that_drops_a_load_balancer_breaks_another_states_record(tmp_path):

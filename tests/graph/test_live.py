@@ -135,6 +135,27 @@ def delegations(e):
 
 
 @shape
+def delegations_that_hide_owned_records_or_name_a_stray_server(e):
+    e.child()
+    e.record("app.team")
+    e.record("copied.team")
+    e.record("copied.team", zone="ZCHILD")
+    e.record("stale.team", "CNAME", "gone", owned=False)
+    e.record("app.vendor")
+    e.record("ns.vendor")
+    e.record("vendor", "NS", "ns.vendor.example.com", owned=False)
+    e.zone("lab.example.com", "ZLAB")
+    e.record("lab", "NS", servers_of("ZLAB")[0], servers_of("ZOLD")[0])
+    e.zone("dual.example.com", "ZDUAL")
+    e.record("dual", "NS", *servers_of("ZDUAL"), "ns1.example.net")
+    return [
+        "broken-delegation conditional lab NS <- lab NS",
+        "dangling certain app.team A <- app.team A",
+        "unowned-sibling certain vendor NS <- app.vendor A",
+    ]
+
+
+@shape
 def a_zones_own_ns_record_may_be_edited(e):
     e.child()
     [own] = [each for each in e.account("zones")["ZCHILD"]["records"] if each["Type"] == "NS"]

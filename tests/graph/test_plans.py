@@ -2,19 +2,9 @@
 
 import pytest
 
-from tests.graph.estate import (
-    BALANCER,
-    OTHER_ACCOUNT,
-    UNKNOWN,
-    WEBSITE,
-    Estate,
-    outages,
-    record_attributes,
-    servers_of,
-)
+from tests.graph.estate import BREAKS, OTHER_ACCOUNT, UNKNOWN, assert_gate, record_attributes, servers_of
 
 SHAPES = []
-BREAKS = "breaks-dependant certain"
 AMAZON, OTHER_CA = '0 issue "amazon.com"', '0 issue "letsencrypt.org"'
 
 
@@ -215,7 +205,7 @@ def a_new_delegation_hides_the_names_under_it(e):
     e.record("wiki.team")
     e.record("help", "CNAME", "wiki.team")
     e.create("team", "NS", *servers_of("ZCHILD"))
-    return [f"{BREAKS} team NS <- help CNAME"]
+    return [f"{BREAKS} team NS <- help CNAME, wiki.team A"]
 
 
 @shape
@@ -355,52 +345,6 @@ def the_last_mx_and_a_null_one(e):
 
 
 @shape
-def a_load_balancer_is_replaced_and_one_record_follows(e):
-    e.replace(e.balancer(), dns_name=UNKNOWN)
-    e.alias("stays", f"dualstack.{BALANCER}", owned=False)
-    e.update(e.alias("follows", BALANCER), alias=UNKNOWN)
-    e.distribution(origins=(BALANCER,))
-    return [f"{BREAKS} {BALANCER} <- E1, stays A"]
-
-
-@shape
-def targets_of_other_types(e):
-    api, database = "d-1.execute-api.us-east-1.amazonaws.com", "db.c1.us-east-1.rds.amazonaws.com"
-    e.delete(
-        e.resource("aws_apigatewayv2_domain_name", domain_name_configuration=[{"target_domain_name": api}])
-    )
-    e.delete(e.resource("aws_eip", public_ip="192.0.2.7"))
-    e.replace(e.resource("aws_db_instance", address=database), address=UNKNOWN)
-    e.alias("api", api)
-    e.record("vpn", "A", "192.0.2.7")
-    e.record("db", "CNAME", database)
-    return [
-        f"{BREAKS} 192.0.2.7 <- vpn A",
-        f"{BREAKS} {api} <- api A",
-        f"breaks-dependant conditional {database} <- db CNAME",
-    ]
-
-
-@shape
-def an_instance_goes_and_its_elastic_address_stays(e):
-    e.replace(e.resource("aws_instance", public_ip="192.0.2.7"), public_ip=UNKNOWN)
-    e.resource("aws_eip", public_ip="192.0.2.7")
-    e.record("vpn", "A", "192.0.2.7")
-    return []
-
-
-@shape
-def buckets_behind_a_website_alias_and_an_origin(e):
-    e.delete(e.bucket("docs"), e.bucket("assets"), e.bucket("unneeded"))
-    e.bucket("blog")
-    e.delete(e.resource("aws_s3_bucket_website_configuration", bucket="blog.example.com"))
-    e.alias("docs", WEBSITE)
-    e.record("blog", "CNAME", f"blog.example.com.{WEBSITE}")
-    e.distribution(origins=("assets.example.com.s3.us-east-1.amazonaws.com",))
-    return [f"{BREAKS} assets <- E1", f"{BREAKS} blog <- blog CNAME", f"{BREAKS} docs <- docs A"]
-
-
-@shape
 def gaps(e):
     e.replace(e.record("app"))
     e.record("www", "CNAME", "app")
@@ -424,11 +368,82 @@ def gaps(e):
     ]
 
 
+@shape
+def a_gap_that_no_edit_of_the_record_asks_for(e):
+    address = e.record("app")
+    e.replace(address, zone_id=UNKNOWN)
+    e.changes[address]["change"]["replace_paths"] = [["zone_id"]]
+    return ["record-gap conditional app A"]
+
+
+@shape
+def traffic_falls_or_is_moved_to_a_member_that_leads_nowhere(e):
+    e.record("up")
+    e.delete(e.record("safe", "CNAME", "up", member="main", failover="PRIMARY"))
+    e.record("safe", "CNAME", "gone", member="standby", failover="SECONDARY")
+    e.record("canary", "CNAME", "up", member="blue", weight=9)
+    green = e.record("canary", "CNAME", "gone", member="green", weight=0)
+    e.update(green, weighted_routing_policy=[{"weight": 1}])
+    return [
+        f"{BREAKS} canary CNAME green <- canary CNAME green",
+        "last-member certain safe CNAME main <- safe CNAME",
+    ]
+
+
+@shape
+def no_query_reaches_the_pointer(e):
+    e.child()
+    e.delete(e.record("app"))
+    e.record("hidden.team", "CNAME", "app")
+    e.zone("team.example.com", "ZSTALE")
+    e.delete(e.record("app.team", zone="ZSTALE"), e.record("team", "MX", "1 mx.example.net", zone="ZSTALE"))
+    e.record("www.team", "CNAME", "app.team", zone="ZSTALE")
+    return []
+
+
+@shape
+def an_origin_that_led_nowhere_for_another_reason(e):
+    e.zone("team.example.com", "ZCHILD")
+    e.distribution(origins=("origin.team",))
+    e.delete(e.record("origin.team", zone="ZCHILD"))
+    e.create("team", "NS", *servers_of("ZCHILD"))
+    return []
+
+
+@shape
+def a_list_sweeps_away_what_another_zone_needs(e):
+    e.zone("example.org", "ZORG")
+    e.record("host.example.org", zone="ZORG", owned=False)
+    e.record("www", "CNAME", "host.example.org")
+    e.add("aws_route53_records_exclusive", zone_id="ZORG", resource_record_set=[])
+    return [f"{BREAKS} host.example.org A <- www CNAME"]
+
+
+@shape
+def caa_with_a_critical_tag_or_behind_a_cname(e):
+    e.create("strict", "CAA", AMAZON, '128 future "x"')
+    e.certificate("strict")
+    e.zone("example.org", "ZORG")
+    e.record("host.example.org", zone="ZORG")
+    e.create("host.example.org", "CAA", OTHER_CA, zone="ZORG")
+    e.record("shop", "CNAME", "host.example.org")
+    e.certificate("shop")
+    return [f"{BREAKS} host.example.org CAA <- shop", f"{BREAKS} strict CAA <- strict"]
+
+
+@shape
+def signing_stops_with_the_registrars_ds_record(e):
+    e.register(*servers_of("ZMAIN"))
+    e.account("domains")["example.com"]["DnssecKeys"] = [{"Id": "key"}]
+    e.account("zones")["ZMAIN"]["signing"] = True
+    e.record("www")
+    e.delete(
+        e.resource("aws_route53_hosted_zone_dnssec", hosted_zone_id="ZMAIN", signing_status="SIGNING"),
+        e.resource("aws_route53domains_delegation_signer_record", domain_name="example.com"),
+    )
+    return []
+
+
 @pytest.mark.parametrize("build", SHAPES, ids=lambda build: build.__name__)
 def test_a_plan(build, tmp_path):
-    estate = Estate()
-    due = build(estate)
-    result = estate.gate(tmp_path)
-    assert outages(result, caused_by_plan=True) == sorted(due)
-    assert not [finding for finding in result.findings() if finding["outcome"] == "fail"]
-    assert result.code == (2 if any(" certain " in line for line in due) else 0)
+    assert_gate(build, tmp_path)

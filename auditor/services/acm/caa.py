@@ -10,6 +10,8 @@ from auditor.services.route53.record import target
 from auditor.services.route53.zone import Zone
 
 _AMAZON = frozenset({"amazon.com", "amazontrust.com", "awstrust.com", "amazonaws.com"})
+_CRITICAL = "128"
+_OTHER_TAGS = ("iodef", "issuemail", "issuevmc", "contactemail", "contactphone")
 _HOSTS_OF_AWS = (".cloudfront.net", ".amazonaws.com")
 
 
@@ -20,6 +22,8 @@ def permits_amazon(values: Iterable[str], wildcard: bool) -> bool:
         words = value.split(maxsplit=2)
         if len(words) == 3 and words[1] in issuers:
             issuers[words[1]].add(words[2].strip('"').partition(";")[0].strip().lower())
+        elif len(words) == 3 and words[0] == _CRITICAL and words[1] not in _OTHER_TAGS:
+            return False  # an authority must refuse over a critical tag that it does not know
     named = issuers["issuewild"] if wildcard and issuers["issuewild"] else issuers["issue"]
     return not named or not _AMAZON.isdisjoint(named)
 

@@ -18,6 +18,11 @@ class DomainKey(NamedKey, frozen=True, gc=False):
     noun = "registered domain"
 
 
+class SignerKey(NamedKey, frozen=True, gc=False):
+    service = "route53"
+    noun = "DS record at the registrar of"
+
+
 @dataclass(frozen=True, slots=True)
 class Registration:
     servers: frozenset[str] | None

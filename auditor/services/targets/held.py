@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from auditor.model.attributes import Attributes, blocks, text
-from auditor.model.keys import NamedKey
+from auditor.model.attributes import Attributes, blocks, text, texts
+from auditor.model.keys import NamedKey, arn_region
 from auditor.model.names import canonical_name
 from auditor.services.elb.live import load_balancer_name
 
@@ -30,31 +30,35 @@ class WebsiteKey(NamedKey, frozen=True, gc=False):
 
 
 LOAD_BALANCERS = ("aws_lb", "aws_alb", "aws_elb")
+INSTANCE = "aws_instance"
 NOUNS = {
     **dict.fromkeys(LOAD_BALANCERS, "load balancer"),
     "aws_api_gateway_domain_name": "API domain",
     "aws_apigatewayv2_domain_name": "API domain",
+    "aws_appsync_domain_name": "API domain",
+    "aws_api_gateway_rest_api": "API",
+    "aws_apigatewayv2_api": "API",
+    "aws_lambda_function_url": "function URL",
     "aws_cognito_user_pool_domain": "user pool domain",
     "aws_eip": "elastic address",
     "aws_globalaccelerator_accelerator": "accelerator",
-    "aws_instance": "instance",
+    INSTANCE: "instance",
     "aws_vpc_endpoint": "VPC endpoint",
 }
 """The types whose successor surely gets another name or address. Others may get the same one again."""
 
-_BUCKET_KEYS: dict[str, type[NamedKey]] = {
-    "aws_s3_bucket": BucketKey,
-    "aws_s3_bucket_website_configuration": WebsiteKey,
-}
+WEBSITE = "aws_s3_bucket_website_configuration"
+_BUCKET_KEYS: dict[str, type[NamedKey]] = {"aws_s3_bucket": BucketKey, WEBSITE: WebsiteKey}
 FOLLOWED_TYPES = (*NOUNS, *_BUCKET_KEYS)
 """The types whose removal from a configuration is followed. In a plan, every type's is."""
 
-_WITH_ADDRESSES = ("aws_eip", "aws_instance")
+_WITH_ADDRESSES = ("aws_eip", INSTANCE)
 # A resource has its own name in one of these. Other attributes may only refer to another's.
 _OWN_NAMES = (
     *("dns_name", "dual_stack_dns_name", "public_dns", "private_dns", "cname", "service_url"),
     *("address", "endpoint", "reader_endpoint", "default_domain"),
     *("cloudfront_domain_name", "regional_domain_name", "target_domain_name", "cloudfront_distribution"),
+    *("cloudfront_distribution_arn", "appsync_domain_name", "api_endpoint", "function_url"),
     *("primary_endpoint_address", "reader_endpoint_address", "configuration_endpoint_address"),
 )
 _NAMING_BLOCKS = ("domain_name_configuration", "dns_entry", "cache_nodes")
@@ -63,7 +67,7 @@ _AWS_DOMAINS = (
     *(".awsglobalaccelerator.com", ".awsapprunner.com", ".amplifyapp.com"),
 )
 # These hold, under such an attribute, the name of something else.
-_REFERRING = ("aws_sns_topic_subscription",)
+_REFERRING = ("aws_sns_topic_subscription", "aws_db_proxy_target")
 
 
 def target_key(name: str) -> TargetKey:
@@ -77,14 +81,21 @@ def targets_of(type_name: str, attributes: Attributes) -> Iterator[NamedKey]:
         bucket = text(attributes, "bucket")
         if bucket:
             yield _BUCKET_KEYS[type_name](bucket)
+        if bucket and blocks(attributes, "website"):
+            yield WebsiteKey(bucket)
         return
     if not type_name.startswith("aws_") or type_name in _REFERRING:
         return
     if type_name in _WITH_ADDRESSES and text(attributes, "public_ip"):
         yield TargetKey(text(attributes, "public_ip"))
+    for addresses in blocks(attributes, "ip_sets"):
+        yield from map(TargetKey, texts(addresses, "ip_addresses"))
+    if type_name == "aws_api_gateway_rest_api" and text(attributes, "id"):
+        region = arn_region(text(attributes, "arn"))
+        yield TargetKey(f"{text(attributes, 'id')}.execute-api.{region}.amazonaws.com")
     nested = (inner for name in _NAMING_BLOCKS for inner in blocks(attributes, name))
     for holder in (attributes, *nested):
         for attribute in _OWN_NAMES:
-            name = canonical_name(text(holder, attribute))
+            name = canonical_name(text(holder, attribute).removeprefix("https://").partition("/")[0])
             if name.endswith(_AWS_DOMAINS):
                 yield target_key(name)
