@@ -2,8 +2,10 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 from auditor.aws.snapshot import read_snapshot, snapshot_text
+from auditor.model.presence import ABSENT
 from tests.lab import fleet
 from tests.lab.fakeaws import route53
 from tests.lab.fakeaws.server import MAIN_ACCOUNT
@@ -36,23 +38,35 @@ def few_records_in_a_large_zone(wanted, size):
 
 def in_many_accounts(sizes):
     """A state for each account, with so many sites of its own, and the world that holds them all."""
-    states, world, first = [], {}, 0
+    total, first = sum(sizes.values()), 0
+    whole_state, whole_world = fleet.estate(total)
+    states, world = [], {}
     for account, sites in sizes.items():
-        state, held = json.loads(json.dumps(fleet.estate(sites, first)).replace(MAIN_ACCOUNT, account))
-        states.append(state | {"lineage": account})
-        world |= held
+        share = partial(_share, first=first, sites=sites, total=total)
+        state = {**whole_state, "lineage": account, "resources": share(whole_state["resources"])}
+        kinds = whole_world[MAIN_ACCOUNT].items()
+        held = {kind: dict(share(list(items.items()))) for kind, items in kinds if kind != "events"}
+        state, world[account] = json.loads(json.dumps([state, held]).replace(MAIN_ACCOUNT, account))
+        states.append(state)
         first += sites
     return states, world
+
+
+def _share(items, first, sites, total):
+    """The items of some sites, in a list to which each site has added equally many."""
+    each = len(items) // total
+    return items[first * each : (first + sites) * each]
 
 
 def snapshot_of_many(one, sites):
     """Copy the recorded site's snapshot for every site: the rate limits make a large one slow to save."""
     snapshot = read_snapshot(one.encode(), "snapshot")
-    copy, facts = fleet.copier(json.dumps(list(snapshot.facts.items()))), {}
+    plain = [(fact, None if value is ABSENT else value) for fact, value in snapshot.facts.items()]
+    copy, facts = fleet.copier(json.dumps(plain)), {}
     for n in range(sites):
         for fact, value in json.loads(copy(n)):
-            known = facts.setdefault(tuple(fact), value)
-            if known is not value and fact[0] != "regions":  # an account's listing
+            known = facts.setdefault(tuple(fact), ABSENT if value is None else value)
+            if value and known is not value and fact[0] != "regions":  # an account's listing
                 known.extend(value) if isinstance(known, list) else known.update(value)
     return snapshot_text(replace(snapshot, facts=facts))
 
