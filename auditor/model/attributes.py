@@ -21,7 +21,7 @@ def flag(attributes: Attributes, name: str) -> bool:
 def texts(attributes: Attributes, name: str) -> list[str]:
     """The members that are known."""
     value = attributes.get(name)
-    return [str(item) for item in value if isinstance(item, str | int)] if isinstance(value, list) else []
+    return [str(item) for item in value if isinstance(item, (str, int))] if isinstance(value, list) else []
 
 
 def blocks(attributes: Attributes, name: str) -> list[Attributes]:

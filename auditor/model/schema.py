@@ -16,6 +16,7 @@ from auditor.model.unknown import UNKNOWN, is_known
 
 UNMODELLED = "NotInBotocore"
 """In an answer from AWS, the paths that botocore could not have passed on. Their fields are unknown."""
+_SCALARS = (str, int, float)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Field:
         return self.api.split(".") if self.api else []
 
     def _from_terraform(self, value: Any, from_config: bool) -> Any:
-        return self._from_api(value) if is_known(value) else UNKNOWN
+        if isinstance(value, _SCALARS) or is_known(value):
+            return self._from_api(value)
+        return UNKNOWN
 
     def _from_api(self, value: Any) -> Any:
         raise NotImplementedError
@@ -161,7 +164,7 @@ class _Nested(Field):
         return replace(self, schema=self.schema.without(inner)) if whole is self and inner else whole
 
     def _each(self, value: Any, from_config: bool) -> list[Any] | None:
-        if isinstance(value, list) and any(item is UNKNOWN for item in value):
+        if isinstance(value, list) and UNKNOWN in value:
             return None
         return [self.schema.from_terraform(item, from_config) for item in blocks({"": value}, "")]
 
@@ -171,7 +174,9 @@ class Block(_Nested):
     """At most one nested block."""
 
     def _from_terraform(self, value: Any, from_config: bool) -> Any:
-        found = self._each(value, from_config) if value else []
+        if not value:
+            return None
+        found = self._each(value, from_config)
         return UNKNOWN if found is None else next(iter(found), None)
 
     def _from_api(self, value: Any) -> Any:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from auditor.inventory.claims import Claim
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Values
@@ -39,7 +41,7 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
         for harm in forecast.harms
         if isinstance(harm, Failure) and (harm.race or not harm.conditions)
     }
-    found: dict[Key, list[Intent]] = defaultdict(list)
+    writers: dict[Key, list[tuple[Change, Stack, bool]]] = defaultdict(list)
     spoken_for: set[tuple[Stack, str]] = set()
     for forecast in next_applies:
         by_plan = forecast.scenario.source is Source.PLAN
@@ -48,29 +50,32 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
                 if change.deposed or change in failing or not catalog.touches_claims(change):
                     continue
                 spoken_for.add((apply.stack, apply.stack.stored_address(change)))
-                if change in forecast.undecided:
+                if change in forecast.undecided or not _has_intents(change):
                     continue
-                for key, intent in _intents(change, apply.stack, by_plan, inventory):
-                    found[key].append(intent)
-    for key, claims in inventory.claims.by_key.items():
-        if len(claims) > 1 or key in found:
-            for claim in claims:
-                if claim.holding is Holding.OWNS and (claim.stack, claim.instance.address) not in spoken_for:
-                    instance = claim.instance
-                    found[key].append(
-                        Intent(
-                            claim.stack,
-                            instance.address,
-                            claim.kind,
-                            claim.values,
-                            sensitive=instance.sensitive,
-                        )
-                    )
-    return {
-        key: intents
-        for key, intents in found.items()
-        if len(intents) > 1 and isinstance(key, RecordKey | ReplicationKey)
-    }
+                for key in catalog.TYPES[change.type].keys(change.after, inventory.cloud, from_config=True):
+                    writers[key].append((change, apply.stack, by_plan))
+
+    @cache
+    def intents_of(change: Change, stack: Stack, by_plan: bool) -> dict[Key, Intent]:
+        return dict(_intents(change, stack, by_plan, inventory))
+
+    found = {}
+    claims = inventory.claims.by_key
+    for key in dict.fromkeys([*writers, *claims]):
+        standing = [
+            claim
+            for claim in claims.get(key, ())
+            if claim.holding is Holding.OWNS and (claim.stack, claim.instance.address) not in spoken_for
+        ]
+        writing = writers.get(key, ())
+        if len(writing) + len(standing) > 1 and isinstance(key, RecordKey | ReplicationKey):
+            found[key] = [*(intents_of(*writer)[key] for writer in writing), *map(_as_it_stands, standing)]
+    return found
+
+
+def _as_it_stands(claim: Claim) -> Intent:
+    instance = claim.instance
+    return Intent(claim.stack, instance.address, claim.kind, claim.values, sensitive=instance.sensitive)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +122,17 @@ def unlisted(inventory: Inventory, next_applies: Sequence[Forecast]) -> Iterator
                 yield Unlisted(key, intent, lists[key.zone_id])
 
 
+def _has_intents(change: Change) -> bool:
+    owning = (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET)
+    return not change.leaves and catalog.TYPES[change.type] in owning
+
+
 def _intents(
     change: Change, stack: Stack, by_plan: bool, inventory: Inventory
 ) -> Iterator[tuple[Key, Intent]]:
-    kind = catalog.TYPES[change.type]
-    if change.leaves or kind not in (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET):
+    if not _has_intents(change):
         return
+    kind = catalog.TYPES[change.type]
     caused = by_plan and (change.action is not Action.NO_OP or change.importing)
     for key, values in kind.objects(change.after, inventory.cloud, from_config=True).items():
         yield key, Intent(stack, change.address, kind, values, caused, change.assumptions, change.sensitive)

@@ -1,7 +1,7 @@
 """What tfaudit knows of one Terraform resource type."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -89,6 +89,10 @@ class ResourceType:
     ) -> Mapping[Key, Values]:
         """The objects that these attributes describe; none if their identity is not known."""
         raise NotImplementedError
+
+    def keys(self, attributes: Attributes, cloud: Cloud, from_config: bool = False) -> Iterable[Key]:
+        """Those of `objects`. A type of which there are thousands finds them without the values."""
+        return self.objects(attributes, cloud, from_config).keys()
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         raise NotImplementedError

@@ -18,6 +18,12 @@ class Action(enum.Enum):
     FORGET = enum.auto()
 
 
+_CREATING = (Action.CREATE, Action.REPLACE)
+_WRITING = (*_CREATING, Action.UPDATE)
+_LEAVING = (Action.DELETE, Action.FORGET)
+_DESTROYING = (Action.DELETE, Action.REPLACE)
+
+
 @dataclass(slots=True, eq=False, kw_only=True)
 class Change:
     address: str
@@ -82,16 +88,16 @@ class Change:
 
     @property
     def creates(self) -> bool:
-        return self.action in (Action.CREATE, Action.REPLACE)
+        return self.action in _CREATING
 
     @property
     def writes(self) -> bool:
-        return self.action in (Action.CREATE, Action.REPLACE, Action.UPDATE)
+        return self.action in _WRITING
 
     @property
     def leaves(self) -> bool:
-        return self.action in (Action.DELETE, Action.FORGET)
+        return self.action in _LEAVING
 
     @property
     def destroys(self) -> bool:
-        return self.action in (Action.DELETE, Action.REPLACE)
+        return self.action in _DESTROYING

@@ -154,16 +154,22 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
         create_first=True if deposed else create_first,
         importing=change.importing is not None,
         previous_address=item.previous_address,
-        altered=frozenset(name for name, value in after.items() if value != before.get(name)),
+        altered=_altered(before, after),
         forced_by=frozenset(str(path[0]) for path in change.replace_paths or [] if path),
         sensitive=_marked(change).union(prior.sensitive if prior else ()),
     )
 
 
+def _altered(before: Attributes, after: Attributes) -> frozenset[str]:
+    if before == after:  # as for most of a plan
+        return frozenset()
+    return frozenset(name for name, value in after.items() if value != before.get(name))
+
+
 def _marked(change: _Change) -> frozenset[str]:
     """The attributes that hold something sensitive, on either side."""
     sides = [marks for marks in (change.before_sensitive, change.after_sensitive) if isinstance(marks, dict)]
-    return frozenset(name for marks in sides for name, mark in marks.items() if holds_true(mark))
+    return frozenset(name for marks in sides for name, mark in marks.items() if mark and holds_true(mark))
 
 
 def _with_unknowns(value: Any, unknown: Any) -> Any:

@@ -242,6 +242,9 @@ _ATTACHMENTS = (
 )
 
 
+_PLAIN = (str, int, float, frozenset)
+
+
 def components_in(value: Any, argument: str = "") -> Iterator[ComponentKey]:
     """What a distribution is known to use, by its attributes or its canonical values."""
     if isinstance(value, str):
@@ -249,9 +252,11 @@ def components_in(value: Any, argument: str = "") -> Iterator[ComponentKey]:
             yield REFERENCES[argument].key(value.rpartition("/")[2])  # a path or an ARN ends in the id
         elif value and argument in _ATTACHMENTS:
             yield AttachmentKey(value)
-    elif isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from components_in(item, name)
-    elif isinstance(value, list | frozenset):
+    elif isinstance(value, (list, frozenset)):
         for item in value:
             yield from components_in(item, argument)
+    elif isinstance(value, (dict, Mapping)):
+        for name, item in value.items():
+            # Most values are plain and refer to nothing, and a call for each would be most of the cost.
+            if name in REFERENCES or name in _ATTACHMENTS or not (item is None or isinstance(item, _PLAIN)):
+                yield from components_in(item, name)

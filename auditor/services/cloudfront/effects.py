@@ -2,8 +2,10 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cached_property
 
 from auditor.model.attributes import Attributes, blocks, flag, text
+from auditor.model.diff import Values
 from auditor.model.keys import DistributionKey
 from auditor.model.presence import ABSENT
 from auditor.model.unknown import UNKNOWN
@@ -54,7 +56,10 @@ _ACCESS_CONTROL_TYPE = Rule(
 
 
 def planned_distribution(attributes: Attributes) -> Distribution:
-    values = distribution_from_terraform(attributes, from_config=True)
+    return _with_values(attributes, distribution_from_terraform(attributes, from_config=True))
+
+
+def _with_values(attributes: Attributes, values: Values) -> Distribution:
     return Distribution.of(
         text(attributes, "id"), text(attributes, "arn"), text(attributes, "domain_name"), values
     )
@@ -69,18 +74,21 @@ class _Write:
     """A create or update, set against the distribution as CloudFront has it."""
 
     def __init__(self, change: Change, cloud: Cloud) -> None:
-        self.before = planned_distribution(change.before)
+        self._change = change
         self.after = planned_distribution(change.after)
-        held = planned_distribution({}) if change.creates else self.before
+        stored = {} if change.creates else change.before
         # A refused update leaves its values in the state, and the next apply sends them again.
-        live = cloud.cloudfront.settings(held.id)
-        if isinstance(live, dict):
-            held = Distribution.of(held.id, held.arn, held.domain, live)
+        live = cloud.cloudfront.settings(text(stored, "id"))
+        held = _with_values(stored, live) if isinstance(live, dict) else planned_distribution(stored)
         self.domain = held.domain
         self.new_aliases = self.after.aliases - held.aliases
         self.new_components = self.after.uses - held.uses
         self.presents_anew = bool(self.new_aliases) or self.after.certificate_arn != held.certificate_arn
         self.has_new_log = self.after.log_bucket != held.log_bucket
+
+    @cached_property
+    def before(self) -> Distribution:
+        return planned_distribution(self._change.before)
 
 
 def _writes(_context: SimulationContext) -> dict[Change, _Write]:

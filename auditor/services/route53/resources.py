@@ -1,6 +1,6 @@
 """Route 53's resource types."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from auditor.model.attributes import Attributes, text
 from auditor.model.diff import Values
@@ -42,6 +42,10 @@ class RecordResource(ResourceType):
     ) -> Mapping[Key, Values]:
         key = key_of_record(attributes, cloud)
         return {key: record_from_terraform(attributes, from_config)} if key else {}
+
+    def keys(self, attributes: Attributes, cloud: Cloud, from_config: bool = False) -> Iterable[Key]:
+        key = key_of_record(attributes, cloud)
+        return [key] if key else []
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         assert isinstance(key, RecordKey)
