@@ -1,7 +1,7 @@
 """Read off one play what was lost or overwritten."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from auditor.model.diff import Values, differs
 from auditor.model.keys import Key, RecordKey, ReplicationKey
@@ -12,7 +12,7 @@ from auditor.predict.simulate.order import Step
 from auditor.predict.simulate.owners_after import OwnersAfter
 from auditor.predict.simulate.play import Play
 from auditor.services import catalog
-from auditor.services.acm.certificate import Certificate
+from auditor.services.acm.certificate import Certificate, ValidationRecord
 from auditor.services.acm.proof import Proof, look_for, was_proof
 from auditor.services.route53.zone_state import records_at, zones_over
 from auditor.services.s3.replication import destinations
@@ -85,18 +85,23 @@ def _left_unproven(
 ) -> list[Certificate]:
     """Of the certificates, those that this very record proved, and that no other zone proves now."""
     zone, world = owners_after.inventory.zone_of(key), played.world
-    if zone is None or zone.private:
+    if zone is None or zone.private or key.type != "CNAME":
         return []
     route53 = world.cloud.route53
+
+    @cache  # hundreds of certificates may share one record
+    def is_lost(record: ValidationRecord) -> bool:
+        if not was_proof(record, was, route53):
+            return False
+        zones = zones_over(world, key.name)
+        sighting = look_for(record, zones, partial(records_at, world), route53.zones_read_for)
+        return sighting.proof is not Proof.PRESENT
+
     return [
         certificate
         for certificate in certificates
         for record in certificate.validation_records
-        if record.name == key.name and key.type == "CNAME" and was_proof(record, was, route53)
-        if look_for(
-            record, zones_over(world, key.name), partial(records_at, world), route53.zones_read_for
-        ).proof
-        is not Proof.PRESENT
+        if record.name == key.name and is_lost(record)
     ]
 
 

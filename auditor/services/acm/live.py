@@ -12,7 +12,7 @@ from auditor.model.keys import arn_account
 from auditor.model.names import canonical_name, suffixes, without_wildcard
 from auditor.model.presence import ELSEWHERE, Missing, Reading
 from auditor.services.acm import calls
-from auditor.services.acm.certificate import Certificate
+from auditor.services.acm.certificate import Certificate, ValidationRecord
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.tag_index import TagIndex
 from auditor.services.tags import tags_from_api
@@ -25,6 +25,7 @@ class Acm:
         self.certificates: dict[str, Certificate] = {}
         """Every certificate that has been described."""
         self._by_record: dict[str, list[Certificate]] = defaultdict(list)
+        self._records: dict[str, set[ValidationRecord]] = defaultdict(set)
         self._by_domain: dict[str, list[Certificate]] = defaultdict(list)
 
     def fetch(self, wants: FetchRequest) -> None:
@@ -52,6 +53,10 @@ class Acm:
 
     def renewing_with(self, record_name: str) -> list[Certificate]:
         return self._by_record.get(record_name, [])
+
+    def validation_records(self, name: str) -> set[ValidationRecord]:
+        """What the certificates expect at a name. However many they are, it is mostly one record."""
+        return self._records.get(name, set())
 
     def validating(self, domain: str) -> list[Certificate]:
         """The certificates that prove control of a domain by DNS."""
@@ -95,6 +100,7 @@ class Acm:
                 certificate = self.certificates[arn] = Certificate.from_api(detail)
                 for record in certificate.validation_records:
                     self._by_record[record.name].append(certificate)
+                    self._records[record.name].add(record)
                     self._by_domain[record.domain].append(certificate)
 
 

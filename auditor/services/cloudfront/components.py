@@ -1,6 +1,6 @@
 """Components are what a distribution uses by id: policies, access controls, keys, functions, VPC origins."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -240,9 +240,7 @@ _ATTACHMENTS = (
     *("web_acl_id", "realtime_log_config_arn", "field_level_encryption_id"),
     *("continuous_deployment_policy_id", "anycast_ip_list_id", "trust_store_id"),
 )
-
-
-_PLAIN = (str, int, float, frozenset)
+_REFERRING = frozenset((*REFERENCES, *_ATTACHMENTS))
 
 
 def components_in(value: Any, argument: str = "") -> Iterator[ComponentKey]:
@@ -255,8 +253,8 @@ def components_in(value: Any, argument: str = "") -> Iterator[ComponentKey]:
     elif isinstance(value, (list, frozenset)):
         for item in value:
             yield from components_in(item, argument)
-    elif isinstance(value, (dict, Mapping)):
+    elif isinstance(value, dict):
         for name, item in value.items():
             # Most values are plain and refer to nothing, and a call for each would be most of the cost.
-            if name in REFERENCES or name in _ATTACHMENTS or not (item is None or isinstance(item, _PLAIN)):
+            if name in _REFERRING or (isinstance(item, (dict, list)) and item):
                 yield from components_in(item, name)

@@ -67,10 +67,8 @@ class RecordEffects(Effects):
         if domain:
             wants.certificate_domains.add(domain)
             wants.names_anywhere.add(old.name)
-            for certificate in cloud.acm.renewing_with(old.name):
-                for record in certificate.validation_records:
-                    if record.name == old.name:
-                        want_proof(record, cloud.route53, wants)
+            for record in cloud.acm.validation_records(old.name):
+                want_proof(record, cloud.route53, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         keys = list(filter(None, (key_of_record(side, cloud) for side in (change.before, change.after))))
