@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from auditor.cli.options import Command
     from auditor.report.restore import Batch
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_SPAN = re.compile(r"(\d{1,4}) ?(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)(?![a-z]) ?")
 _FORMS = "write it as 30m, 6h, 14d, 22:00, 2026-12-24 or 2026-12-24T18:00 (UTC)."
 
 
@@ -25,8 +26,8 @@ def parse_since(_context: Any, _parameter: Any, text: str | None) -> datetime | 
     if text is None:
         return None
     text, now = text.strip().removesuffix(" UTC"), datetime.now(UTC)
-    if span := re.fullmatch(r"([1-9]\d{0,3}) ?([mhdw])", text.lower()):
-        return timedelta(**{_UNITS[span[2]]: int(span[1])})
+    if span := _span(text.lower().removesuffix(" ago")):
+        return span
     is_time_of_day = re.match(r"\d\d?:", text) is not None
     try:
         time = datetime.fromisoformat(f"{now:%F}T{text.zfill(5)}" if is_time_of_day else text)
@@ -38,6 +39,14 @@ def parse_since(_context: Any, _parameter: Any, text: str | None) -> datetime | 
     if time > now:
         raise click.BadParameter("that is in the future. A time without an offset is in UTC.")
     return time
+
+
+def _span(text: str) -> timedelta | None:
+    """As in 90m, 1h30m or 2 hours."""
+    if _SPAN.sub("", text):
+        return None
+    parts = (timedelta(**{_UNITS[unit[0]]: int(number)}) for number, unit in _SPAN.findall(text))
+    return sum(parts, timedelta())
 
 
 def evidence_options(command: "Command") -> "Command":

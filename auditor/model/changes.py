@@ -57,6 +57,8 @@ class LoggedWrite:
     broke: tuple[Breakage, ...] = ()
     unanswered: bool = False
     """It deleted a record that served traffic, and nothing answers in its place now."""
+    drifted: bool = False
+    """It is the object's last write, and left other values than the state that owns it has."""
     reverted: bool = False
     """The same run left the object as it had found it."""
     service: str

@@ -14,13 +14,16 @@ _MOST_WRITES = 10
 _MOST_BROKEN = 6
 _MOST_INLINE = 3
 _NAMED = 3
+_TRACED = ("record", "distribution", "replication")
 
 Lines = Iterator[str]
 
 
 def render(log: ChangeLog, batches: Sequence[Batch], terminal: Terminal, is_whole: bool = False) -> str:
     """A long run is cut short unless `is_whole`."""
-    runs = sorted(log.runs, key=lambda run: (not run.is_harmful, not _left_unanswered(run)))
+    runs = sorted(
+        log.runs, key=lambda run: (not run.is_harmful, not _left_unanswered(run), not _left_drift(run))
+    )
     sections = [
         _verdict(log, terminal),
         *(_run(run, log, terminal, is_whole) for run in runs),
@@ -43,6 +46,10 @@ def _left_unanswered(run: LoggedRun) -> bool:
     return any(write.unanswered for write in run.writes)
 
 
+def _left_drift(run: LoggedRun) -> bool:
+    return any(write.drifted for write in run.writes)
+
+
 def _verdict(log: ChangeLog, terminal: Terminal) -> Lines:
     writes = sum(len(run.writes) for run in log.runs)
     found = f"{count(writes, 'write')} in {count(len(log.runs), 'run')}" if writes else "No write found"
@@ -53,11 +60,23 @@ def _verdict(log: ChangeLog, terminal: Terminal) -> Lines:
         found, style = f"BROKEN: {count(harmful, 'run')} broke something that is broken still. {found}", "red"
     elif not log.complete:
         found, style = f"INCOMPLETE: not everything could be read. {found}", "yellow"
-    elif unanswered := sum(map(_left_unanswered, log.runs)):
-        found += f" {count(unanswered, 'run')} left a name without an answer, which may have been meant."
     elif writes:
-        found += " None is seen to have broken what is still needed."
+        found = " ".join((found, *_doubts(log)))
     yield from terminal.wrap(found, style=style)
+
+
+def _doubts(log: ChangeLog) -> Iterator[str]:
+    """Where to look when no run is seen to have broken anything."""
+    unanswered, drifted = sum(map(_left_unanswered, log.runs)), sum(map(_left_drift, log.runs))
+    if unanswered:
+        yield f"{count(unanswered, 'run')} left a name without an answer, which may have been meant."
+    if drifted:
+        yield f"{count(drifted, 'run')} left other values than a state has."
+    if not unanswered and not drifted:
+        yield "None is seen to have broken what is still needed."
+    writes = (write for run in log.runs for write in run.writes if write.kind in _TRACED)
+    if blind := sum(not write.before_known and write.action in ("update", "upsert") for write in writes):
+        yield f"What {count(blind, 'write')} replaced is not known, and so could not be traced."
 
 
 def _run(run: LoggedRun, log: ChangeLog, terminal: Terminal, is_whole: bool) -> Lines:
@@ -115,7 +134,13 @@ def _telling(writes: Sequence[LoggedWrite]) -> list[LoggedWrite]:
 
     def weight(position: int) -> tuple[bool, ...]:
         write = writes[position]
-        return not write.broke, not write.unanswered, write.action != "delete", not write.differences
+        return (
+            not write.broke,
+            not write.unanswered,
+            not write.drifted,
+            write.action != "delete",
+            not write.differences,
+        )
 
     return [writes[position] for position in sorted(sorted(range(len(writes)), key=weight)[:_MOST_WRITES])]
 
@@ -131,6 +156,8 @@ def _write(write: LoggedWrite) -> str:
     sentences = [f"{name}: {write.summary}." if write.summary else f"{name}."]
     if write.unanswered:
         sentences.append("Nothing answers in its place.")
+    if write.drifted:
+        sentences.append("Its state says otherwise.")
     if write.owners:
         sentences.append(f"Owner: {some_of([owner.address for owner in write.owners], _NAMED)}.")
     return " ".join(sentences)
@@ -158,8 +185,7 @@ def _refused(log: ChangeLog, terminal: Terminal) -> Lines:
 
 def _undo(log: ChangeLog, batches: Sequence[Batch], terminal: Terminal) -> Lines:
     if log.undo is None:
-        if any(write.kind == "record" for run in log.runs for write in run.writes):
-            yield from terminal.wrap("To undo a run's changes to records, add --run ID --restore-file FILE.")
+        yield from terminal.wrap(_how_to_undo(log), style="bold")
         return
     yield terminal.paint(f"Undo run {log.undo.run} (the batch fails if a record has changed since)", "bold")
     yield from cautions(log.undo.restorations, terminal)
@@ -174,6 +200,15 @@ def _undo(log: ChangeLog, batches: Sequence[Batch], terminal: Terminal) -> Lines
         yield from terminal.wrap(f"Values come from {some_of(sources, _NAMED)}.", "  ")
     for note in log.undo.notes:
         yield from terminal.wrap(note, "  ")
+
+
+def _how_to_undo(log: ChangeLog) -> str:
+    """The end of a long list is what stays on the screen, so it names the runs again."""
+    changing = [run for run in log.runs if any(write.kind == "record" for write in run.writes)]
+    harmful = [f"--run {run.id}" for run in changing if run.is_harmful]
+    if harmful:
+        return f"To undo what broke something, add --restore-file FILE and {', then '.join(harmful)}."
+    return "To undo a run's changes to records, add --run ID --restore-file FILE." if changing else ""
 
 
 def _footer(log: ChangeLog, terminal: Terminal) -> Lines:

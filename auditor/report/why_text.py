@@ -61,19 +61,19 @@ def _loss(status: RecordStatus, incident: Incident, terminal: Terminal) -> Lines
     facts += [("Zone", str(status.zone)), ("Owner", _owners(status, incident))]
     if status.condition is RecordCondition.CHANGED:
         facts.append(("Next", "Apply its owner, or undo the run that wrote it with `tfaudit changes`."))
-    if _fits_one_line(incident):
+    elif _fits_one_line(incident):
         facts.append(("Now", incident.answers[0].summary))
     yield from terminal.wrap(verdict, style="red")
     yield from terminal.facts([(label, value) for label, value in facts if value])
 
 
 def _fits_one_line(incident: Incident) -> bool:
-    """Whether what is there now needs no section: one record is gone from the only zone."""
+    """Whether what is there now needs no section: one record of the only zone is gone or changed."""
     if len(incident.records) != 1 or incident.resolutions or incident.suggestions or incident.faults:
         return False
     [status] = incident.records
     zones = [answer.zone for answer in incident.answers]
-    return status.condition is RecordCondition.MISSING and zones == [status.zone]
+    return status.condition in _BROKEN and zones == [status.zone]
 
 
 def _owners(status: RecordStatus, incident: Incident) -> str:

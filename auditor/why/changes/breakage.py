@@ -17,7 +17,7 @@ from auditor.model.attributes import text
 from auditor.model.changes import Breakage
 from auditor.model.keys import DistributionKey, Key, RecordKey
 from auditor.model.names import canonical_name
-from auditor.model.presence import ABSENT
+from auditor.model.presence import ABSENT, Unread
 from auditor.model.words import count
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import record_from_api
@@ -181,7 +181,10 @@ class DamageSurvey:
             culprits |= dict.fromkeys(self._overlay(change.key, change.last.after), change.last)
         failures = [(cut, each) for cut, each in _failures(before, after) if cut in culprits]
         if failures:
-            now = {each.object for _, each in _failures(before, live.changed(self._now()))} - blamed
+            # A set is looked at only where a view names one of its members as changed.
+            members = {key: live.record(key) for key in moment.after if isinstance(key, RecordKey)}
+            read = {key: values for key, values in members.items() if not isinstance(values, Unread)}
+            now = {each.object for _, each in _failures(before, live.changed(self._now() | read))} - blamed
             for cut, each in failures:
                 self._damage.broke[culprits[cut]].append(replace(each, still_broken=each.object in now))
                 blamed.add(each.object)
@@ -224,6 +227,7 @@ def _is_unanswered(change: NetChange, live: View) -> bool:
     if not isinstance(key, RecordKey) or change.last.after is not ABSENT or not serves_traffic(key):
         return False
     if live.zone(key.zone_id) is None:
-        return not look_up(live, Query(key.name, key.type)).records
+        reply = look_up(live, Query(key.name, key.type))
+        return not reply.records and not reply.unread and live.cloud.route53.zone(key.zone_id) is ABSENT
     reply = look_up(live, Query(key.name, None if key.type in ("CNAME", "AAAA") else key.type, key.zone_id))
     return not reply.records and reply.fault is not None

@@ -82,6 +82,7 @@ def _logged_run(effect: RunEffect, damage: Damage, window: Window, context: Inci
             logged_write(each, context),
             broke=tuple(damage.broke.get(each, ())),
             unanswered=each in damage.unanswered,
+            drifted=evidence.has_drifted(each, context),
             reverted=isinstance(each.key, RecordKey) and each.key not in changed and not each.is_idle,
         )
         for each in effect.transitions

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from auditor.inventory.claims import known_as
 from auditor.model.changes import Breakage
 from auditor.model.keys import ReplicationKey, ZoneKey
 from auditor.model.names import is_under, suffixes
@@ -18,8 +19,11 @@ def lost_outright(change: NetChange, context: IncidentContext) -> Iterator[Break
     key, is_deleted = change.key, change.last.after is ABSENT and change.last.following is None
     owners = context.ownership.claims.owning(key)
     if is_deleted and owners:
-        summary = f"The {key.noun} {key} is gone, and {owners[0].owner} still claims it."
+        name = f"for {known_as(owners[0])}" if known_as(owners[0]) else key
+        summary = f"The {key.noun} {name} is gone, and {owners[0].owner} still claims it."
         yield Breakage(object=str(key), summary=summary, still_broken=True)
+    elif is_deleted and isinstance(key, ReplicationKey) and change.first.before is None:
+        yield Breakage(object=str(key), summary=f"Bucket {key} no longer replicates.", still_broken=True)
     elif isinstance(key, ReplicationKey) and change.last.after is not None:
         for bucket in sorted(_replicated_to(change.first.before) - _replicated_to(change.last.after)):
             summary = f"Bucket {key} no longer replicates to {bucket}."

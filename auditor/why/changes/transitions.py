@@ -167,6 +167,15 @@ def _remembered(transition: Transition, key: Key, context: IncidentContext) -> I
         yield older.name, dict(older.records[key])
 
 
+def has_drifted(transition: Transition, context: IncidentContext) -> bool:
+    """Whether a write changed an object, was its last, and left it as none of its owners has it."""
+    key, after = transition.key, transition.after
+    if key is None or not isinstance(after, dict) or transition.following or transition.is_idle:
+        return False
+    stored = [_stored(claim.instance, key, context) for claim in context.ownership.claims.owning(key)]
+    return any(stored) and not any(same_content(key, content, after) for content in stored if content)
+
+
 def _is_applied_since(transition: Transition | None) -> bool:
     """Whether this write or a later one was Terraform's, which the state then took in."""
     while transition and not transition.event.call.terraform:
