@@ -33,6 +33,7 @@ _ADDED: dict[str, dict[str, tuple[Version, Version]]] = {
     "aws_s3_bucket": {
         "tags_all": _TAGS_ALL,
         "object_lock_enabled": ((3, 75, 0), (4, 5, 0)),  # a backport, which 4.0 to 4.4 lack
+        "timeouts": ((4, 25, 0), (4, 25, 0)),
         "bucket_region": ((6, 0, 0), (6, 0, 0)),
     },
 }
