@@ -27,6 +27,8 @@ _NOT_YET_KNOWN = (
     "its name or zone is known only after the apply",
     "Apply what it depends on first, with -target.",
 )
+_NO_ZONE = ("its zone was not found", "Check its zone_id, or add the zone's account with --assume-role.")
+_PLACING = ("name", "zone_id", "type", "set_identifier")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,5 +79,7 @@ def _why_unplaced(change: Change, stack: Stack) -> tuple[str, str]:
     instance = stack.configured.instance(change.address) if stack.configured else None
     if stack.plan or instance is None:
         return _NOT_YET_KNOWN
-    unknown = [name for name, value in instance.values.items() if value is UNKNOWN]
+    unknown = [name for name in _PLACING if instance.values.get(name) is UNKNOWN]
+    if not unknown:
+        return _NO_ZONE
     return explain(frozenset().union(*(instance.origin((name,)).unresolved for name in unknown)))

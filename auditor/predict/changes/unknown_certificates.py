@@ -8,6 +8,7 @@ from auditor.model.keys import arn_account, arn_region
 from auditor.model.names import canonical_name, without_wildcard
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.predict.changes.at_apply import fill_in
+from auditor.predict.changes.from_configuration import left_at_default
 from auditor.predict.changes.references import References, Sources
 from auditor.predict.changes.validation_records import OPTIONS
 from auditor.predict.scenario import Apply
@@ -21,6 +22,7 @@ from auditor.services.simulated import placeholder
 from auditor.terraform.change import Change
 
 _CERTIFICATE, _VALIDATION = catalog.CERTIFICATE.name, catalog.VALIDATION.name
+_CLOUDFRONT_REGION = "us-east-1"
 _NAMES, _LISTED = "subject_alternative_names", "validation_record_fqdns"
 
 
@@ -136,6 +138,23 @@ def resolve_viewer_certificates(apply: Apply, peers: References) -> None:
             [(arn, source)] = arns.items()
             change.after["viewer_certificate"] = [viewer | {"acm_certificate_arn": arn}]
             apply.dependencies.add(change.block, source.block)
+    _assume_regions(apply, peers)
+
+
+def _assume_regions(apply: Apply, peers: References) -> None:
+    """A distribution's new certificate may be in the wrong region only by a variable's default."""
+    misplaced = {
+        certificate_arn_in(change.after): change
+        for change in peers.written(_CERTIFICATE)
+        if change.creates and change.from_config and change.region != _CLOUDFRONT_REGION
+    }
+    for change in peers.written(catalog.DISTRIBUTION.name):
+        source = misplaced.get(text(block(change.after, "viewer_certificate"), "acm_certificate_arn"))
+        instance = apply.configured.instance(source.address) if source and apply.configured else None
+        if instance:
+            placing = instance if instance.values.get("region") else instance.provider or instance
+            if "region" in placing.values:
+                change.assumptions += left_at_default(placing.origin(("region",)).defaults)
 
 
 _ANY = "*"

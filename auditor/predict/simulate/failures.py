@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 from auditor.model.keys import Key, RecordKey
 from auditor.model.presence import ABSENT
+from auditor.predict.changes.from_configuration import left_at_default
 from auditor.predict.harms import Destroyed, Failure
 from auditor.predict.scenario import Source
 from auditor.predict.simulate.confidence import Odds, assumed
@@ -125,17 +126,29 @@ class Failures:
         # What stays destroyed is told once, with the first failure that is sure to leave it so.
         if step.bit & simulation.sure_to_fail:
             self._untold ^= stranded
+        supposed = (*assumed([step.change], simulation), *_defaults_behind(refusal, step))
         return Failure(
             key=refusal.key,
             apply=step.apply,
             change=step.change,
-            conditions=(*assumed([step.change], simulation), *refusal.conditions),
+            conditions=tuple(dict.fromkeys((*supposed, *refusal.conditions))),
             refusal=refusal,
             destroying=step.destroys,
             left_destroyed=[self._destroyed[write] for write in simulation.among(stranded)],
             skipped=[other.change.address for other in islice(simulation.among(skipped), _NAMED)],
             skipped_count=skipped.bit_count(),
         )
+
+
+def _defaults_behind(refusal: Refusal, step: Step) -> tuple[str, ...]:
+    """The variables that gave the refused argument their default. A pipeline may set them."""
+    configured = step.apply.configured
+    if not (refusal.attribute and configured and step.change.from_config):
+        return ()
+    instance, name = configured.instance(step.change.address), refusal.attribute.partition(".")[0]
+    if instance is None or name not in instance.values:
+        return ()
+    return left_at_default(instance.origin((name,)).defaults)
 
 
 def _destroyed_first(simulation: Simulation) -> dict[Step, Destroyed]:
