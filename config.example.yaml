@@ -18,6 +18,7 @@ states:
       role: arn:aws:iam::111111111111:role/state-reader
   - source: . # every root module of a repository
     var_files: ["{folder}/env/{workspace}.tfvars"]
+    exclude: [legacy, "*/sandbox"] # folders and files to leave out
 
 # What a backend block or a Terragrunt unit may name and have followed. It may come from a pull request.
 trusted_backends:

@@ -69,11 +69,18 @@ _EVIDENCE = (
         help="As for Terraform. Repeatable.",
     ),
     click.option(
-        "--var-file", "var_files", metavar="FILE", multiple=True, help="As for Terraform. Repeatable."
+        "--var-file",
+        "var_files",
+        metavar="FILE",
+        multiple=True,
+        help="As for Terraform. The path may hold {workspace}, {folder} and {env}. Repeatable.",
     ),
     click.option("--workspace", metavar="NAME", help="The workspace of the first STATE's configuration."),
     click.option(
-        "--backend-config", metavar="FILE|KEY=VALUE", multiple=True, help="As for terraform init. Repeatable."
+        "--backend-config",
+        metavar="FILE|KEY=VALUE",
+        multiple=True,
+        help="As for terraform init. It may hold {folder}, and {env} for each environment. Repeatable.",
     ),
     click.option(
         "--plan",

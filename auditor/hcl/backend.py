@@ -2,22 +2,30 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from auditor.hcl.configuration import Configuration
 from auditor.hcl.expressions import constant_value
 from auditor.hcl.marks import SENSITIVE, unresolved
 from auditor.hcl.model import Unresolved
-from auditor.hcl.syntax import Body
+from auditor.hcl.syntax import Attribute, Body
 from auditor.hcl.values import Value
+from auditor.hcl.variables import Variables
 from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
 
 # Only a file that has one of the words is parsed, since a search passes by every module of a repository.
 _WORDS = re.compile(r'(?:^|\r)[^#\r\n]*\b(?:backend\s+"?\w+"?|cloud)\s*\{|"(?:backend|cloud)"\s*:', re.M)
+
+Evaluator = Callable[[Attribute], Value]
+
+
+def _constant(attribute: Attribute) -> Value:
+    return constant_value(attribute.expression)
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,13 @@ class DeclaredBackend:
         return replace(self, settings={**lower.settings, **self.settings})
 
 
-def declared_backend(workdir: Workdir) -> DeclaredBackend | None:
+def evaluated_backend(workdir: Workdir, variables: Variables) -> DeclaredBackend | None:
+    """With the variables and locals that OpenTofu allows in it."""
+    evaluation = Configuration(workdir.folder, workdir, variables, None).evaluate(lambda *_: UNKNOWN)
+    return declared_backend(workdir, evaluation.value)
+
+
+def declared_backend(workdir: Workdir, value: Evaluator = _constant) -> DeclaredBackend | None:
     """The last one written, as an override file's replaces any other. Raises InputError."""
     found = None
     for path in workdir.configuration_files(workdir.folder):
@@ -61,7 +75,7 @@ def declared_backend(workdir: Workdir) -> DeclaredBackend | None:
         for terraform in workdir.body(path).nested("terraform"):
             for block in (*terraform.nested("backend", 1), *terraform.nested("cloud")):
                 kind = block.labels[0] if block.labels else "cloud"
-                found = DeclaredBackend.of(Value(kind), constants(block))
+                found = DeclaredBackend.of(Value(kind), settings_in(block, value))
                 if generated:
                     found = replace(found, unresolved=generated.unresolved)
     return found
@@ -80,10 +94,10 @@ def declares_aws_provider(workdir: Workdir) -> bool:
     return False
 
 
-def constants(body: Body) -> Value:
-    """A body's arguments and nested blocks, as far as they refer to nothing."""
-    blocks = {block.kind: constants(block) for block in body.blocks}
-    return Value(blocks | {name: constant_value(each.expression) for name, each in body.attributes.items()})
+def settings_in(body: Body, value: Evaluator = _constant) -> Value:
+    """A body's arguments and nested blocks, by default as far as they refer to nothing."""
+    blocks = {block.kind: settings_in(block, value) for block in body.blocks}
+    return Value(blocks | {name: value(each) for name, each in body.attributes.items()})
 
 
 def _may_declare(path: Path, workdir: Workdir) -> bool:

@@ -33,7 +33,7 @@ from auditor.hcl.remote_outputs import RemoteOutputs, answer, is_answer, unwrapp
 from auditor.hcl.repetition import Repetition, repeat
 from auditor.hcl.runner import Memo, Runner
 from auditor.hcl.scalars import EvaluationError, to_string
-from auditor.hcl.syntax import Body, Expression, GetAttribute, Index, Name
+from auditor.hcl.syntax import Attribute, Body, Expression, GetAttribute, Index, Name
 from auditor.hcl.tree import ModuleNode
 from auditor.hcl.values import UNKNOWN_VALUE, Deferred, Value, from_plain, unknown_because, unknown_from
 from auditor.hcl.variables import Given
@@ -97,6 +97,11 @@ class Evaluation:
         if expansion.complete:
             self._expansions[address] = expansion
         return expansion
+
+    def value(self, attribute: Attribute) -> Value:
+        """The value of an argument in the root module."""
+        compute = partial(evaluate, attribute.expression, self._root.scope)
+        return self._root.run.runner.once({}, attribute, attribute.location, compute).resolved()
 
     def imports(self) -> dict[str, object]:
         """The id, or UNKNOWN, of each instance that an `import` block is known to bring in, by address."""

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 from auditor.hcl import functions, operations
 from auditor.hcl.conversion import alike
 from auditor.hcl.limits import LimitError, Meter, check_length
-from auditor.hcl.marks import LISTED, NO_MARKS, Marks, deciding, impurities, settled, steady
+from auditor.hcl.marks import LISTED, NO_MARKS, Marks, deciding, impurities, settled, steady, unresolved
+from auditor.hcl.model import REFUSED, Unresolved
 from auditor.hcl.operations import checked
 from auditor.hcl.scalars import EvaluationError, UnsupportedError, to_bool, to_string
 from auditor.hcl.syntax import (
@@ -108,7 +109,13 @@ def _get_attribute(expression: GetAttribute, scope: Scope) -> Value:
     target = expression.target
     if isinstance(target, Name) and target.name not in scope.names:
         return scope.namespace(target.name, expression.name)
-    return operations.get_attribute(evaluate(target, scope), expression.name)
+    value = evaluate(target, scope)
+    try:
+        return operations.get_attribute(value, expression.name)
+    except EvaluationError as error:
+        reason = f"it reads `{expression.name}` from a value that has none"
+        error.marks |= {Unresolved("expression", reason, REFUSED)}
+        raise
 
 
 def _index(expression: Index, scope: Scope) -> Value:
@@ -296,9 +303,9 @@ def _try(expression: FunctionCall, scope: Scope) -> Value:
             value = unknown_from(value)
         elif expression.name == "can":
             value = Value(True, deciding(value.marks))
-        return value.marked(failures)
+        return value.marked(failures - unresolved(failures))
     if expression.name == "can":
-        return Value(False, failures)
+        return Value(False, failures - unresolved(failures))
     raise EvaluationError(failures)
 
 

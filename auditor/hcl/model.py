@@ -11,6 +11,8 @@ Key = int | str | None
 Path = tuple[int | str, ...]
 
 _CAUSES_TOLD = 3
+REFUSED = "Terraform would refuse that too: check the variables and outputs behind it."
+"""The remedy for an expression that is in error with the values that we have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,9 @@ class Reference:
 class Unresolved:
     """Why a value is unknown, and what would settle it."""
 
-    kind: Literal["variable", "workspace", "file", "output", "function", "module", "limit", "apply"]
+    kind: Literal[
+        "variable", "workspace", "file", "output", "function", "expression", "module", "limit", "apply"
+    ]
     """`apply` is unknown to Terraform's plan too, or at least needs one."""
     reason: str
     """A clause: "var.hosts has no value"."""

@@ -7,7 +7,7 @@ from functools import partial
 from auditor.hcl.expressions import Scope, evaluate
 from auditor.hcl.limits import MAX_NEW_INSTANCES, LimitError
 from auditor.hcl.marks import NO_MARKS, Marks, deciding, settled
-from auditor.hcl.model import Key
+from auditor.hcl.model import REFUSED, Key, Unresolved
 from auditor.hcl.operations import checked
 from auditor.hcl.runner import Memo, Runner
 from auditor.hcl.scalars import EvaluationError, to_integer, to_string
@@ -79,7 +79,8 @@ def _for_each(attribute: Attribute, scope: Scope) -> Value:
     if isinstance(value.data, list):
         value = Value({checked(to_string, element): element for element in value.data}, value.all_marks())
     if not isinstance(value.data, dict):
-        raise EvaluationError(value.marks)
+        why = Unresolved("expression", "its for_each is not a map or a set", REFUSED)
+        raise EvaluationError(value.marks if value.data is UNKNOWN else value.marks | {why})
     _charge(len(value.data), scope)
     return value
 

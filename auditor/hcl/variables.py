@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from auditor.hcl.addresses import unquoted
-from auditor.hcl.checkout import is_committed
 from auditor.hcl.conversion import PRIMITIVES
+from auditor.hcl.environment import names_a_credential
 from auditor.hcl.expressions import constant_value
 from auditor.hcl.files import shown
 from auditor.hcl.functions.encoding import jsonencode
-from auditor.hcl.marks import deciding
+from auditor.hcl.marks import SENSITIVE, deciding
 from auditor.hcl.model import Unresolved
 from auditor.hcl.module import Module
 from auditor.hcl.parser import parse_expression
@@ -56,7 +56,9 @@ def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
             given[name] = _from_input(value, declaration)
         text = variables.environ.get(_ENVIRONMENT_PREFIX + name)
         if text is not None:
-            given[name] = _from_text(text, declaration)
+            given[name] = written = _from_text(text, declaration)
+            if names_a_credential(name):
+                given[name] = constant_value(written).marked(SENSITIVE)
     for path in automatic_files(workdir):
         given |= _expressions(path, workdir)
     for name, why in variables.undecided.items():
@@ -65,8 +67,8 @@ def given_values(root: Module, workdir: Workdir, variables: Variables) -> Given:
     for path in variables.files:
         given |= _expressions(path, workdir)
     for name in variables.values.keys() & root.variables.keys():
-        written = variables.values[name]
-        given[name] = _from_text(written, root.variables[name]) if isinstance(written, str) else written
+        told = variables.values[name]
+        given[name] = _from_text(told, root.variables[name]) if isinstance(told, str) else told
         if isinstance(given[name], Unreadable) and name not in variables.planned:
             raise InputError(
                 f"variable {name}", "its value is not HCL", "Quote it as you would for Terraform's -var."
@@ -86,12 +88,6 @@ def is_automatic(name: str) -> bool:
 
 
 def read_var_file(path: Path, workdir: Workdir) -> dict[str, Attribute]:
-    if path.is_symlink() and not path.resolve().is_relative_to(workdir.repository) and is_committed(path):
-        raise InputError(
-            shown(path),
-            "is a link that leads out of the repository",
-            "Give its target as --var-file instead.",
-        )
     body = workdir.body(path, with_templates=False)
     if any(block.labels for block in body.blocks):
         raise InputError(shown(path), "holds blocks, not values of variables", "Name a .tfvars file.")

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from auditor.hcl.checkout import repository_of
+from auditor.hcl.checkout import is_committed, repository_of
 from auditor.hcl.files import configuration_files, file_names, parse_text, read_text, shown
 from auditor.hcl.model import Unresolved, explain
 from auditor.hcl.problems import Omission
 from auditor.hcl.syntax import Body
+from auditor.model.errors import InputError
 from auditor.model.finding import Location
 
 
@@ -82,6 +83,11 @@ class Workdir:
     def text(self, path: Path) -> str:
         generated = self._generated(path)
         if generated is None:
+            if path.is_symlink() and self._is_outside(path) and is_committed(path):
+                cause = "is a link that leads out of the repository"
+                raise InputError(
+                    shown(path), cause, "Put the file there, or name a var file by its own path."
+                )
             replacement = self.replaced.get(path.resolve()) if self.replaced else None
             return read_text(path) if replacement is None else replacement
         if generated.text is None:
@@ -90,6 +96,9 @@ class Workdir:
                 str(generated.location), f"the generated {path.name} is not known: {reason}", remedy
             )
         return generated.text
+
+    def _is_outside(self, path: Path) -> bool:
+        return not Path(os.path.realpath(path)).is_relative_to(self.repository)
 
     def _generated(self, path: Path) -> GeneratedFile | None:
         return self.generated.get(path.name) if path.parent == self.unit else None

@@ -34,6 +34,8 @@ class StateSource(_Section, frozen=True, kw_only=True):
     workspace: str | None = None
     backend_config: tuple[str, ...] = ()
     """Files and KEY=VALUE pairs, as `terraform init` takes them."""
+    exclude: tuple[str, ...] = ()
+    """Folders and files that a search leaves out, as patterns."""
     lock_table: str | None = None
     """The DynamoDB table of an s3:// source, by name or ARN."""
     access: Access | None = None

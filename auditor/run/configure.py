@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +12,18 @@ from auditor.hcl.problems import Omission
 from auditor.hcl.variables import Variables
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
+from auditor.model.words import some_of
 from auditor.run.other_states import OtherStates
 from auditor.run.var_files import Pairing, paired_variables
 from auditor.sources import StateFetcher, StateFile
 from auditor.sources.model import DEFAULT_WORKSPACE
 from auditor.sources.root import RootModule
+from auditor.sources.side_files import is_pattern
 from auditor.sources.workspaces import store_of
 from auditor.terraform.plan import Plan
 from auditor.terraform.state import State
+
+_NAMED = 3
 
 
 class Configurer:
@@ -29,9 +33,28 @@ class Configurer:
         self._fetcher = fetcher
         self._others = OtherStates(fetcher, files)
         self._uses = Counter(_folder_of(file) for file in files.values())
-        self._workspaces: dict[Path | None, set[str]] = defaultdict(set)
+        self._names: dict[Path | None, set[str]] = defaultdict(set)
         for file in files.values():
-            self._workspaces[_folder_of(file)].add(file.found.workspace or DEFAULT_WORKSPACE)
+            self._names[_folder_of(file)] |= _names(file.found.workspace, file.found.environment)
+        self._in_use = {
+            (_folder_of(file), file.found.environment) for state, file in files.items() if _holds_any(state)
+        }
+        self._idle: list[str] = []
+        self._patterns = {
+            path: False for file in files.values() for path in file.source.var_files if is_pattern(path)
+        }
+        """Whether each has led to a file."""
+
+    def notes(self) -> Iterator[str]:
+        """What to say once every state has its configuration."""
+        if self._idle:
+            yield (
+                f"No apply is predicted for an empty workspace beside others: {some_of(self._idle, _NAMED)}. "
+                "To have one, name it with --workspace."
+            )
+        for pattern, is_used in self._patterns.items():
+            if not is_used:
+                yield f"No state has a var file at {pattern}."
 
     def configuration(self, state: State, file: StateFile, plan: Plan | None) -> Configuration | None:
         """None for a state that has no folder. Raises InputError."""
@@ -43,20 +66,32 @@ class Configurer:
             cause = f"it names the same state as {found.rival.name}, so neither's configuration is used"
             raise Omission(root.name, cause, "Give each a state of its own, or set tf_dir for the state.")
         workspace = self._workspace(file, root)
+        if plan is None and self._is_idle(state, file, root):
+            self._idle.append(state.name)
+            return None
         pairing = Pairing(
             source=source,
             root=root,
             workspace=workspace,
+            environment=found.environment,
             is_selected=found.is_selected,
-            neighbours=self._workspaces[_folder_of(file)] - {workspace or DEFAULT_WORKSPACE},
-            roots=self._uses.keys(),
+            neighbours=self._names[_folder_of(file)] - _names(workspace, found.environment),
         )
+        self._patterns |= {written: True for written in source.var_files if pairing.path(written).exists()}
         # A plan has already read the other states.
         others = None if plan else self._others
         configuration = _load(root, workspace, paired_variables(pairing), plan, others, len(state.instances))
         if others:
             configuration.remote_outputs = others.for_data_sources(configuration, state, source)
         return configuration
+
+    def _is_idle(self, state: State, file: StateFile, root: RootModule) -> bool:
+        """Whether it is a workspace that nobody applies, as `default` often is, and nobody asked for."""
+        found = file.found
+        if _holds_any(state) or _is_named(file) or file.source.tf_dir or file.source.workspace:
+            return False
+        is_chosen = root.selected_workspace is not None and found.workspace == root.selected_workspace
+        return not is_chosen and (_folder_of(file), found.environment) in self._in_use
 
     def _workspace(self, file: StateFile, root: RootModule) -> str | None:
         """From --workspace, else from where the state lies, else the selected one. None if nothing tells."""
@@ -68,14 +103,14 @@ class Configurer:
             return found.workspace
         selected = root.selected_workspace if is_alone else None
         try:
-            store = store_of(root, file.source, self._fetcher.stores)
+            store = store_of(root, file.source, self._fetcher.stores, found.environment)
         except InputError:
             return found.workspace or selected
         located = store.workspace_of(file.origin)
         # `terraform state pull > terraform.tfstate` puts any workspace's state in the default one's place.
         if located == DEFAULT_WORKSPACE and not store.remote and selected and _is_named(file):
             return located if selected in store.workspaces() else selected
-        if found.root and is_alone and root.backend and root.backend.is_initialised:
+        if found.root and is_alone and root.is_initialised:
             selected = selected or DEFAULT_WORKSPACE
         return located or found.workspace or selected
 
@@ -127,6 +162,15 @@ def _named_root(source: StateSource, fetcher: StateFetcher | None) -> RootModule
     if not folder.is_dir():
         raise InputError(shown(folder), "is not a folder", "Name the folder that Terraform runs in.")
     return RootModule(folder, fetcher.account if fetcher else lambda: None)
+
+
+def _names(workspace: str | None, environment: str | None) -> set[str]:
+    """What a state's var files may be named for."""
+    return {workspace or DEFAULT_WORKSPACE, *filter(None, [environment])}
+
+
+def _holds_any(state: State) -> bool:
+    return any(instance.managed for instance in state.instances)
 
 
 def _folder_of(file: StateFile) -> Path | None:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 import structlog
 
@@ -13,14 +12,14 @@ from auditor.aws.gateway import Aws
 from auditor.files.read import read_input
 from auditor.hcl.problems import Omission
 from auditor.inventory.stack import Stack
-from auditor.inventory.subjects import in_four_services
 from auditor.model.errors import InputError
 from auditor.model.lock import Lock
 from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings, StateSource
 from auditor.model.words import ago, count, some_of
+from auditor.run.relevance import matters, sift
 from auditor.sources import Origin, StateFetcher, StateFile
-from auditor.sources.model import NO_STATE, Skipped
+from auditor.sources.model import Skipped, Tolerance
 from auditor.terraform.copies import drop_copies
 from auditor.terraform.plan import Plan, read_plan
 from auditor.terraform.plan_match import plan_mismatch
@@ -56,7 +55,7 @@ def load_states(
     """The plan belongs to a state of the first source. A source that cannot be read stops no other."""
     loaded = Loaded()
     plan = _read_plan(plan_path) if plan_path else None
-    fetcher = StateFetcher(aws, settings)
+    fetcher = StateFetcher(aws, settings, matters)
     files = _read_states(sources, fetcher, loaded)
     planned = _planned_state(plan, files, sources[0]) if plan else None
     if planned:
@@ -80,7 +79,9 @@ def load_states(
         read = {
             folder for stack in loaded.stacks if stack.configuration for folder in stack.configuration.folders
         }
-        loaded.skipped += (_not_judged(each) for each in fetcher.skipped if _may_matter(each, read))
+        skipped, notes = sift(fetcher.skipped, read)
+        loaded.skipped += map(_not_judged, skipped)
+        loaded.notes += notes
     return loaded
 
 
@@ -114,7 +115,7 @@ def _read_states(
         try:
             state = read_state(file.data, file.name)
         except InputError as error:
-            if file.found.is_optional:
+            if file.found.tolerance is Tolerance.ALWAYS:
                 fetcher.skipped.append(Skipped.of(error))
             else:
                 loaded.problems.append(problem_of(error))
@@ -194,7 +195,7 @@ def _configure(loaded: Loaded, files: Mapping[State, StateFile], fetcher: StateF
             omissions = stack.configuration.omissions
         if not stack.plan:
             loaded.skipped += map(_not_judged, _omitted(stack.name, omissions))
-    loaded.notes += _var_files_used(loaded.stacks)
+    loaded.notes += (*_var_files_used(loaded.stacks), *configurer.notes())
 
 
 def _omitted(state: str, omissions: Sequence[InputError]) -> Iterator[Skipped]:
@@ -221,23 +222,6 @@ def _var_files_used(stacks: Sequence[Stack]) -> list[str]:
         else ""
     )
     return [f"Var files: {'; '.join(used[:_NAMED])}{more}."]
-
-
-def _may_matter(skipped: Skipped, read: set[Path]) -> bool:
-    """False for a root module that was read whole and declares nothing of the four services."""
-    if skipped.root is None:
-        return True
-    if skipped.part == NO_STATE and skipped.root.backend is None and skipped.root.folder.resolve() in read:
-        return False  # It is another's module, or was given with --tf-dir.
-    from auditor.run.configure import bare_configuration
-
-    try:
-        configuration = bare_configuration(skipped.root)
-    except InputError:
-        return True
-    blocks = configuration.blocks.values()
-    is_ours = any(block.mode == "managed" and in_four_services(block.type) for block in blocks)
-    return is_ours or bool(configuration.problems or configuration.omissions)
 
 
 def _not_judged(skipped: Skipped) -> Unchecked:

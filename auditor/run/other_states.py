@@ -105,6 +105,10 @@ class OtherStates:
         # A stored answer is good enough not to spend a call on, nor to need a permission for.
         if is_stored and origin.remote and origin.identity not in self._by_origin:
             return None
+        # A stranger's configuration could have any state of this machine printed.
+        may_be_read = origin.remote or Path(origin.identity).is_relative_to(configuration.workdir.repository)
+        if not may_be_read and origin.identity not in self._by_origin:
+            return _unread(InputError(origin.name, "it lies outside the repository", ""))
         return self._read(origin)
 
     def _read(self, origin: Origin) -> Outputs | Unresolved:

@@ -1,6 +1,5 @@
 """Which var files go with a state. tfaudit never guesses one: where it is not told, it asks."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Set
@@ -11,12 +10,21 @@ from auditor.hcl.model import Unresolved
 from auditor.hcl.variables import Variables, is_automatic, read_var_file
 from auditor.model.errors import InputError
 from auditor.model.settings import StateSource
-from auditor.sources.folder import FOLDER_PLACEHOLDER, has_configuration, in_folder
 from auditor.sources.model import DEFAULT_WORKSPACE
 from auditor.sources.root import RootModule
+from auditor.sources.side_files import (
+    ENVIRONMENT,
+    WORKSPACE,
+    as_pattern,
+    files_below,
+    filled,
+    is_for_another_root,
+    is_pattern,
+    names_in,
+    nearest_files,
+)
 
-WORKSPACE_PLACEHOLDER = "{workspace}"
-_SEARCH_DEPTH = 3
+_SUFFIXES = (".tfvars", ".tfvars.json")
 _SAMPLE = re.compile(r"example|sample|template|backend|\btests?/", re.IGNORECASE)
 
 
@@ -27,12 +35,21 @@ class Pairing:
     source: StateSource
     root: RootModule
     workspace: str | None
+    environment: str | None = None
     is_selected: bool = True
     """Terraform would use this workspace here, so plain --var and --var-file are meant for it."""
     neighbours: Set[str] = frozenset()
-    """The root module's other workspaces."""
-    roots: Set[Path | None] = frozenset()
-    """The folders of all the run's root modules."""
+    """The root module's other workspaces and environments."""
+
+    def path(self, written: str) -> Path:
+        """Where a var file's path leads for this state."""
+        return filled(written, self.root.folder, self.environment, self.workspace)
+
+    @property
+    def placeholders(self) -> dict[str, str]:
+        """The names that tell this state from its neighbours, each with what stands for it in a path."""
+        both = {self.workspace: WORKSPACE, self.environment: ENVIRONMENT}
+        return {name: placeholder for name, placeholder in both.items() if name}
 
 
 def paired_variables(pairing: Pairing) -> Variables:
@@ -44,7 +61,7 @@ def paired_variables(pairing: Pairing) -> Variables:
     if files:
         return Variables(files=files, values=values)
     undecided = _undecided(pairing, list(_strays(pairing)), {})
-    if pairing.neighbours or pairing.workspace not in (None, DEFAULT_WORKSPACE):
+    if pairing.neighbours or pairing.placeholders.keys() - {DEFAULT_WORKSPACE}:
         return Variables(values=values, undecided=undecided)
     # A lone default workspace may well be applied with no var file, so its defaults stand, as conditions.
     return Variables(values=values, hints=undecided)
@@ -53,59 +70,40 @@ def paired_variables(pairing: Pairing) -> Variables:
 def _given_files(pairing: Pairing) -> Iterator[tuple[Path, bool]]:
     """Each that may be meant for this state, and whether its name says that it is."""
     for written in pairing.source.var_files:
-        filled = in_folder(written, pairing.root.folder)
-        path = Path(filled.replace(WORKSPACE_PLACEHOLDER, pairing.workspace or DEFAULT_WORKSPACE))
-        is_pattern = WORKSPACE_PLACEHOLDER in written or FOLDER_PLACEHOLDER in written
-        if is_pattern and (not path.exists() or (WORKSPACE_PLACEHOLDER in written and not pairing.workspace)):
+        path = pairing.path(written)
+        if is_pattern(written) and not path.exists():
             continue
-        if _lies_in_another_root(path, pairing):
+        if is_for_another_root(path, pairing.root.folder, pairing.source):
             continue
-        names = _names_in(path)
-        if is_pattern or pairing.workspace in names:
-            yield (
-                path,
-                WORKSPACE_PLACEHOLDER in written or pairing.workspace in names or not pairing.neighbours,
-            )
-        elif names.isdisjoint(pairing.neighbours):
+        is_own = WORKSPACE in written or ENVIRONMENT in written or _is_named_for(path, pairing)
+        if is_own or is_pattern(written):
+            yield path, is_own or not pairing.neighbours
+        elif names_in(path).isdisjoint(pairing.neighbours):
             yield path, False
 
 
-def _lies_in_another_root(path: Path, pairing: Pairing) -> bool:
-    """In a search, a file below one root module is not meant for the others."""
-    own = pairing.root.folder.resolve()
-    if pairing.source.tf_dir or Path(pairing.source.source).resolve() == own:
-        return False
-    nearest = next((place for place in path.resolve().parents if place == own or place in pairing.roots), own)
-    return nearest != own
+def _is_named_for(path: Path, pairing: Pairing) -> bool:
+    return not names_in(path).isdisjoint(pairing.placeholders)
 
 
-def _names_in(path: Path) -> set[str]:
-    """The workspaces that a file could be named for: `prod.tfvars`, `prod/main.tfvars`."""
-    return {path.name.partition(".")[0], path.parent.name}
-
-
-def _strays(pairing: Pairing) -> Iterator[Path]:
-    """The var files in the folder and below it that nothing reads, less those named for another workspace."""
+def _strays(pairing: Pairing) -> list[Path]:
+    """The var files that nothing reads and that may be meant for this state."""
     top = pairing.root.folder
     if pairing.root.unit:
-        return  # Its files are all named in `extra_arguments`.
-    for place, folders, names in os.walk(top):
-        here = Path(place)
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name[0] != "." and name != "node_modules" and not has_configuration(here / name)
-        )
-        if len(here.relative_to(top).parts) >= _SEARCH_DEPTH:
-            folders.clear()
-        for name in sorted(names):
-            path = here / name
-            if not name.endswith((".tfvars", ".tfvars.json")) or (here == top and is_automatic(name)):
-                continue
-            if not _SAMPLE.search(path.relative_to(top).as_posix()) and _names_in(path).isdisjoint(
-                pairing.neighbours
-            ):
-                yield path
+        return []  # Its files are all named in `extra_arguments`.
+    own = [
+        path
+        for path in files_below(top, _SUFFIXES)
+        if not (path.parent == top and is_automatic(path.name))
+        and not _SAMPLE.search(path.relative_to(top).as_posix())
+        and names_in(path).isdisjoint(pairing.neighbours)
+    ]
+    names = pairing.placeholders.keys() - {DEFAULT_WORKSPACE}
+    if own or not names:
+        return own
+    # Root modules often share a folder of var files, with one for each environment.
+    shared = nearest_files(top, _SUFFIXES, re.compile("|".join(map(re.escape, names))))
+    return [path for path in shared if _is_named_for(path, pairing) and "backend" not in path.as_posix()]
 
 
 def _undecided(
@@ -122,17 +120,28 @@ def _undecided(
 
 
 def _question(pairing: Pairing, candidates: list[Path]) -> Unresolved:
-    workspace = pairing.workspace or DEFAULT_WORKSPACE
-    named = [path.as_posix() for path in candidates if workspace in _names_in(path)]
-    if named:
-        before, _, after = named[0].rpartition(workspace)
-        pattern = shlex.quote(f"{before}{WORKSPACE_PLACEHOLDER}{after}")
-        remedy = f"Say which var files go with each workspace, as in --var-file {pattern}."
-    elif pairing.neighbours:
-        remedy = f"Give --var-file a path that holds {WORKSPACE_PLACEHOLDER}, or pick one with --workspace."
+    if pairing.environment:
+        subject = f"the environment {pairing.environment}"
+    elif pairing.workspace not in (None, DEFAULT_WORKSPACE):
+        subject = f"the workspace {pairing.workspace}"
     else:
-        example = f", such as {candidates[0].as_posix()}" if candidates else ""
-        remedy = f"Give its var file with --var-file{example}."
-    if workspace == DEFAULT_WORKSPACE:
-        return Unresolved("variable", f"no var file is given for {pairing.root.name}", remedy)
-    return Unresolved("variable", f"no var file is given for the workspace {workspace}", remedy)
+        subject = pairing.root.name
+    return Unresolved("variable", f"no var file is given for {subject}", _remedy(pairing, candidates))
+
+
+def _remedy(pairing: Pairing, candidates: list[Path]) -> str:
+    for path in candidates:
+        for name, placeholder in pairing.placeholders.items():
+            if name in names_in(path):
+                kind = "workspace" if placeholder == WORKSPACE else "environment"
+                pattern = shlex.quote(as_pattern(path, name, placeholder))
+                return f"Say which var files go with each {kind}, as in --var-file {pattern}."
+    if pairing.environment:
+        return f"Give --var-file a path that holds {ENVIRONMENT}."
+    if pairing.neighbours:
+        return f"Give --var-file a path that holds {WORKSPACE}, or pick one with --workspace."
+    if not candidates:
+        return "Give its var file with --var-file."
+    told = {Path(option).name.partition(".")[0] for option in pairing.source.backend_config}
+    example = next((path for path in candidates if told & names_in(path)), candidates[0])
+    return f"Give its var file with --var-file, such as {example.as_posix()}."

@@ -26,7 +26,7 @@ T = TypeVar("T")
 _SHORT_FORMS: dict[type, str] = {StateSource: "source", Access: "role", OutOfReach: "account"}
 _PATHS: dict[type, tuple[str, ...]] = {
     Settings: ("owners", "baseline"),
-    StateSource: ("source", "tf_dir", "var_files"),
+    StateSource: ("source", "tf_dir", "var_files", "exclude"),
     Output: ("path",),
 }
 

@@ -1,5 +1,7 @@
 """A root module's backend: from what `terraform init` recorded, from its files, and from --backend-config."""
 
+import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,13 +12,23 @@ import msgspec
 from auditor.files.decode import load_json
 from auditor.files.read import read_input
 from auditor.hcl.checkout import is_committed
-from auditor.hcl.files import read_body, shown
+from auditor.hcl.files import read_body
 from auditor.hcl.model import Unresolved, explain
 from auditor.model.errors import InputError
 from auditor.model.unknown import UNKNOWN
-from auditor.sources.folder import FOLDER_PLACEHOLDER, STATE_FILE, in_folder
+from auditor.sources.folder import STATE_FILE
+from auditor.sources.side_files import (
+    ENVIRONMENT,
+    FOLDER,
+    as_pattern,
+    filled,
+    is_pattern,
+    names_in,
+    nearest_files,
+)
 
-_LIKELY_FILES = ("*.tfbackend", "*backend*.hcl", "*backend*.conf", "*backend*.tfvars")
+_SUFFIXES = (".tfbackend", ".hcl", ".conf", ".config", ".tfvars")
+_LIKELY = re.compile("backend", re.IGNORECASE)
 _GIVE_IT = "Give it with --backend-config, or initialise the folder."
 
 
@@ -50,9 +62,13 @@ class Backend:
         """A setting that decides which state is meant. Raises InputError if it is not known."""
         if self.get(*path) is UNKNOWN:
             cause = f"has a backend whose {path[-1]} could not be worked out"
-            if self.unresolved:
-                cause += f", since {explain(self.unresolved)[0]}"
-            raise InputError(self.owner, cause, _GIVE_IT)
+            if not self.unresolved:
+                raise InputError(self.owner, cause, _GIVE_IT)
+            reason, remedy = explain(self.unresolved)
+            # The remedy for a value inside a configuration may be a plan, which tells no backend.
+            raise InputError(
+                self.owner, f"{cause}, since {reason}", _GIVE_IT if "--plan" in remedy else remedy
+            )
         return self.text(*path)
 
     def required(self, name: str, fallback: str | None = None) -> str:
@@ -63,17 +79,23 @@ class Backend:
 
 
 def _partial_advice(folder: Path) -> str:
-    """Names a file that looks as if it completes the backend. Which of several is meant is not guessed."""
-    likely = (
-        path
-        for pattern in _LIKELY_FILES
-        for depth in ("", "*/")
-        for path in sorted(folder.glob(depth + pattern))
-    )
-    example = next(likely, None)
-    if example is None:
+    """Names the files that look as if they complete the backend. It is for the user to say that they do."""
+    likely = nearest_files(folder, _SUFFIXES, _LIKELY) if folder.is_dir() else []
+    if not likely:
         return _GIVE_IT
-    return f"Give it with --backend-config, as in --backend-config {shlex.quote(shown(example))}."
+    first, *others = (Path(os.path.relpath(path, folder)) for path in likely)
+    example = first.as_posix()
+    for name in sorted(names_in(first) - {""}):
+        pattern = as_pattern(first, name, ENVIRONMENT)
+        if any(
+            pattern == as_pattern(path, each, ENVIRONMENT)
+            for path in others
+            for each in names_in(path) - {""}
+        ):
+            example = pattern
+    if folder.resolve() != Path.cwd():
+        example = f"{FOLDER}/{example}"
+    return f"Give it with --backend-config, as in --backend-config {shlex.quote(example)}."
 
 
 class _Recorded(msgspec.Struct):
@@ -98,13 +120,17 @@ def recorded_backend(data_folder: Path, owner: str) -> Backend | None:
     return Backend(type=recorded.type, owner=owner, settings=settings, vouched=vouched, is_initialised=True)
 
 
-def with_options(backend: Backend, options: Sequence[str], folder: Path, *, override: bool) -> Backend:
+def with_options(
+    backend: Backend, options: Sequence[str], folder: Path, environment: str | None, *, override: bool
+) -> Backend:
     """Apply files and KEY=VALUE pairs as `terraform init` does. Without `override` they only fill gaps."""
     settings, vouched = dict(backend.settings), set(backend.vouched)
     for option in options:
-        given, is_users = _option(option, folder)
+        given, is_users = _option(option, folder, environment)
+        # A folder's file for each environment leads to its own state, whichever one is initialised.
+        overrides = override or (FOLDER in option and ENVIRONMENT in option)
         for name, value in given.items():
-            if override or backend.get(name) is UNKNOWN or backend.get(name) in (None, ""):
+            if overrides or backend.get(name) is UNKNOWN or backend.get(name) in (None, ""):
                 settings[name] = value
                 vouched.discard(name)
                 if is_users:
@@ -112,14 +138,17 @@ def with_options(backend: Backend, options: Sequence[str], folder: Path, *, over
     return replace(backend, settings=settings, vouched=frozenset(vouched))
 
 
-def _option(option: str, folder: Path) -> tuple[Mapping[str, object], bool]:
+def _option(option: str, folder: Path, environment: str | None) -> tuple[Mapping[str, object], bool]:
     """The settings of one option, and whether they are the user's own word."""
-    from auditor.hcl.backend import constants
+    from auditor.hcl.backend import settings_in
 
+    if ENVIRONMENT in option and environment is None:
+        return {}, False
     name, equals, value = option.partition("=")
     if equals:
-        return {name.strip(): value.replace(FOLDER_PLACEHOLDER, folder.as_posix())}, True
-    path = Path(in_folder(option, folder))
-    if FOLDER_PLACEHOLDER in option and not path.exists():
+        value = value.replace(FOLDER, folder.as_posix()).replace(ENVIRONMENT, environment or "")
+        return {name.strip(): value}, True
+    path = filled(option, folder, environment)
+    if is_pattern(option) and not path.exists():
         return {}, False
-    return constants(read_body(path, with_templates=False)).plain(), not is_committed(path)
+    return settings_in(read_body(path, with_templates=False)).plain(), not is_committed(path)

@@ -26,12 +26,14 @@ from auditor.sources.model import (
     SourceDenied,
     StateFile,
     Store,
+    Tolerance,
 )
+from auditor.sources.root import RootModule
 from auditor.sources.s3 import find_in_s3
 from auditor.sources.search import FoundRoot, LocalSearch, Result
 from auditor.sources.stores import Stores
 from auditor.sources.web import public_url
-from auditor.sources.workspaces import store_of, workspace_states
+from auditor.sources.workspaces import environments_of, store_of, workspace_states
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -60,7 +62,10 @@ def fetch_states(
 
 
 class StateFetcher:
-    def __init__(self, aws: Aws, settings: Settings) -> None:
+    def __init__(
+        self, aws: Aws, settings: Settings, matters: Callable[[RootModule], bool] = lambda _: True
+    ) -> None:
+        self._matters = matters
         self.stores = Stores(aws, settings)
         self.skipped: list[Skipped] = []
         """What `fetch` came across and could not audit, where that is no error."""
@@ -75,7 +80,15 @@ class StateFetcher:
         for start in range(0, len(matches), READ_TOGETHER):
             batch = matches[start : start + READ_TOGETHER]
             for result in self._each(_read, batch, _is_remote):
-                if isinstance(result, Skipped):
+                if (
+                    isinstance(result, Skipped)
+                    and result.problem
+                    and result.root
+                    and self._matters(result.root)
+                ):
+                    fetched = True
+                    yield result.problem
+                elif isinstance(result, Skipped):
                     self.skipped.append(result)
                 else:
                     fetched = True
@@ -90,11 +103,15 @@ class StateFetcher:
 
     def stores_of(self, source: StateSource) -> Iterator[Store]:
         """The backends that a local source leads to. It reads no state, and raises InputError."""
-        for result in LocalSearch(self.account).find(source.source):
+        for result in LocalSearch(self.account, source.exclude).find(source.source):
             if isinstance(result, InputError):
                 raise result
             if isinstance(result, FoundRoot) and not result.is_extra:
-                yield store_of(result.root, source, self.stores, is_named=result.is_named)
+                for opened in self._opened(result, source):
+                    if isinstance(opened, InputError):
+                        raise opened
+                    if isinstance(opened, tuple):
+                        yield opened[1]
 
     def account(self) -> str | None:
         """The caller's account, if there are credentials."""
@@ -155,7 +172,7 @@ class StateFetcher:
             case None if given == "-":
                 return [Found(StandardInput())]
             case None:
-                return LocalSearch(self.account).find(given)
+                return LocalSearch(self.account, source.exclude).find(given)
             case "s3":
                 return find_in_s3(source, self._aws)
             case "http" | "https":
@@ -169,7 +186,7 @@ class StateFetcher:
     def _with_workspaces(self, results: list[Result], source: StateSource) -> list[Located]:
         """The results with each root module's states in its place."""
         # The evaluator is not for threads, so every backend is worked out before any is asked.
-        opened = [self._opened(result, source) for result in results]
+        opened = [each for result in results for each in self._opened(result, source)]
 
         def expand(item: Located | tuple[FoundRoot, Store]) -> list[Located]:
             if not isinstance(item, tuple):
@@ -182,13 +199,19 @@ class StateFetcher:
         groups = self._each(expand, opened, lambda item: isinstance(item, tuple) and item[1].remote)
         return [result for group in groups for result in group]
 
-    def _opened(self, result: Result, source: StateSource) -> Located | tuple[FoundRoot, Store]:
+    def _opened(self, result: Result, source: StateSource) -> Iterator[Located | tuple[FoundRoot, Store]]:
+        """A root module's backend in each of its environments."""
         if not isinstance(result, FoundRoot):
-            return result
-        try:
-            return result, store_of(result.root, source, self.stores, is_named=result.is_named)
-        except InputError as error:
-            return _failure(error, result)
+            yield result
+            return
+        for environment in environments_of(result.root, source):
+            try:
+                store = store_of(result.root, source, self.stores, environment, is_named=result.is_named)
+            except InputError as error:
+                # Nothing was tried, and a flag or a setting would settle it.
+                yield error if result.tolerance is Tolerance.NONE else Skipped.of(error, result.root)
+            else:
+                yield replace(result, environment=environment), store
 
 
 def _listing_order(result: Located) -> str:
@@ -197,9 +220,14 @@ def _listing_order(result: Located) -> str:
 
 
 def _failure(error: InputError, found: FoundRoot) -> Skipped | InputError:
-    if found.is_extra or (isinstance(error, NoState) and not found.is_named):
+    if isinstance(error, NoState) and not found.is_named:
         return Skipped.of(error, found.root)
-    return error
+    return error if found.tolerance is Tolerance.NONE else _tolerated(error, found)
+
+
+def _tolerated(error: InputError, found: Found | FoundRoot) -> Skipped:
+    problem = _problem(error) if found.tolerance is Tolerance.IF_IRRELEVANT else None
+    return replace(Skipped.of(error, found.root), problem=problem)
 
 
 def _scheme(source: StateSource) -> str | None:
@@ -233,9 +261,11 @@ def _combined(winner: _Match, loser: _Match) -> _Match:
         workspace=ours.workspace or theirs.workspace,
         is_selected=ours.is_selected or (theirs.is_selected and winner.source is loser.source),
         is_extra=ours.is_extra and theirs.is_extra,
-        is_optional=ours.is_optional and theirs.is_optional,
+        tolerance=min(ours.tolerance, theirs.tolerance),
         may_be_absent=ours.may_be_absent and theirs.may_be_absent,
     )
+    if winner.source is loser.source and ours.environment != theirs.environment:
+        found = replace(found, environment=None)  # The state is not one environment's own.
     if ours.root and theirs.root and ours.root.folder.resolve() != theirs.root.folder.resolve():
         found = replace(found, rival=theirs.root)
     return replace(winner, found=found)
@@ -255,7 +285,7 @@ def _read(match: _Match | Skipped | Problem) -> StateFile | Skipped | Problem:
             found.root.name, NO_STATE, reason, "Name its state, or give its first plan.", found.root
         )
     except InputError as error:
-        return Skipped.of(error, found.root) if found.is_optional else _problem(error)
+        return _problem(error) if found.tolerance is Tolerance.NONE else _tolerated(error, found)
     except OSError as error:
         return _problem(unreadable(str(error.filename or found.origin.name), error))
     return StateFile(data=data, source=match.source, found=found, lock=lock)

@@ -11,7 +11,6 @@ from auditor.terragrunt.model import unit_file
 
 STATE_FILE = "terraform.tfstate"
 WORKSPACES_FOLDER = "terraform.tfstate.d"
-FOLDER_PLACEHOLDER = "{folder}"
 UNNAMED = "./."
 """The current folder where no state is named. Unlike `.`, it means only the selected workspace."""
 
@@ -64,9 +63,3 @@ def selected_workspace(data: Path) -> str | None:
     if not chosen and selection.is_file() and not selection.is_symlink():
         chosen = read_input(str(selection)).decode("utf-8-sig", "replace").strip()
     return chosen or None
-
-
-def in_folder(written: str, folder: Path) -> str:
-    """A path with `{folder}` filled in. What the settings file put before that is dropped."""
-    _, placeholder, rest = written.partition(FOLDER_PLACEHOLDER)
-    return os.path.normpath(f"{folder}{rest}") if placeholder else written

@@ -1,5 +1,6 @@
 """What every kind of source has in common."""
 
+import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from datetime import datetime
 
 from auditor.model.errors import InputError
 from auditor.model.lock import Lock
+from auditor.model.report import Problem
 from auditor.model.settings import StateSource
 from auditor.sources.locks import is_applying
 from auditor.sources.root import RootModule
@@ -14,6 +16,7 @@ from auditor.sources.root import RootModule
 DEFAULT_WORKSPACE = "default"
 NO_STATE = "(root module)"
 """What is skipped of a root module that has no state."""
+UNREAD_STATE = "(state)"
 PULL_INSTEAD = "Run `terraform state pull | tfaudit scan -` in its Terraform folder."
 
 
@@ -86,6 +89,17 @@ class Store(ABC):
     def state(self, workspace: str) -> Origin: ...
 
 
+class Tolerance(enum.IntEnum):
+    """What it means that a root module's state cannot be read."""
+
+    NONE = enum.auto()
+    """An error."""
+    IF_IRRELEVANT = enum.auto()
+    """An error, unless the root module has nothing to do with the four services."""
+    ALWAYS = enum.auto()
+    """It is not judged."""
+
+
 @dataclass(frozen=True, slots=True)
 class Found:
     """A state that a source leads to, not yet read."""
@@ -94,12 +108,13 @@ class Found:
     root: RootModule | None = None
     workspace: str | None = None
     """As far as the state's location tells."""
+    environment: str | None = None
+    """What `{env}` stood for in the files that led to it."""
     is_selected: bool = True
     """False for a workspace that Terraform would not use without being told to."""
     is_extra: bool = False
     """It comes with the root module that was named: it is another workspace's, or lies below."""
-    is_optional: bool = False
-    """The run is complete without it."""
+    tolerance: Tolerance = Tolerance.NONE
     may_be_absent: bool = False
     rival: RootModule | None = None
     """Another root module whose backend names the same state."""
@@ -114,10 +129,12 @@ class Skipped:
     reason: str
     settle: str
     root: RootModule | None = field(default=None, compare=False)
+    problem: Problem | None = None
+    """The error that it is after all, if the root module turns out to matter."""
 
     @classmethod
     def of(cls, error: InputError, root: RootModule | None = None) -> "Skipped":
-        return cls(error.source, "(state)", error.cause, error.next_step, root)
+        return cls(error.source, UNREAD_STATE, error.cause, error.next_step, root)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

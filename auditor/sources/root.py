@@ -69,6 +69,11 @@ class RootModule:
         )
 
     @property
+    def is_initialised(self) -> bool:
+        """Whether `terraform init` has recorded its backend."""
+        return self.backend is not None and self.backend.is_initialised
+
+    @property
     def backend_is_uninitialised(self) -> bool:
         """Whether it declares a backend for which `terraform init` has not been run, as in a fresh clone."""
         try:

@@ -3,13 +3,14 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from auditor.files.read import unreadable
 from auditor.hcl.checkout import repository_of
 from auditor.model.errors import InputError
+from auditor.model.patterns import matches
 from auditor.sources.folder import (
     STATE_FILE,
     WORKSPACES_FOLDER,
@@ -19,11 +20,12 @@ from auditor.sources.folder import (
     is_terraform_folder,
 )
 from auditor.sources.local import LocalState
-from auditor.sources.model import Found, Skipped
+from auditor.sources.model import Found, Skipped, Tolerance
 from auditor.sources.root import Account, RootModule
 from auditor.terragrunt.model import CACHE, GENERATED_STACK, STACK_FILE, unit_file
 
-_NOT_DEPLOYED = frozenset(("example", "examples", "modules", "test", "tests"))
+_SAMPLES = frozenset(("example", "examples", "fixtures", "testdata", "tests"))
+_NOT_DEPLOYED = _SAMPLES | {"modules", "test"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,23 +37,31 @@ class FoundRoot:
     """The source is this very folder."""
     is_extra: bool = False
     """It lies below the root module that the source names."""
+    tolerance: Tolerance = Tolerance.NONE
+    environment: str | None = None
 
 
 Result = Found | FoundRoot | Skipped | InputError
 
 
 class LocalSearch:
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, exclude: Sequence[str] = ()) -> None:
         self._account = account
+        self._exclude = [Path(pattern).absolute().as_posix() for pattern in map(os.path.normpath, exclude)]
 
-    def find(self, given: str) -> Iterator[Result]:
+    def find(self, given: str) -> list[Result]:
         path = Path(given)
         if not os.access(path, os.F_OK) and re.search(r"[*?[]", given):
-            yield from self._expand(given)
+            results = list(self._expand(given))
         elif not given or not path.is_dir():
-            yield self._file(given)
+            return [self._file(given)]
         else:
-            yield from self._named_folder(path)
+            results = list(self._named_folder(path))
+        return _with_tolerance(results)
+
+    def _is_excluded(self, path: Path) -> bool:
+        place = Path(os.path.normpath(path.absolute())).as_posix()
+        return any(matches(pattern + below, place) for pattern in self._exclude for below in ("", "/*"))
 
     def _named_folder(self, folder: Path) -> Iterator[Result]:
         """A root module stands for itself, and at the top of a repository for those below it too."""
@@ -75,6 +85,8 @@ class LocalSearch:
         # Unlike Path.glob, this takes an absolute pattern, and leaves out hidden folders as a shell does.
         for match in sorted(glob.glob(pattern, recursive=True)):  # noqa: PTH207
             path = Path(match)
+            if self._is_excluded(path):
+                continue
             if not path.is_dir():
                 if last.strip("*") or _is_state_name(path.name):
                     yield self._file(match)
@@ -92,11 +104,15 @@ class LocalSearch:
             elif _has_states(root):
                 yield FoundRoot(root)
         except InputError as error:
-            yield error
+            yield _unopened(error, root)
 
     def _tree(self, top: Path) -> Iterator[Result]:
         closed: list[OSError] = []
-        listing = dict(_walk(top, closed))
+        listing = {
+            folder: [name for name in files if not (self._exclude and self._is_excluded(folder / name))]
+            for folder, files in _walk(top, closed)
+            if not self._is_excluded(folder)
+        }
         roots = {folder: RootModule(folder, self._account, top) for folder in listing}
         not_roots = _parts_of_units([root for root in roots.values() if unit_file(root.folder)])
         passed: set[Path] = set()
@@ -107,31 +123,33 @@ class LocalSearch:
                 if folder.resolve() in not_roots and not _is_initialised(folder):
                     yield from self._files(folder, files, roots)
                 else:
-                    yield from self._visit(roots[folder], files, roots, passed)
+                    yield from self._visit(roots[folder], top, files, roots, passed)
             except InputError as error:
                 # What Terragrunt initialised in its cache still leads to the state.
                 if not any((folder / CACHE).glob(f"*/*/**/.terraform/{STATE_FILE}")):
-                    yield error
+                    yield _unopened(error, roots[folder])
             except OSError as error:
                 closed.append(error)
         yield from (unreadable(str(error.filename), error) for error in closed)
 
     def _visit(
-        self, root: RootModule, files: list[str], roots: dict[Path, RootModule], passed: set[Path]
+        self, root: RootModule, top: Path, files: list[str], roots: dict[Path, RootModule], passed: set[Path]
     ) -> Iterator[Result]:
         """What one folder of a tree holds. Folders below it that are not to be searched go into `passed`."""
         folder = root.folder
+        names = set(folder.relative_to(top).parts)
         if STACK_FILE in files and not (folder / GENERATED_STACK).is_dir():
             reason = "the units of this Terragrunt stack have not been generated"
             yield Skipped(root.name, STACK_FILE, reason, "Run `terragrunt stack generate` there.")
-        if root.backend and not root.backend.settings and "modules" in folder.parts:
+        if root.backend and not root.backend.settings and "modules" in names:
             return  # A module that leaves its backend to a wrapper.
         if root.backend and root.backend.type != "local":
             # What is left here dates from before the move to the backend.
             files = [name for name in files if name != STATE_FILE]
             passed.update((folder / WORKSPACES_FOLDER, folder / CACHE))
-        if root.backend or _lacks_its_state(root, files):
-            yield FoundRoot(root)
+        is_sample = not names.isdisjoint(_SAMPLES) and not root.is_initialised
+        if root.backend or _lacks_its_state(root, files, names):
+            yield FoundRoot(root, tolerance=Tolerance.ALWAYS if is_sample else Tolerance.NONE)
         yield from self._files(folder, files, roots)
 
     def _files(self, folder: Path, names: list[str], roots: dict[Path, RootModule]) -> Iterator[Found]:
@@ -156,6 +174,32 @@ class LocalSearch:
         return Found(LocalState(given), root if root.has_configuration else None, workspace)
 
 
+def _with_tolerance(results: list[Result]) -> list[Result]:
+    """Says how much hangs on each backend that was found by its block alone.
+
+    Beside initialised folders and state files, it may be one that this machine was never meant to read.
+    """
+
+    def is_only_declared(result: Result) -> bool:
+        if not isinstance(result, FoundRoot) or result.is_named or result.root.is_initialised:
+            return False
+        return not has_local_state(result.root.folder)
+
+    is_fresh = all(is_only_declared(each) for each in results if isinstance(each, Found | FoundRoot))
+    tolerance = Tolerance.IF_IRRELEVANT if is_fresh else Tolerance.ALWAYS
+    return [
+        replace(each, tolerance=tolerance)
+        if isinstance(each, FoundRoot) and each.tolerance is Tolerance.NONE and is_only_declared(each)
+        else each
+        for each in results
+    ]
+
+
+def _unopened(error: InputError, root: RootModule) -> Skipped | InputError:
+    """A folder whose files do not tell its backend is not judged. A broken record of one is an error."""
+    return error if _is_initialised(root.folder) else Skipped.of(error, root)
+
+
 def _has_states(root: RootModule) -> bool:
     """Whether a folder is a root module, as against a module or a folder of others."""
     return bool(root.unit or root.backend or has_local_state(root.folder))
@@ -169,13 +213,13 @@ def _has_units_below(folder: Path) -> bool:
     return any(map(unit_file, below))
 
 
-def _lacks_its_state(root: RootModule, files: list[str]) -> bool:
+def _lacks_its_state(root: RootModule, files: list[str], folders_above: set[str]) -> bool:
     """Whether it is a root module with a local state that is not here, as in a fresh clone."""
     if has_local_state(root.folder) or any(map(_is_state_name, files)):
         return False
     if root.unit:
         return not any((root.folder / CACHE).glob(f"*/**/{STATE_FILE}"))
-    return _NOT_DEPLOYED.isdisjoint(root.folder.parts) and root.configures_aws
+    return _NOT_DEPLOYED.isdisjoint(folders_above) and root.configures_aws
 
 
 def _is_initialised(folder: Path) -> bool:
@@ -205,8 +249,8 @@ def _as_extra(result: Result, top: Path) -> Result | None:
     if result.root is None or result.root.name == folder_name(top):
         return None
     if isinstance(result, FoundRoot):
-        return replace(result, is_extra=True)
-    return replace(result, is_extra=True, is_optional=True, is_selected=False)
+        return replace(result, is_extra=True, tolerance=Tolerance.ALWAYS)
+    return replace(result, is_extra=True, tolerance=Tolerance.ALWAYS, is_selected=False)
 
 
 def _walk(top: Path, closed: list[OSError]) -> Iterator[tuple[Path, list[str]]]:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from auditor.hcl.data_files import DataFiles, of_strings
+from auditor.hcl.environment import names_a_credential
 from auditor.hcl.expressions import ContextFunction, Scope, evaluate
 from auditor.hcl.functions.encoding import jsonencode
 from auditor.hcl.marks import Default
@@ -52,9 +53,6 @@ _CONSTANTS: dict[str, object] = {
     "get_terraform_commands_that_need_parallelism": ["apply", "plan", "destroy"],
 }
 # A unit may be a stranger's, and could put what it reads into a record's name or a state's address.
-_CREDENTIAL_NAME = re.compile(
-    r"KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH|PRIVATE|SESSION|HOOK|JWT|DSN|_PAT\b", re.I
-)
 _PLAIN_SETTING = re.compile(r"[\w .,:/*\[\]\"-]{0,100}", re.ASCII)
 _GIVE_IT = "Give the variable with --var, or give a plan with --plan."
 
@@ -134,7 +132,7 @@ def _get_env(environ: Mapping[str, str], name: str, default: str | None = None) 
             )
         # A pipeline may set it where we cannot see.
         return Value(default, frozenset({Default(f"${name}")}))
-    if _CREDENTIAL_NAME.search(name) or not _PLAIN_SETTING.fullmatch(environ[name]):
+    if names_a_credential(name) or not _PLAIN_SETTING.fullmatch(environ[name]):
         return unknown_because(
             Unresolved("variable", f"${name} may be a credential, and is not read", _GIVE_IT)
         )

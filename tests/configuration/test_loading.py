@@ -158,7 +158,7 @@ def test_refactoring_blocks_and_constraints(tmp_path):
     }
     configuration = load(tmp_path, files)
     assert configuration.moved == [("module.m.thing.old[0]", 'module.m.thing.it["a"]')]
-    assert configuration.removed == {"module.m.thing.destroyed": True, "module.m.module.forgotten": False}
+    assert configuration.removed == {"module.m.thing.destroyed": None, "module.m.module.forgotten": False}
     assert configuration.imported == {"module.m.thing.it"}
     assert configuration.provider_constraints == ["~> 4.0", ">= 4.1", "< 4.9"]
     assert configuration.blocks["module.m.thing.it"].replace_triggered_by == {"module.m.other.one"}

@@ -56,6 +56,8 @@ def test_the_company_asks_only_for_its_var_files():
         "Say which var files go with each workspace, as in --var-file 'stacks/api/env/{workspace}.tfvars'."
     }
     assert told["unchecked"] == []
+    # The states show a provider that is too new to churn over a bucket's replication.
+    assert [finding["check"] for finding in told["findings"]] == ["wrong-deletion"]
     assert [each["var_files"] for each in told["states"] if each["var_files"]] == [
         ["stacks/api/env/prod.tfvars"],
         ["stacks/api/env/staging.tfvars"],
@@ -147,7 +149,7 @@ def test_what_a_search_cannot_audit_is_named(tmp_path):
             "s3://states/top": "Run `terraform init` or `terraform get`.",
             "new": "Name its state, or give its first plan.",
             "local": "Name its state, or give its first plan.",
-            "partial": "Give it with --backend-config, as in --backend-config partial/prod.tfbackend.",
+            "partial": "Give it with --backend-config, as in --backend-config '{folder}/prod.tfbackend'.",
         }
         assert not estate.scan("partial")["complete"]
         assert is_quiet(estate.scan("partial", "--backend-config=partial/prod.tfbackend"))
