@@ -3,6 +3,8 @@
 import gc
 import os
 
+import pytest
+
 from auditor.cli import COLLECTOR_THRESHOLDS
 from tests.driver import NO_AWS
 
@@ -14,3 +16,13 @@ def pytest_configure():
             del os.environ[name]
     os.environ.update(NO_AWS, BOTO_CONFIG=os.devnull)
     gc.set_threshold(*COLLECTOR_THRESHOLDS)  # as the command does: it saves a third of the suite's time
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collector need never again walk the modules and the collected cases
+
+
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since some tests only wait for a timeout or a retry."""
+    return (yield) + 1

@@ -51,7 +51,8 @@ def environment(aws=None, **more):
 
 def tfaudit(*args, aws=None, cwd=None, stdin=b"", env=None):
     """Run the command line in this process. boto3 is real, and talks to `aws` over loopback."""
-    return Result(*in_process.run(list(map(str, args)), environment(aws, **(env or {})), cwd, stdin))
+    variables, paced = environment(aws, **(env or {})), getattr(aws, "rate_limits", False)
+    return Result(*in_process.run(list(map(str, args)), variables, cwd, stdin, paced))
 
 
 def tfaudit_process(*args, aws=None, cwd=None, stdin=b"", env=None):

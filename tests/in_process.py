@@ -9,15 +9,17 @@ from unittest import mock
 
 import structlog
 
+from auditor.aws import pacing
 from auditor.cli import invoke
 from auditor.files.read import files_read
 
 # The environment, the folder and the streams belong to the whole process.
 _ONE_AT_A_TIME = threading.Lock()
+_UNPACED = pacing.Limit(500, 500)
 
 
-def run(args, env, cwd=None, stdin=b""):
-    """Return the exit code, stdout and stderr."""
+def run(args, env, cwd=None, stdin=b"", paced=False):
+    """Return the exit code, stdout and stderr. Unless `paced`, it does not wait for AWS's rate limits."""
     streams = {
         name: io.TextIOWrapper(io.BytesIO(content), "utf-8", "backslashreplace", write_through=True)
         for name, content in (("stdin", stdin), ("stdout", b""), ("stderr", b""))
@@ -26,6 +28,7 @@ def run(args, env, cwd=None, stdin=b""):
         _ONE_AT_A_TIME,
         mock.patch.dict(os.environ, env, clear=True),
         mock.patch.multiple(sys, **streams),
+        mock.patch.dict(pacing.RATES, {} if paced else dict.fromkeys(pacing.RATES, _UNPACED)),
         contextlib.chdir(cwd or "."),
     ):
         files_read.clear()
