@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import sys
 import tempfile
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -43,7 +44,7 @@ def command(name: str | None, copy_to: Path | None) -> int:
         _copy(examples, copy_to)
         return 0
     console.emit(_wrapped(_PREFACE))
-    codes = [_show(example) for example in examples]
+    codes = [code for example in examples for code in _show(example)]
     console.emit(f"\n{_NEXT}")
     return EXIT_ERROR if EXIT_ERROR in codes else 0
 
@@ -54,19 +55,24 @@ command.epilog = "\b\nNames:\n" + "\n".join(f"  {name}" for name in EXAMPLES)
 def _copy(examples: Sequence[Example], parent: Path) -> None:
     for example in examples:
         folder = example.copy_into(parent)
-        console.emit(f"(cd {shlex.quote(str(folder))} && {_command_line(example)})\n")
+        console.emit(f"(cd {shlex.quote(str(folder))} && {_command_line(example.arguments)})\n")
 
 
-def _show(example: Example) -> int:
+def _show(example: Example) -> list[int]:
     title = f"== Example {list(EXAMPLES).index(example.name) + 1} of {len(EXAMPLES)}: {example.name} "
     console.emit(f"\n\n{title.ljust(_width(), '=')}\n{_wrapped(example.story)}")
-    console.emit(f"\n$ {_command_line(example)}\n")
     with (
         tempfile.TemporaryDirectory() as scratch,
         contextlib.chdir(example.copy_into(Path(scratch))),
+        contextlib.redirect_stderr(sys.stdout),  # `fix` explains itself there
         _own_environment(),
     ):
-        code: int = tfaudit.main(example.arguments, prog_name="tfaudit", standalone_mode=False)
+        return [_run(arguments) for arguments in example.commands]
+
+
+def _run(arguments: Sequence[str]) -> int:
+    console.emit(f"\n$ {_command_line(arguments)}\n")
+    code: int = tfaudit.main(arguments, prog_name="tfaudit", standalone_mode=False)
     console.emit(f"(exit code {code})\n")
     return code
 
@@ -86,8 +92,8 @@ def _own_environment() -> Iterator[None]:
         os.environ.update(saved)
 
 
-def _command_line(example: Example) -> str:
-    return shlex.join(("tfaudit", *example.arguments))
+def _command_line(arguments: Sequence[str]) -> str:
+    return shlex.join(("tfaudit", *arguments))
 
 
 def _width() -> int:

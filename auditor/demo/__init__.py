@@ -17,10 +17,22 @@ class Example:
     story: str
     question: tuple[str, ...] = _SCAN
     """The arguments that would put it to live AWS."""
+    first: tuple[str, ...] = ()
+    """A question that leads up to it."""
+    has_configuration: bool = True
 
     @property
     def arguments(self) -> tuple[str, ...]:
         return (*self.question, "--snapshot", SNAPSHOT)
+
+    @property
+    def commands(self) -> list[tuple[str, ...]]:
+        """All that the demo runs. A scan of configuration is followed by `fix`, with the same evidence."""
+        commands = [(*self.first, "--snapshot", SNAPSHOT)] if self.first else []
+        commands.append(self.arguments)
+        if self.question[0] == "scan" and self.has_configuration:
+            commands.append(("fix", *self.arguments[1:]))
+        return commands
 
     def copy_into(self, parent: Path) -> Path:
         folder = parent / self.name
@@ -58,9 +70,16 @@ EXAMPLES = {
             "A name is added to a certificate. The plan looks sound, and the apply stops halfway.",
         ),
         Example(
+            "broken-name",
+            "The web team retires www. Its plan cannot show that a name in another team's state leads there.",
+            ("scan", "web.tfstate", "dns.tfstate", "--plan", "plan.json"),
+            has_configuration=False,
+        ),
+        Example(
             "incident",
-            "www.example.com has stopped resolving. Who deleted it, why, and how does it come back?",
+            "Something broke in the last hour. What changed, who did it and why, and how does it come back?",
             ("why", "www.example.com", "terraform.tfstate"),
+            first=("changes", "terraform.tfstate"),
         ),
     )
 }

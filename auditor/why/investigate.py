@@ -236,11 +236,12 @@ class Investigation:
 def _overwritten_by(run: EventRun) -> Iterator[str]:
     """A restoration only creates, so what the run overwrote is still to be undone."""
     changes = ((key, change, event) for event in run.events for key, change in event.outcome.items())
-    overwritten = {
-        str(key): None
-        for key, change, event in changes
-        if change.action == "UPSERT" or (change.action == "CREATE" and key in event.removed)
-    }
+    overwritten: dict[str, None] = {}
+    for key, change, event in changes:
+        if change.action == "DELETE":  # so the restoration has it
+            overwritten.pop(str(key), None)
+        elif change.action == "UPSERT" or key in event.removed:
+            overwritten[str(key)] = None
     if overwritten:
         yield (
             f"The same run also wrote {some_of(list(overwritten), _NAMED)}, which this does not undo. "

@@ -166,7 +166,7 @@ def test_an_owner_that_something_refers_to_is_not_taken_away(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, example in EXAMPLES.items() if example.question[0] == "scan"]
+    "name", [name for name, example in EXAMPLES.items() if example.commands[-1][0] == "fix"]
 )
 def test_each_founding_failure_gets_a_patch_or_a_reason(tmp_path, name):
     example = EXAMPLES[name]

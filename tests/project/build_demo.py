@@ -11,8 +11,8 @@ from pathlib import Path
 
 from auditor.aws.snapshot import read_snapshot, snapshot_text
 from auditor.demo import EXAMPLES, FILES, SNAPSHOT
-from tests.driver import CASES, serve, tfaudit, world_of
-from tests.lab import score
+from tests.driver import CASES, ROOT, serve, tfaudit, world_of
+from tests.lab import score, worlds
 
 RECORDINGS = {
     "deleted-records": ("added-name-deletes-validation-records", "recorded"),
@@ -22,17 +22,35 @@ RECORDINGS = {
     "failed-apply": ("validation-options-shift-during-apply", "recorded"),
     "incident": ("deposed-record-left-by-failed-apply", "aftermath"),
 }
-# A snapshot also answers these, which is what people try first on the copied files.
-OTHER_QUESTIONS = [("scan", "terraform.tfstate")]
+COMPANY = ROOT / "tests/company"
 
 
-def build(example, folder):
+def from_the_lab(example, folder):
+    """Lay out the example's files, and give the world that they belong to."""
     case, stage = RECORDINGS[example.name]
     score.initialised(CASES / case, json.loads((CASES / case / "case.json").read_text())["rig"], folder)
     for name in {"terraform.tfstate", "plan.json"}.intersection(example.question):
         shutil.copy(CASES / case / stage / name, folder)
-    with serve(world_of(case, stage)) as aws:
-        snapshots = [ask(question, aws, folder) for question in (*OTHER_QUESTIONS, example.question)]
+    return world_of(case, stage)
+
+
+def from_the_company(folder):
+    folder.mkdir()
+    world = worlds.load(COMPANY / "healthy.json")
+    stored = world["111111111111"]["buckets"]["example-tfstate"]["objects"]
+    for name, key in {"web": "prod/web", "dns": "global/dns"}.items():
+        (folder / f"{name}.tfstate").write_text(stored[f"{key}/terraform.tfstate"])
+    shutil.copy(COMPANY / "plans/w1.json", folder / "plan.json")
+    return world
+
+
+def build(example, folder):
+    world = from_the_lab(example, folder) if example.name in RECORDINGS else from_the_company(folder)
+    # A snapshot also answers a plain scan, which is what people try first on the copied files.
+    plain_scan = ("scan", *(word for word in example.question if word.endswith(".tfstate")))
+    with serve(world) as aws:
+        questions = filter(None, (plain_scan, example.first, example.question))
+        snapshots = [ask(question, aws, folder) for question in questions]
     facts = {fact: reading for snapshot in snapshots for fact, reading in snapshot.facts.items()}
     (folder / SNAPSHOT).write_text(snapshot_text(replace(snapshots[-1], facts=facts)))
 

@@ -43,6 +43,13 @@ def test_an_example_leads_with_its_failure(run_copy, name):
     assert in_the_fix in first["fix"]
 
 
+def test_a_plan_takes_a_name_of_another_state_down(run_copy):
+    report = run_copy("broken-name")
+    [finding] = (finding for finding in report["findings"] if finding["caused_by_plan"])
+    assert report["complete"]
+    assert [link["object"] for link in finding["chain"]] == ["www.example.com A", "app.example.com CNAME"]
+
+
 def test_the_incident_is_explained_and_can_be_undone(run_copy):
     report = run_copy("incident")
     [record] = (record for record in report["records"] if not record["live"])
@@ -57,8 +64,11 @@ def test_the_demo_uses_neither_aws_nor_the_users_settings(tmp_path):
     with serve({}) as aws:
         result = tfaudit("demo", aws=aws, cwd=tmp_path, env=settings)
     assert (result.code, result.err) == (0, "")
-    assert re.findall(r"^== Example \d of 6: (\S+)", result.out, re.M) == list(EXAMPLES)
-    assert re.findall(r"^\(exit code (\d)\)", result.out, re.M) == ["2", "2", "2", "2", "0", "2"]
+    assert re.findall(r"^== Example \d of 7: (\S+)", result.out, re.M) == list(EXAMPLES)
+    runs = re.findall(r"^\$ tfaudit (\w+) .*?^\(exit code (\d)\)", result.out, re.M | re.S)
+    founding = [("scan", "2"), ("fix", "0")] * 4 + [("scan", "0"), ("fix", "0")]
+    assert runs == [*founding, ("scan", "2"), ("changes", "0"), ("why", "2")]
+    assert (result.out.count("\n+++ b/main.tf\n"), result.out.count("\nBROKEN: 1 run")) == (4, 1)
     assert not aws.calls
     assert not list(tmp_path.iterdir())
 
@@ -85,10 +95,13 @@ def test_copying_overwrites_nothing(tmp_path):
     assert (tmp_path / "incident/main.tf").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_the_files_are_as_recorded_and_hold_no_secret(name):
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_the_files_are_as_recorded(name):
     case, stage = RECORDINGS[name]
     bundled, recorded = (folder / "terraform.tfstate" for folder in (FILES / name, CASES / case / stage))
     assert json.loads(bundled.read_text()) == json.loads(recorded.read_text())
-    for path in filter(lambda path: path.is_file(), (FILES / name).rglob("*")):
+
+
+def test_the_files_hold_no_secret():
+    for path in filter(lambda path: path.is_file(), FILES.rglob("*")):
         assert not re.search(r'lab-secret-|PRIVATE KEY|"HeaderValue": ?"(?!hmac-)', path.read_text()), path

@@ -57,6 +57,21 @@ def test_aliases_weights_and_a_wildcard_are_broken_until_they_are_back(estate, r
     assert still_broken() == {"api.example.com A": False, "c.example.com CNAME": False}
 
 
+def test_a_replacement_that_deleted_itself_is_undone_though_the_trail_is_younger_than_the_record(
+    estate, run, apply
+):
+    estate.create(WWW, record("app.example.com", "CNAME", "www.example.com"))
+    estate.events().clear()
+    before = copy.deepcopy(estate.records())
+    estate.change(("UPSERT", WWW), ago=6)
+    estate.delete(WWW, ago=5)
+    assert "also wrote" not in flat(run("why", "www.example.com").out)
+    text = flat(run("changes", "--restore-file=undo.json").out)
+    assert "Broke app.example.com CNAME fails" in text and "WARNING The run wrote www.example.com A" in text
+    apply(json.loads(Path("undo.json").read_text()))
+    assert estate.records() == before
+
+
 def test_a_write_whose_earlier_values_are_unknown_is_not_called_harmless(estate, run):
     estate.change(("UPSERT", WWW), agent=CLI)
     assert "What 1 write replaced is not known" in flat(run("changes").out.split("\n\n")[0])

@@ -137,7 +137,7 @@ class DamageSurvey:
                 after |= self._overlay(change.key, change.last.after)
             before = dict(after)
             for change in changes:
-                before |= self._overlay(change.key, change.first.before)
+                before |= self._overlay(change.key, change.before)
             yield _Moment(changes, before, after)
 
     def _now(self) -> Overlay:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditor.model.keys import Key
-from auditor.why.changes.transitions import Transition, same_content, sets_values
+from auditor.model.keys import Key, RecordKey
+from auditor.model.presence import ABSENT
+from auditor.why.changes.transitions import Content, Transition, same_content, sets_values
 from auditor.why.cloudtrail.runs import EventRun, runs_of
 
 
@@ -13,6 +14,20 @@ class NetChange:
     key: Key
     first: Transition
     last: Transition
+
+    @property
+    def before(self) -> Content:
+        """What the run found, as far as is known or safe to suppose."""
+        return self.last.before if self.is_supposed else self.first.before
+
+    @property
+    def is_supposed(self) -> bool:
+        """Terraform wrote over a record and then deleted it, as a replacement that creates first does.
+
+        Such a record was there before, though no source says with which values. Those deleted stand in.
+        """
+        is_deleted = isinstance(self.key, RecordKey) and self.last.after is ABSENT
+        return is_deleted and self.first.before is None and self.first.event.call.terraform
 
 
 @dataclass(eq=False)

@@ -34,7 +34,7 @@ def undo(effect: RunEffect, context: IncidentContext) -> Undo:
 
 def _way_back(key: RecordKey, change: NetChange, context: IncidentContext) -> Restoration | None:
     """None if the record is back already."""
-    before, after, live = change.first.before, change.last.after, context.record(key)
+    before, after, live = change.before, change.last.after, context.record(key)
     zone = context.zone_ref(key.zone_id)
     restoration = Restoration(
         key=key, zone=zone, source=change.first.source, secret=context.holds_secret(key, before, after)
@@ -52,6 +52,9 @@ def _way_back(key: RecordKey, change: NetChange, context: IncidentContext) -> Re
             "--earlier-snapshot or --owners file from before."
         )
         return replace(restoration, obstacle=obstacle)
+    if change.is_supposed:
+        warning = f"The run wrote {key} before it deleted it, and nothing says what it was before that."
+        restoration = replace(restoration, warnings=(warning,))
     return replace(
         restoration,
         zone=None if zone.deleted else zone,
