@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from auditor.graph.records import is_open
+from auditor.graph.records import destinations, is_open
 from auditor.graph.view import View
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import blocks, text
@@ -12,6 +13,7 @@ from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, 
 from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT
 from auditor.model.unknown import UNKNOWN, is_known
+from auditor.predict.changes.references import References
 from auditor.predict.harms import Fate, Forecast
 from auditor.predict.scenario import Scenario, Source
 from auditor.services import catalog
@@ -22,11 +24,13 @@ from auditor.services.route53.record import record_from_terraform
 from auditor.services.route53.resources import zone_id_in
 from auditor.services.route53.signing import SigningKey
 from auditor.services.route53.zone import Zone
+from auditor.services.targets.buckets import s3_endpoint
 from auditor.services.targets.held import INSTANCE, NOUNS, WEBSITE, TargetKey, WebsiteKey, targets_of
 from auditor.terraform.change import Action, Change
 
 SIGNING = "aws_route53_hosted_zone_dnssec"
 REGISTRATIONS = ("aws_route53domains_registered_domain", "aws_route53domains_domain")
+_DELEGATION_SET = "aws_route53_delegation_set"
 _SIGNER = "aws_route53domains_delegation_signer_record"
 
 
@@ -71,14 +75,15 @@ def as_written(scenarios: Sequence[Scenario], cloud: Cloud) -> list[Applied]:
                 gap = earlier is not None and earlier.change.destroys and value is not ABSENT
                 applied.put(key, value, Cause(stack, change, gap=gap))
         _add_the_rest(applied, steps, cloud, {})
+        _keep_at_s3(applied, scenarios, cloud)
         found.append(applied)
     return found
 
 
 def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
     """What the simulation says that they do, with failures, sweeps and races. Of a race, the worst."""
-    found = []
-    for applied, steps in _by_source([forecast.scenario for forecast in forecasts]):
+    found, scenarios = [], [forecast.scenario for forecast in forecasts]
+    for applied, steps in _by_source(scenarios):
         stacks = {change: stack for stack, change in steps}
         fates: dict[tuple[Change, bool], Fate] = {}
         for forecast in forecasts:
@@ -94,6 +99,7 @@ def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
                     cause = Cause(stacks[worst.change], worst.change, outcome.conditions, race, worst.gap)
                     applied.put(key, worst.after, cause)
         _add_the_rest(applied, steps, cloud, fates)
+        _keep_at_s3(applied, scenarios, cloud)
         found.append(applied)
     return found
 
@@ -144,6 +150,7 @@ def _swept(change: Change, cloud: Cloud) -> list[RecordKey]:
 
 def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) -> None:
     """What the simulator does not play: new zones, signing, registrations, and targets of other types."""
+    has_new_servers = any(change.type == _DELEGATION_SET and change.creates for _, change in steps)
     for stack, change in steps:
         cause = Cause(stack, change, change.assumptions)
         if change.type == catalog.RECORD.name and change.action is Action.NO_OP:
@@ -151,7 +158,7 @@ def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) ->
         if not (change.writes or change.destroys) or not _runs(fates.get((change, not change.writes))):
             continue
         if change.type == catalog.ZONE.name and change.creates:
-            _add_zone(applied, cause)
+            _add_zone(applied, cause, has_new_servers)
         elif change.type == SIGNING:
             _add_signing(applied, cause)
         elif change.type in REGISTRATIONS and change.action is Action.UPDATE:
@@ -174,7 +181,26 @@ def _reopen(applied: Applied, cause: Cause, cloud: Cloud) -> None:
                 applied.put(key, values, cause)
 
 
-def _add_zone(applied: Applied, cause: Cause) -> None:
+def _keep_at_s3(applied: Applied, scenarios: Sequence[Scenario], cloud: Cloud) -> None:
+    """A record that follows a new bucket's endpoint still leads to S3, which goes by the record's name."""
+    applies = {
+        apply.stack: apply for each in scenarios if each.source is applied.source for apply in each.applies
+    }
+    references = cache(References)
+    for key, values in applied.after.items():
+        if not isinstance(key, RecordKey) or not isinstance(values, dict) or not is_open(values):
+            continue
+        was, cause = cloud.route53.record(key), applied.causes[key]
+        if not isinstance(was, dict) or not any(map(s3_endpoint, destinations(key, was))):
+            continue
+        argument = "alias" if was["alias"] else "records"
+        peers = references(applies[cause.stack])
+        if peers.referred_to(cause.change, argument, catalog.BUCKET.name, WEBSITE).changes:
+            applied.after[key] = values | {argument: was[argument]}
+
+
+def _add_zone(applied: Applied, cause: Cause, has_new_servers: bool) -> None:
+    """`has_new_servers` says that the applies also create a delegation set, which nothing names yet."""
     change = cause.change
     zone = Zone.planned(change.after)
     if zone is None:
@@ -182,9 +208,13 @@ def _add_zone(applied: Applied, cause: Cause) -> None:
     applied.put(ZoneKey(zone.id), zone, cause)
     # With a reusable delegation set it can have servers that a parent names already.
     servers = change.after.get("delegation_set_id")
-    if servers is UNKNOWN or (
-        servers and (not change.before or servers == text(change.before, "delegation_set_id"))
-    ):
+    if servers is UNKNOWN:
+        may_be_named = not has_new_servers
+    else:
+        may_be_named = bool(servers) and (
+            not change.before or servers == change.before.get("delegation_set_id")
+        )
+    if may_be_named:
         apex = record_from_terraform({"type": "NS", "records": UNKNOWN}, from_config=True)
         applied.put(RecordKey(zone.id, zone.name, "NS"), apex, cause)
 

@@ -17,7 +17,7 @@ from auditor.inventory.inventory import Inventory
 from auditor.model.keys import DistributionKey, Key, RecordKey, zone_id_of
 from auditor.model.names import suffixes
 from auditor.model.owners import OwnersFile
-from auditor.model.presence import Unread
+from auditor.model.presence import ABSENT, Unread
 from auditor.model.words import count
 from auditor.predict.scenario import Scenario
 from auditor.services.cloud import Cloud
@@ -110,10 +110,18 @@ def _fetch_for(applied: Applied, inventory: Inventory, owners: OwnersFile | None
     if not applied.after:
         return
 
+    # A race or a failure can leave members destroyed, and their successors unwritten.
+    destroyed = {
+        key: ABSENT
+        for key, value in applied.after.items()
+        if isinstance(key, RecordKey) and key.set_id and (value is ABSENT or applied.causes[key].gap)
+    }
+
     def ask(live: View) -> None:
         before, after = applied.views(live)
         breaks(before, after)
         list(last_members(before, after))
+        list(last_members(before, before.changed(destroyed)))
 
     cuts = cuts_in(applied, View(cloud))
     if cuts:

@@ -117,8 +117,11 @@ def _resources(stack: Stack) -> Iterator[Marked]:
     for change in changes:
         if change.mode == "managed" and change.type in TYPES:
             paths: list[Path] = [(name,) for name in change.sensitive]
+            # Most of a plan only repeats its prior state, which has been given above.
+            is_repeated = not paths and change.prior and stack.state is stack.plan.prior
             for attributes in filter(None, (change.before, change.applied, change.after)):
-                yield change.type, attributes, paths
+                if not (is_repeated and attributes == change.prior.attributes):
+                    yield change.type, attributes, paths
     if stack.configured is None:
         return
     for block in stack.configured.configuration.blocks.values():
@@ -138,24 +141,23 @@ def _names_in(stacks: Iterable[Stack]) -> set[str]:
     names: set[str] = set()
     for stack in stacks:
         names.update(re.split(r"[/:.]", stack.name))
-        for instance in stack.state.instances:
-            if instance.managed and instance.type in TYPES:
-                names.update(re.split(r'[."\[\]]', instance.address))
-                for text in _texts([instance.attributes.get(name) for name in _IDENTIFYING]):
-                    names.update(suffixes(text), re.split(r"[_./]", text))
+        instances = [each for each in stack.state.instances if each.managed and each.type in TYPES]
+        names.update(re.split(r'[."\[\]]', ".".join(each.address for each in instances)))
+        identifiers = set(_texts([each.attributes.get(name) for each in instances for name in _IDENTIFYING]))
+        names.update(re.split(r"[_./]", ".".join(identifiers)), *map(suffixes, identifiers))
     return names
 
 
 def _unmarked_in(resources: Sequence[Marked]) -> set[str]:
     """The values of the attributes that no resource of their type marks."""
     marked = {(type_name, path[0]) for type_name, _, paths in resources for path in paths}
-    return {
-        text
+    values = [
+        value
         for type_name, attributes, _ in resources
         for name, value in attributes.items()
-        if (type_name, name) not in marked and name != _ALL_TAGS
-        for text in _texts(value)
-    }
+        if value is not None and name != _ALL_TAGS and (type_name, name) not in marked
+    ]
+    return set(_texts(values))
 
 
 def _tag_places(paths: Iterable[Path]) -> Iterator[Path]:
@@ -179,7 +181,11 @@ def _texts(value: object, skipping: tuple[str, ...] = ()) -> Iterator[str]:
         item = pending.pop()
         if isinstance(item, str):
             yield item
+        elif isinstance(item, (list, tuple, frozenset)):
+            pending += item
+        elif item is None or isinstance(item, int):  # the test for a Mapping is slow
+            continue
+        elif isinstance(item, dict) and not skipping:
+            pending += item.values()
         elif isinstance(item, Mapping):
             pending += (inner for name, inner in item.items() if not str(name).endswith(skipping))
-        elif isinstance(item, list | tuple | frozenset):
-            pending += item

@@ -9,7 +9,7 @@ from auditor.graph.sets import Lack, LastMember, last_members
 from auditor.inventory.fetch import Need
 from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
 from auditor.model.keys import RecordKey
-from auditor.model.presence import ABSENT
+from auditor.model.presence import ABSENT, Unread
 
 from ..wording import certainty, listing, proviso
 from .told import of_apply, owner_of, the_apply, verb_for
@@ -21,9 +21,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         for last in last_members(aftermath.before, aftermath.after):
             cause = applied.causes[last.key]
             if last.unread:
-                evidence.inventory.ledger.unread(
-                    cause.stack, cause.change.address, last.unread, str(last.key)
-                )
+                unread = Unread(last.unread.problem, optional=True)
+                evidence.inventory.ledger.unread(cause.stack, cause.change.address, unread, str(last.key))
             else:
                 yield of_apply(_of_set(last, aftermath, evidence), last.key, applied, evidence)
         for key in _last_mail_exchangers(aftermath):

@@ -264,5 +264,5 @@ def assert_gate(build, folder):
     due = build(estate)
     result = estate.gate(folder)
     assert outages(result, caused_by_plan=True) == sorted(due)
-    assert not [finding for finding in result.findings() if finding["outcome"] == "fail"]
+    assert ("fail", "certain") not in builders.told(result, "outcome", "confidence")
     assert result.code == (2 if any(" certain " in line for line in due) else 0)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.driver import ROOT, tfaudit
-from tests.graph.estate import BALANCER, Estate, outages
+from tests.graph.estate import BALANCER, UNKNOWN, WEBSITE, Estate, outages
 from tests.lab import worlds
 from tests.lab.fakeaws import FakeAws
 
@@ -85,6 +85,31 @@ def test_a_break_that_only_some_orders_bring_is_a_race(tmp_path):
     e.record("www", "CNAME", "app")
     [finding] = e.gate(tmp_path).findings("breaks-dependant")
     assert (finding["confidence"], finding["race"]) == ("conditional", True)
+
+
+def test_a_record_that_follows_a_renamed_website_bucket_has_no_bucket(tmp_path):
+    e = Estate()
+    bucket, record = e.bucket("docs"), e.alias("docs", WEBSITE)
+    e.replace(bucket, bucket="manual.example.com", id=UNKNOWN)
+    e.update(record, alias=UNKNOWN)
+    assert outages(e.gate(tmp_path), caused_by_plan=True) == []  # it may be moving to something else
+    plan = e.plan()
+    [written] = [
+        each for each in plan["configuration"]["root_module"]["resources"] if each["address"] == record
+    ]
+    written["expressions"] = {"alias": [{"name": {"references": [f"{bucket}.website_domain", bucket]}}]}
+    e.plan = lambda: plan
+    assert outages(e.gate(tmp_path), caused_by_plan=True) == ["breaks-dependant certain docs <- docs A"]
+
+
+def test_a_member_that_a_race_may_lose_is_judged(tmp_path):
+    e = Estate()
+    e.record("api", member="blue", weight=1, check=e.health_check("down", False))
+    e.delete(e.record("api", member="green", weight=1))
+    e.create("api", member="green", weight=1)
+    result = e.gate(tmp_path)
+    [finding] = result.findings("last-member")
+    assert (finding["race"], result.json["unchecked"]) == (True, [])
 
 
 def test_a_configuration_that_drops_a_load_balancer_breaks_another_states_record(tmp_path):

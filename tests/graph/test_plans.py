@@ -225,6 +225,13 @@ def a_zone_is_replaced_with_and_without_its_delegation(e):
 
 
 @shape
+def a_zone_is_replaced_for_a_new_delegation_set(e):
+    e.replace(e.child()[0], id=UNKNOWN, zone_id=UNKNOWN, name_servers=UNKNOWN, delegation_set_id=UNKNOWN)
+    e.add("aws_route53_delegation_set")
+    return ["zone-replaced certain ZCHILD <- team NS"]
+
+
+@shape
 def a_registered_domains_zone_is_destroyed(e):
     e.register(*servers_of("ZMAIN"))
     e.delete(next(iter(e.resources)))
