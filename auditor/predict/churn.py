@@ -1,9 +1,8 @@
 """A value churns if the provider reads back something other than what is wanted."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
@@ -15,8 +14,11 @@ from auditor.predict.restated import restated
 from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.services import catalog
 from auditor.services.quirk import Context, Mismatch
+from auditor.services.s3.resources import INLINE
 from auditor.services.tags import tag_map
 from auditor.terraform.change import Action, Change
+
+_SHARED = {catalog.ZONE.name: "vpc", catalog.BUCKET.name: INLINE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +42,11 @@ def churn_in(next_applies: Sequence[Scenario], inventory: Inventory) -> Iterator
             continue
         for apply in scenario.applies:
             impure = ImpureValues(apply)
-            for change in filter(partial(_can_churn, apply), apply.changes):
-                mismatches = [*_by_quirks(change, apply, companions), *impure.of(change)]
-                yield from _churn_of(change, apply, mismatches, inventory)
+            for change in apply.changes:
+                unsettled = companions.unsettled(change)
+                if _can_churn(apply, change, unsettled):
+                    mismatches = [*_by_quirks(change, apply, companions), *impure.of(change)]
+                    yield from _churn_of(change, apply, mismatches, unsettled, inventory)
 
 
 class _Companions:
@@ -58,9 +62,18 @@ class _Companions:
         leaving = {(stack, c.address) for stack, c in changes if (c.leaves or c.destroys) and not c.deposed}
         standing = (claim for claim in inventory.claims if claim.kind.name in kinds)
         keys = [claim.key for claim in standing if (claim.stack, claim.instance.address) not in leaving]
-        keys += (
+        self._add(keys)
+        accompanied = {*self.associated_vpcs, *self.replicating_buckets}
+        self._add(
             key for _, c in changes if c.creates for key in kinds[c.type].objects(c.after, inventory.cloud)
         )
+        self._joined = {*self.associated_vpcs, *self.replicating_buckets} - accompanied
+
+    def unsettled(self, change: Change) -> str | None:
+        """The attribute that a first companion is about to write, of which no plan shows anything yet."""
+        return _SHARED.get(change.type) if text(change.before, "id") in self._joined else None
+
+    def _add(self, keys: Iterable[Key]) -> None:
         for key in keys:
             if isinstance(key, AssociationKey):
                 self.associated_vpcs[key.zone_id].add(key.vpc_id)
@@ -85,39 +98,48 @@ def _by_quirks(change: Change, apply: Apply, companions: _Companions) -> Iterato
         yield from quirk.mismatches(change.unresolved, context)
 
 
-def _churn_of(change: Change, apply: Apply, known: list[Mismatch], inventory: Inventory) -> Iterator[Churn]:
+def _churn_of(
+    change: Change, apply: Apply, known: list[Mismatch], unsettled: str | None, inventory: Inventory
+) -> Iterator[Churn]:
     """The known causes that apply, and then any other attribute that a plan only restates."""
     stack, cloud = apply.stack, inventory.cloud
-    mismatches = [mismatch for mismatch in known if _applies(stack, change, mismatch)]
+
+    def is_shown(mismatch: Mismatch) -> bool:
+        """Whether a plan would show this churn as a change."""
+        return stack.plan is not None and change.action is not Action.CREATE and mismatch.path[0] != unsettled
+
+    mismatches = [mismatch for mismatch in known if _applies(stack, change, mismatch, is_shown(mismatch))]
     if stack.plan:
         explained = {mismatch.path[0] for mismatch in mismatches}
         others = restated(change, change.unresolved, stack, cloud)
         mismatches += (mismatch for mismatch in others if mismatch.path[0] not in explained)
     for mismatch in mismatches:
         key = next(iter(catalog.TYPES[change.type].objects(change.before, cloud)), None)
-        yield Churn(apply, change, key, mismatch, tuple(dict.fromkeys(_conditions(stack, change, mismatch))))
+        conditions = _conditions(stack, change, mismatch, is_shown(mismatch))
+        yield Churn(apply, change, key, mismatch, tuple(dict.fromkeys(conditions)))
 
 
-def _can_churn(apply: Apply, change: Change) -> bool:
+def _can_churn(apply: Apply, change: Change, unsettled: str | None) -> bool:
     if change.mode != "managed" or change.type not in catalog.TYPES or change.leaves:
         return False
     if apply.stack.plan:
-        return change.writes  # what a plan leaves alone has settled, whatever we may think of it
+        # What a plan leaves alone has settled, whatever we may think of it.
+        return change.writes or unsettled is not None
     return apply.stack.configured is not None and apply.stack.configured.instance(change.address) is not None
 
 
-def _applies(stack: Stack, change: Change, mismatch: Mismatch) -> bool:
+def _applies(stack: Stack, change: Change, mismatch: Mismatch, shown: bool) -> bool:
     quirk, path = mismatch.quirk, mismatch.path
     if stack.provider.within(quirk.since, quirk.fixed_in) is False or stack.ignores(change.address, path):
         return False
     if quirk.computed and not _is_written(stack, change, mismatch):
         return False
     names = {"tags", "tags_all"} if path[0] == "tags" else {path[0]}
-    return not _plan_would_show_it(stack, change) or not names.isdisjoint(change.altered)
+    return not shown or not names.isdisjoint(change.altered)
 
 
-def _conditions(stack: Stack, change: Change, mismatch: Mismatch) -> Iterator[str]:
-    quirk, path, shown = mismatch.quirk, mismatch.path, _plan_would_show_it(stack, change)
+def _conditions(stack: Stack, change: Change, mismatch: Mismatch, shown: bool) -> Iterator[str]:
+    quirk, path = mismatch.quirk, mismatch.path
     yield from change.assumptions
     if quirk.only_if:
         yield quirk.only_if
@@ -131,10 +153,6 @@ def _conditions(stack: Stack, change: Change, mismatch: Mismatch) -> Iterator[st
     if instance and not stack.plan:
         # A quirk turns on the attribute's neighbours too, as a TTL does on the cache policy.
         yield from left_at_default(instance.origin(path if quirk.is_impure else path[:-1] or path).defaults)
-
-
-def _plan_would_show_it(stack: Stack, change: Change) -> bool:
-    return stack.plan is not None and change.action is not Action.CREATE
 
 
 def _came_back(change: Change, mismatch: Mismatch) -> bool:

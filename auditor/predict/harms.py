@@ -66,6 +66,8 @@ class Destroyed:
 class Failure(Harm):
     refusal: Refusal
     destroying: bool
+    alternatives: Sequence[Change] = ()
+    """The changes that fail in its place if it comes before them."""
     left_destroyed: Sequence[Destroyed] = ()
     skipped: Sequence[str] = ()
     """The first few of the `skipped_count` changes that wait for it."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from auditor.inventory.claims import Claim
@@ -35,12 +35,9 @@ class Intent:
 
 def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Key, list[Intent]]:
     """The records and replications that have more than one owner once the next applies are done."""
-    failing = {
-        harm.change
-        for forecast in next_applies
-        for harm in forecast.harms
-        if isinstance(harm, Failure) and (harm.race or not harm.conditions)
-    }
+    failures = [harm for forecast in next_applies for harm in forecast.harms if isinstance(harm, Failure)]
+    failing = {failure.change for failure in failures if not failure.conditions}
+    may_fail = {failure.change for failure in failures}
     writers: dict[Key, list[tuple[Change, Stack, bool]]] = defaultdict(list)
     spoken_for: set[tuple[Stack, str]] = set()
     for forecast in next_applies:
@@ -57,7 +54,11 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
 
     @cache
     def intents_of(change: Change, stack: Stack, by_plan: bool) -> dict[Key, Intent]:
-        return dict(_intents(change, stack, by_plan, inventory))
+        doubts = (f"the apply gets past {change.address}",) if change in may_fail else ()
+        return {
+            key: replace(intent, assumptions=(*intent.assumptions, *doubts))
+            for key, intent in _intents(change, stack, by_plan, inventory)
+        }
 
     found = {}
     claims = inventory.claims.by_key

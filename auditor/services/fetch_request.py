@@ -49,7 +49,7 @@ class FetchRequest:
 
     replications: set[str] = field(default_factory=set)
     buckets_maybe_elsewhere: set[str] = field(default_factory=set)
-    """Their state names an account that we cannot see, so a denial need not be a missing permission."""
+    """They may be in an account that we cannot see, so a denial need not be a missing permission."""
     bucket_accounts: dict[str, str] = field(default_factory=dict)
     """Whose they are, where that is known, which saves asking each account."""
     likely_bucket_accounts: dict[str, str] = field(default_factory=dict)

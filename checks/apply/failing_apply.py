@@ -2,14 +2,14 @@ from collections.abc import Iterator
 
 from auditor.checks.base import Check, Evidence
 from auditor.inventory.fetch import Need
-from auditor.model.finding import Finding, Outcome, Severity
+from auditor.model.finding import Finding, Outcome, Owner, Severity
 from auditor.predict.harms import Failure, Forecast
 from auditor.predict.scenario import Source
 from auditor.terraform.address import local_address
 
 from ..apply.state_edits import with_whole_snippets
-from ..apply.subject import needs_another_change, the_apply, with_order
-from ..wording import certainty, listing, named, proviso
+from ..apply.subject import name_of, needs_another_change, the_apply, with_order
+from ..wording import certainty, listing, proviso
 
 
 def find(evidence: Evidence) -> list[Finding]:
@@ -32,6 +32,7 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
             ),
             attribute=refusal.attribute,
             steps=tuple(_steps(failure, doing)),
+            owners=_rivals(failure),
             fix=with_order(forecast, failure, refusal.fix),
             snippet=refusal.snippet,
             cause=f"{local_address(change.block)} {refusal.attribute} {doing} {refusal.fix}",
@@ -42,6 +43,14 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
         yield evidence.at(failure.apply.stack, change.address, failure.key, finding, path)
 
 
+def _rivals(failure: Failure) -> tuple[Owner, ...]:
+    """The resources of which one fails, where their order decides which."""
+    if not failure.alternatives:
+        return ()
+    changes = (failure.change, *failure.alternatives)
+    return tuple(Owner(failure.apply.stack.name, change.address) for change in changes)
+
+
 def _severity(failure: Failure, forecast: Forecast) -> Severity:
     if needs_another_change(forecast, failure):
         return Severity.MEDIUM
@@ -50,9 +59,12 @@ def _severity(failure: Failure, forecast: Forecast) -> Severity:
 
 def _steps(failure: Failure, doing: str) -> Iterator[str]:
     if failure.left_destroyed:
-        gone = listing(named(each.key) for each in failure.left_destroyed)
+        gone = listing(map(name_of, failure.left_destroyed))
         yield f"Terraform first deletes {gone}, to create it again later."
     yield f"It stops with an error at {doing} {failure.change.address}."
+    if failure.alternatives:
+        others = listing((change.address for change in failure.alternatives), "or")
+        yield f"If this step happens to come first, the error comes at {others} instead."
     if failure.skipped:
         names = list(failure.skipped)
         if failure.skipped_count > len(names):

@@ -6,10 +6,11 @@ from auditor.model.finding import Finding, Outcome, Severity
 from auditor.model.keys import RecordKey
 from auditor.predict.harms import Destroyed, Failure, Forecast, Loss
 from auditor.predict.scenario import Source
-from auditor.services.acm.certificate import Certificate, validated_domain
+from auditor.services.acm.certificate import validated_domain
+from auditor.services.cloud import Cloud
 
-from ..apply.subject import needs_another_change, the_apply
-from ..wording import certainty, named, proviso
+from ..apply.subject import name_of, needs_another_change, the_apply
+from ..wording import certainty, proviso
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -18,20 +19,26 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if forecast.scenario.source is Source.WHAT_IF:
             continue
         for destroyed in failure.left_destroyed:
-            if destroyed.key not in told and _serves(destroyed):
+            if destroyed.key not in told and _serves(destroyed, forecast, evidence.inventory.cloud):
                 told.add(destroyed.key)
                 finding = _finding(destroyed, failure, forecast)
                 yield evidence.at(destroyed.apply.stack, destroyed.change.address, destroyed.key, finding)
 
 
-def _serves(destroyed: Destroyed) -> bool:
-    """A validation record that a certificate still needs is a wrong deletion, and any other does nothing."""
+def _serves(destroyed: Destroyed, forecast: Forecast, cloud: Cloud) -> bool:
     key = destroyed.key
-    return not (isinstance(key, RecordKey) and validated_domain(key, destroyed.was))
+    if not isinstance(key, RecordKey):
+        return True
+    # A validation record that a certificate still needs is a wrong deletion, and any other does nothing.
+    if validated_domain(key, destroyed.was):
+        return False
+    live = cloud.route53.values_at(key.zone_id, key.name)
+    siblings = [other for other in live if other.type == key.type] if isinstance(live, dict) else []
+    return all(other in forecast.outcomes for other in siblings)  # else one that is left alone still answers
 
 
 def _finding(destroyed: Destroyed, failure: Failure, forecast: Forecast) -> Finding:
-    name = str(destroyed.was) if isinstance(destroyed.was, Certificate) else named(destroyed.key)
+    name = name_of(destroyed)
     verb = "can leave" if failure.conditions else "leaves"
     stopper = failure.change.address
     return Finding(

@@ -15,10 +15,10 @@ from auditor.predict.simulate.order import Step, union
 from auditor.predict.simulate.play import Play
 from auditor.predict.simulate.simulation import Simulation
 from auditor.services.simulated import Refusal, Verb
-from auditor.terraform.change import Action
+from auditor.terraform.change import Action, Change
 
 _NAMED = 5
-"""How many skipped changes a failure names."""
+"""How many other changes a failure names."""
 _SEARCHED = 200
 """The largest group that is searched for the step that a failure races with."""
 
@@ -53,8 +53,14 @@ class Failures:
             len(seen) < len(plays) for seen in refused.values()
         ):
             likeliest = next(filter(odds.is_timely, plays), plays[0])
+            others: dict[object, list[Change]] = defaultdict(list)
+            for step, seen in refused.items():
+                if step not in likeliest.refused:
+                    others[_place(seen[0].refused[step])].append(step.change)
             for step, refusal in likeliest.refused.items():
-                yield step, self._failure(step, refusal)
+                failure = self._failure(step, refusal)
+                failure.alternatives = others.get(_place(refusal), [])[:_NAMED]
+                yield step, failure
             return
         for step in sorted(refused, key=lambda step: step.bit):
             seen = refused[step]
@@ -149,6 +155,12 @@ def _defaults_behind(refusal: Refusal, step: Step) -> tuple[str, ...]:
     if instance is None or name not in instance.values:
         return ()
     return left_at_default(instance.origin((name,)).defaults)
+
+
+def _place(refusal: Refusal) -> object:
+    """What two steps that exclude each other have in common: a record's name, or a kind of object."""
+    key = refusal.key
+    return (key.zone_id, key.name) if isinstance(key, RecordKey) else type(key)
 
 
 def _destroyed_first(simulation: Simulation) -> dict[Step, Destroyed]:

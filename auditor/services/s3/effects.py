@@ -13,7 +13,7 @@ from auditor.services.fetch_request import FetchRequest
 from auditor.services.rules import Rule
 from auditor.services.s3.bucket_name import check_name_is_free, want_name
 from auditor.services.s3.calls import can_be_asked_for
-from auditor.services.s3.ownership import is_new_bucket
+from auditor.services.s3.ownership import is_new_bucket, takes_new_name
 from auditor.services.s3.replication import destinations, replication_from_terraform, stand_alone_form
 from auditor.services.s3.resources import INLINE, bucket_in
 from auditor.services.s3.sources import guide
@@ -83,6 +83,8 @@ class BucketEffects(ReplicationEffects):
     def want(self, change: Change, cloud: Cloud, wants: FetchRequest) -> None:
         if change.creates:
             want_name(change, bucket_in(change.after), wants)
+        if takes_new_name(change):  # a stranger may have it, which is a finding and no missing permission
+            wants.buckets_maybe_elsewhere.add(bucket_in(change.after))
         if change.destroys or (INLINE in change.altered and not change.creates) or self._wanted(change):
             super().want(change, cloud, wants)
         elif _suspends_versioning(change):

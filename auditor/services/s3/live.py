@@ -77,9 +77,8 @@ class S3:
         self._live.learn(("replication", bucket), read)
 
     def _fetch_versioning(self, wants: FetchRequest, bucket: str) -> None:
-        self._live.learn(
-            ("versioning", bucket), partial(self._read_versioning, bucket, wants.versioning[bucket])
-        )
+        read = partial(self._read_versioning, bucket, wants.versioning[bucket])
+        self._live.learn(("versioning", bucket), read, optional=bucket in wants.buckets_maybe_elsewhere)
 
     def _read_versioning(self, bucket: str, source: str | None, aws: Aws) -> Reading[Any]:
         known = self.account(bucket)

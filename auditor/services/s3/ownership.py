@@ -12,7 +12,7 @@ from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.s3.calls import GET_OWNERSHIP, ask_each_account, can_be_asked_for, likeliest_first
 from auditor.services.simulated import Effects, Footprint, SimulationContext, Verb, World
-from auditor.terraform.change import Action, Change
+from auditor.terraform.change import Change
 
 _WITHOUT_ACLS = "BucketOwnerEnforced"
 OWNERSHIP_CONTROLS = "aws_s3_bucket_ownership_controls"
@@ -47,7 +47,11 @@ def is_new_bucket(world: World, bucket: str) -> bool:
 
 def _new_buckets(context: SimulationContext) -> set[str]:
     changes = context.changes_by_type["aws_s3_bucket"]
-    return {text(change.after, "bucket") for change in changes if change.action is Action.CREATE}
+    return {text(change.after, "bucket") for change in changes if takes_new_name(change)}
+
+
+def takes_new_name(bucket: Change) -> bool:
+    return bucket.creates and text(bucket.after, "bucket") != text(bucket.before, "bucket")
 
 
 def _controls_unknown_bucket(context: SimulationContext) -> bool:

@@ -57,7 +57,7 @@ def _named(outcome: str, finding: Json) -> set[str]:
     """What a finding says that the outcome befalls."""
     if outcome == "outage":
         names = finding.get("dependants") or [finding["object"]]
-    elif finding["check"] == "owners-disagree":
+    elif finding["check"] in ("owners-disagree", "failing-apply"):  # either of two owners may be the one
         names = [finding["address"], *(each["address"] for each in finding["owners"])]
     else:
         names = [finding["object" if outcome == "delete" else "address"]]
