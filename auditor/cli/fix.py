@@ -10,7 +10,7 @@ import click
 from auditor.cli import console
 from auditor.cli.options import aws_options, evidence_options
 from auditor.model.finding import Finding
-from auditor.model.words import count
+from auditor.model.words import count, sentence
 from auditor.report.finding_text import proviso
 from auditor.report.terminal import Terminal, neutralise_lines
 from auditor.settings.resolve import CurrentFolder, Overrides, resolve
@@ -61,7 +61,8 @@ def _lines(result: "FixResult", terminal: Terminal) -> Iterator[str]:
         more = f" ({count(len(others), 'more finding')} like it)" if others else ""
         yield from terminal.wrap(f"{first.summary}{more}", "No patch: ")
         yield from terminal.wrap(f"{reason}.", "  Reason: ")
-        yield from terminal.wrap(first.fix.rstrip(":"), "  By hand: ")
+        pasting = " `tfaudit scan` prints the text to paste." if first.snippet else ""
+        yield from terminal.wrap(sentence(first.fix.rstrip(":")) + pasting, "  By hand: ")
     for finding in result.uncovered:
         yield from terminal.wrap(f"{finding.summary} {proviso(finding) or ''}", "A scan will now add: ")
     if report.unchecked:

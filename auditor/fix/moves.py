@@ -6,6 +6,7 @@ from pathlib import Path
 
 from auditor.fix.patch import NoPatch, Patch, require_terraform
 from auditor.fix.sources import Sources
+from auditor.hcl.files import shown
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes, text, texts
 from auditor.model.names import canonical_name
@@ -84,7 +85,8 @@ def move_patch(stack: Stack, pairs: dict[Change, Change], sources: Sources) -> P
         sources.file(folder / "moved.tf").append([moved_block(*move) for move in sorted(moves)])
         for folder, moves in by_folder.items()
     )
-    return Patch(f"adds {count(sum(map(len, by_folder.values())), '`moved` block')}", edits)
+    added = count(sum(map(len, by_folder.values())), "`moved` block")
+    return Patch(f"adds {added} to {' and '.join(shown(edit.file) for edit in edits)}", edits)
 
 
 def root_folder(stack: Stack, sources: Sources) -> Path:

@@ -34,6 +34,11 @@ class Patch:
     keeps_values: bool = False
     """It is right only if every resource still asks the same of AWS."""
 
+    @property
+    def identity(self) -> tuple[str, frozenset[Path]]:
+        """The same when it is written again against a file that other patches have changed."""
+        return self.summary, frozenset(edit.file for edit in self.edits)
+
     def conflicts_with(self, others: Iterable["Patch"]) -> bool:
         theirs = {edit for other in others for edit in other.edits}
         return any(edit.overlaps(other) for edit in set(self.edits) - theirs for other in theirs)

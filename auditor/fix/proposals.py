@@ -28,6 +28,7 @@ from auditor.predict.harms import Failure, Harm, Loss
 from auditor.predict.scenario import Apply, Source
 from auditor.services import catalog
 from auditor.services.simulated import is_placeholder
+from auditor.terraform.address import local_address, without_keys
 from auditor.terraform.change import Action, Change
 from auditor.terraform.snippets import command
 
@@ -181,10 +182,12 @@ class Proposer:
         ]
         if len(chosen) == 1:
             return retire_patch(*chosen[0], self._inventory, self._sources)
-        if len(owners) > 1:
-            names = " or ".join(map(str, owners))
-            raise NoPatch(f"a person must say which owner goes: give --address for {names}")
-        return None
+        if len(owners) < 2:
+            return None
+        # Only a whole block of a root module can give way to a `removed` block.
+        whole = [str(each) for each in owners if each.address == local_address(without_keys(each.address))]
+        how = f": give --address for {' or '.join(whole)}" if whole else ""
+        raise NoPatch(f"a person must say which owner goes{how}")
 
     def _is_chosen(self, address: str) -> bool:
         """Only an exact address makes a choice. A pattern merely narrows the run."""

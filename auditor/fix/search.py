@@ -1,6 +1,6 @@
 """Tries patches, and keeps those after which a finding is gone and nothing is worse."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from auditor.checks.base import Evidence
@@ -46,7 +46,7 @@ class Search:
 
     def _singly(self, result: Repair, wanted: Collection[Identity]) -> Repair:
         """Keep each patch that is safe by itself."""
-        refused: set[str] = set()
+        refused: set[Hashable] = set()
         for _ in range(_ROUNDS):
             candidates = _candidates(result, self._proposer(result), wanted, refused)
             if not candidates:
@@ -54,7 +54,7 @@ class Search:
             trial = _Round(result.sources, result.audit, candidates, self)
             trial.keep_what_works(list(candidates))
             for patch, objection in trial.objections.items():
-                refused.add(patch.summary)
+                refused.add(patch.identity)
                 for identity in candidates[patch]:
                     result.obstacles[identity].append(
                         f"tfaudit tried a patch that {patch.summary}, and {objection}"
@@ -84,7 +84,7 @@ class Search:
 
 
 def _candidates(
-    result: Repair, proposer: Proposer, wanted: Collection[Identity], refused: set[str]
+    result: Repair, proposer: Proposer, wanted: Collection[Identity], refused: set[Hashable]
 ) -> dict[Patch, list[Identity]]:
     """The next patch to try for each open finding, with the findings that it is for."""
     candidates: dict[Patch, list[Identity]] = {}
@@ -93,7 +93,7 @@ def _candidates(
             continue
         proposal = proposer.propose(finding)
         result.obstacles.setdefault(identity, list(proposal.obstacles))
-        untried = [patch for patch in proposal.patches if patch.summary not in refused]
+        untried = [patch for patch in proposal.patches if patch.identity not in refused]
         if untried:
             candidates.setdefault(untried[0], []).append(identity)
     return candidates

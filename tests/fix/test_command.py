@@ -68,8 +68,10 @@ def test_terragrunt_units_get_every_move_at_the_top_of_the_repository(tmp_path):
     for edit in ("d3-rekey.diff", "b1-rename.diff"):
         git_apply((COMPANY / "edits" / edit).read_text(), repo)
     with serve(worlds.load(COMPANY / "healthy.json")) as aws:
-        git_apply(tfaudit("fix", "live", aws=aws, cwd=repo).out, repo)
+        done = tfaudit("fix", "live", aws=aws, cwd=repo)
+        git_apply(done.out, repo)
         again = tfaudit("scan", "live", "--format=json", aws=aws, cwd=repo)
+    assert "adds 14 `moved` blocks to modules/dns/moved.tf" in done.err
     assert (repo / "modules/dns/moved.tf").read_text().count("moved {") == 14
     assert (repo / "modules/backups/moved.tf").read_text().count("moved {") == 1
     assert [finding for finding in harmful(again) if finding["confidence"] == "certain"] == []
