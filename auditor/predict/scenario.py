@@ -45,6 +45,15 @@ class Apply:
     def stack(self) -> Stack:
         return self.dependencies.stack
 
+    @property
+    def has_unseen_records(self) -> bool:
+        """Whether it may write DNS records, of any provider, that are not among its changes."""
+        if self.stack.plan or self.configured is None:
+            return False
+        blocks = self.configured.configuration.blocks.values()
+        types = {block.type for block in blocks if block.mode == "managed"}
+        return self.incomplete or any("record" in name and not name.startswith("aws_") for name in types)
+
     @cached_property
     def members(self) -> frozenset[Change]:
         return frozenset(self.changes)

@@ -79,6 +79,8 @@ class SimulationContext:
     cloud: Cloud
     changes: Sequence[Change]
     instances_of: Callable[[str], Iterable[Instance]]
+    has_unseen_records: bool = False
+    """The apply may write DNS records that are not among the changes."""
     _answers: dict[object, Any] = field(default_factory=dict)
 
     def once(self, question: Callable[["SimulationContext"], T]) -> T:

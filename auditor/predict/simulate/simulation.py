@@ -29,7 +29,12 @@ class Simulation:
         self.sure_to_fail = 0
         self.may_fail = 0
         self._head_starts: dict[Group, dict[Step, int]] = {}
-        self._context = SimulationContext(inventory.cloud, list(scenario.changes), self._instances_of)
+        self._context = SimulationContext(
+            inventory.cloud,
+            list(scenario.changes),
+            self._instances_of,
+            has_unseen_records=any(apply.has_unseen_records for apply in scenario.applies),
+        )
         # Failures only add up, so this ends.
         while stale := [group for group in self.groups if group.played_with != self._failing_before(group)]:
             for group in stale:

@@ -117,6 +117,8 @@ def names_domain(names: set[str], record: ValidationRecord) -> bool:
 
 def _writes_unseen_records(context: SimulationContext) -> bool:
     """Another DNS provider's record, or one of ours whose name is not known, may be the proof."""
+    if context.has_unseen_records:
+        return True
     for kind, changes in context.changes_by_type.items():
         if "record" not in kind:
             continue

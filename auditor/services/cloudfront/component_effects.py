@@ -58,6 +58,12 @@ _UPDATED_IN_USE = Rule(
     fix="Make a second VPC origin with the new settings, move the distribution to it, then remove this.",
     source=provider_issue(40905),
 )
+_STALE_TAG = Rule(
+    attribute="etag",
+    reason="its etag is written in the configuration, and is no longer the current one",
+    fix="Delete etag, which generated configuration has by mistake.",
+    source=provider_issue(38244),
+)
 
 
 def _needs_listing(key: ComponentKey) -> bool:
@@ -158,6 +164,10 @@ class ComponentEffects(Effects):
         key = self._key(change, change.after)
         if name := self._new_name(change):
             self._check_name(change, name, world)
+        # The provider sends the planned etag as If-Match, and it differs only where it is written.
+        current, planned = text(change.before, "etag"), text(change.after, "etag")
+        if not change.creates and current and planned and planned != current:
+            _STALE_TAG.enforce(world, key)
         if not change.creates and self._needs_no_users(change):
             for user in _distributions_using(key, world):
                 _UPDATED_IN_USE.enforce(world, key, user=f"{user.noun} {user}")
