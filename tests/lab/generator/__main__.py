@@ -8,7 +8,7 @@ from pathlib import Path
 from tests import in_process
 from tests.lab.score import installed
 
-from . import batch
+from . import arguments, batch
 from .export import export
 from .record import record
 from .scenario import generate
@@ -17,7 +17,11 @@ from .score import TIERS, Score, audit, judge
 
 def record_batch(args: argparse.Namespace) -> int:
     numbers = [int(name.lstrip("s")) for name in args.only] if args.only else range(args.count)
-    record(args.rig, [generate(args.seed, args.rig, number) for number in numbers], args.out.resolve())
+    if args.arguments:
+        scenarios = arguments.generate(args.seed, args.rig, args.count)
+    else:
+        scenarios = [generate(args.seed, args.rig, number) for number in numbers]
+    record(args.rig, scenarios, args.out.resolve())
     return 0
 
 
@@ -87,6 +91,7 @@ def main() -> int:
     sub.add_argument("rig", choices=["aws4", "aws5", "aws6"])
     sub.add_argument("out", type=Path, help="the batch's folder, which must not exist")
     sub.add_argument("--count", type=int, default=100, help="at most 1000")
+    sub.add_argument("--arguments", action="store_true", help="change one argument of one resource in each")
     sub = command("score", score, "print each disagreement, and the score; needs no Terraform")
     sub.add_argument("--jobs", type=int, default=1)
     sub.add_argument("--command", help="another tfaudit than this checkout's")

@@ -26,7 +26,7 @@ def passed_providers(rig: str) -> Raw | None:
     return Raw("{ aws = aws, aws.eu = aws.eu }") if rig == TWO_PROVIDERS else None
 
 
-def _requirements(rig: str) -> str:
+def requirements(rig: str) -> str:
     aws: Body = {"source": "hashicorp/aws"}
     if rig == TWO_PROVIDERS:
         aws["configuration_aliases"] = Raw("[aws.eu]")
@@ -172,8 +172,8 @@ class _Writer:
             self.text[False].append(block(f'module "{stack.child}"', call | self.inputs))
             self.text[True] += [f'variable "{name}" {{}}\n' for name in self.inputs]
             self.text[True] += [block(f'output "{n}"', {"value": v}) for n, v in self.outputs.items()]
-            files["child/main.tf"] = "\n".join([_requirements(stack.rig), *self.text[True]])
-        return files | {"main.tf": "\n".join([_requirements(stack.rig), *self.text[False], extra])}
+            files["child/main.tf"] = "\n".join([requirements(stack.rig), *self.text[True]])
+        return files | {"main.tf": "\n".join([requirements(stack.rig), *self.text[False], extra])}
 
     def _resource(self, each: Block) -> None:
         body = each.body(Scope(self, each))
