@@ -61,10 +61,12 @@ def ignore_patch(stack: Stack, block: str, attribute: str, sources: Sources) -> 
 def ordering_patch(harm: Harm, sources: Sources) -> Patch | None:
     """Have a write wait for those beside it in its module that clear its way."""
     change, apply = harm.change, harm.apply
+    if change.type not in _CLEARS_THE_WAY:
+        return None
     awaited = {
         other.block
         for other in apply.changes
-        if other.writes and other.type in _CLEARS_THE_WAY.get(change.type, ())
+        if other.writes and other.type in _CLEARS_THE_WAY[change.type]
         if module_path(other.block) == module_path(change.block)
         if change.block not in {other.block, *apply.dependencies.of(other.block)}  # that would be a cycle
     }

@@ -1,6 +1,7 @@
 """`import` and `removed` blocks, which change who owns an object and leave the object alone."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from auditor.fix.moves import root_folder
@@ -10,7 +11,7 @@ from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.diff import diff
 from auditor.model.words import some_of
-from auditor.predict.harms import Harm, Loss
+from auditor.predict.harms import Failure, Harm, Loss
 from auditor.services import catalog
 from auditor.services.route53.taken_key import import_id
 from auditor.terraform.address import local_address, module_path
@@ -18,6 +19,8 @@ from auditor.terraform.change import Action
 from auditor.terraform.snippets import forgetting_one, import_block, removed_block, shell
 
 _NAMED = 3
+# Such a resource is its object and no more. An exclusive list or a bucket is not.
+_ONE_OBJECT = (catalog.RECORD, catalog.REPLICATION)
 
 
 def import_patch(harm: Harm, inventory: Inventory, sources: Sources, *, chosen: bool) -> Patch | None:
@@ -26,7 +29,7 @@ def import_patch(harm: Harm, inventory: Inventory, sources: Sources, *, chosen: 
     One with another value is adopted only if the user has `chosen` the resource.
     """
     change, stack, kind = harm.change, harm.apply.stack, catalog.TYPES.get(harm.change.type)
-    if kind is None or change.action is not Action.CREATE or change.prior:
+    if kind is None or kind not in _ONE_OBJECT or change.action is not Action.CREATE or change.prior:
         return None
     wanted = kind.objects(change.after, inventory.cloud, from_config=True).get(harm.key)
     if wanted is None:
@@ -38,6 +41,9 @@ def import_patch(harm: Harm, inventory: Inventory, sources: Sources, *, chosen: 
         raise NoPatch(
             f"{some_of(list(map(str, owners)), _NAMED)} owns it, and a person must say who keeps it"
         )
+    # The audit takes an import to hold what is written, so it would miss any other ground for a refusal.
+    if isinstance(harm, Failure) and "import {" not in (harm.refusal.snippet or ""):
+        return None
     if not chosen and any(found.path[0] != "ttl" for found in diff(wanted, live)):
         choice = shell("--address", change.address)
         raise NoPatch(f"it exists with another value; to import it and write yours over it, give {choice}")
@@ -65,14 +71,14 @@ def forget_patch(loss: Loss, sources: Sources) -> Patch | None:
     change, stack = loss.change, loss.apply.stack
     if change.action is not Action.DELETE or change.deposed or loss.stopped_by:
         return None
-    if change.type not in (catalog.RECORD.name, catalog.REPLICATION.name):
+    if catalog.TYPES.get(change.type) not in _ONE_OBJECT:
         return None
     assert stack.configuration
     require_terraform(stack, (1, 7), "a `removed` block")
     if change.block in stack.configuration.removed:
         raise NoPatch("a `removed` block of yours asks for it to be destroyed")
-    siblings = [item for item in stack.by_type[change.type] if item.block == change.block]
-    if change.block in stack.configuration.blocks or len(siblings) > 1:
+    siblings = (item for item in stack.by_type[change.type] if item.block == change.block)
+    if change.block in stack.configuration.blocks or len(list(islice(siblings, 2))) > 1:
         blocks = forgetting_one(change.address, stack.state)
     else:
         blocks = [removed_block(change.block, stack.state)]

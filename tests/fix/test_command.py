@@ -88,6 +88,7 @@ def test_terragrunt_units_get_every_move_at_the_top_of_the_repository(tmp_path):
         ("shield-disabled-in-json", "site.tf.json is not a .tf file"),
         ("tainted-record-creates-first", "if it is sound, run terraform untaint aws_route53_record.www"),
         ("aliases-swapped-between-distributions", "only waits behind another failure"),
+        ("exclusive-list-names-apex-ns", "a person must say what was meant"),
         ("tag-emptied", "a person must say what tags of aws_acm_certificate.site should be"),
     ],
 )

@@ -102,6 +102,9 @@ OTHERS = {
     "company d3": partial(company_edit, "d3-rekey.diff", "dns", "global/dns/terraform.tfstate"),
     "company b1": partial(company_edit, "b1-rename.diff", "backups", "prod/backups/terraform.tfstate"),
     "import by choice": _choosing("record-already-exists", "aws_route53_record.www"),
+    "replication imported by choice": _choosing(
+        "replication-overwrites-foreign-rules", "aws_s3_bucket_replication_configuration.data"
+    ),
     "owner retired by choice": _choosing("two-states-fight-over-a-record", "aws_route53_record.spf"),
     "gap accepted by choice": _choosing("tainted-record-creates-first", "aws_route53_record.www"),
     **{
