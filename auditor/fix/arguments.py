@@ -26,7 +26,7 @@ def churn_patch(churn: Churn, sources: Sources) -> Patch | None:
     stack, change, mismatch = churn.apply.stack, churn.change, churn.mismatch
     path, name = mismatch.path, str(mismatch.path[-1])
     if mismatch.quirk.is_impure:
-        raise NoPatch("a person must say which steady value is meant")
+        return _frozen_label(churn, sources)
     if mismatch.quirk.snippet == ignore_changes(str(path[0])):
         return ignore_patch(stack, change.block, str(path[0]), sources)
     instance = stack.configured.instance(change.address) if stack.configured else None
@@ -78,6 +78,16 @@ def spelling_patch(stack: Stack, change: Change, sources: Sources) -> Patch | No
     names = " and ".join(sorted(change.forced_by))
     summary = f"spells {names} of {change.block} as the state does"
     return Patch(summary, tuple(edits), keeps_values=True)
+
+
+def _frozen_label(churn: Churn, sources: Sources) -> Patch:
+    """A comment or one tag that is new on every run can keep its stored value, since nothing acts on it."""
+    stack, block, path = churn.apply.stack, churn.change.block, churn.mismatch.path
+    if path == ("comment",):
+        return ignore_patch(stack, block, "comment", sources)
+    if len(path) == 2 and path[0] == "tags" and stack.state.format >= 4:
+        return ignore_patch(stack, block, f"tags[{quoted(str(path[1]))}]", sources)
+    raise NoPatch("a person must say which steady value is meant")
 
 
 def _only_when_used(file: SourceFile, block: Item) -> Edit | None:

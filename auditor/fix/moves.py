@@ -36,8 +36,17 @@ def renamed(apply: Apply, cloud: Cloud) -> dict[Change, Change]:
         kind = catalog.TYPES.get(change.type)
         return frozenset(kind.objects(attributes, cloud)) if kind else None
 
+    cnames = {text(each.after, "name") for each in arriving if each.after.get("type") == "CNAME"}
+    cnames |= {text(each.before, "name") for each in leaving if each.before.get("type") == "CNAME"}
+
+    def same_name_as_a_cname(change: Change, attributes: Attributes) -> Hashable:
+        """A CNAME shares its name with nothing, so only one resource can swap it for another type."""
+        if change.type != catalog.RECORD.name or text(attributes, "name") not in cnames:
+            return None
+        return text(attributes, "zone_id"), text(attributes, "name")
+
     pairs: dict[Change, Change] = {}
-    for identity in (same_object, _same_names):
+    for identity in (same_object, _same_names, same_name_as_a_cname):
         taken = set(pairs.values())
         old = _unique((c for c in leaving if c not in pairs), identity, lambda change: change.before)
         new = _unique((c for c in arriving if c not in taken), identity, lambda change: change.after)

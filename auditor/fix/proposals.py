@@ -23,6 +23,7 @@ from auditor.fix.verification import GAP
 from auditor.inventory.stack import Stack
 from auditor.model.diff import path_text
 from auditor.model.finding import Confidence, Finding, Outcome
+from auditor.model.unknown import is_known
 from auditor.predict.churn import Churn
 from auditor.predict.harms import Failure, Harm, Loss
 from auditor.predict.scenario import Apply, Source
@@ -158,6 +159,8 @@ class Proposer:
             self._replaced[apply] = {c.address: c for c in apply.changes if c.action is Action.REPLACE}
         change = self._replaced[apply].get(finding.address or "")
         if change is None or change.type != catalog.RECORD.name:
+            return None
+        if not all(is_known(change.unresolved.get(name)) for name in change.forced_by):
             return None
         kind = catalog.RECORD
         was, wanted = kind.objects(change.before, cloud), kind.objects(change.after, cloud, from_config=True)

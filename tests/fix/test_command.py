@@ -83,7 +83,7 @@ def test_terragrunt_units_get_every_move_at_the_top_of_the_repository(tmp_path):
         ("record-handed-to-another-state", "a `removed` block needs Terraform 1.7, and 1.5 wrote the state"),
         ("record-already-exists", "it exists with another value"),
         ("two-states-fight-over-a-record", "a person must say which owner goes"),
-        ("timestamp-in-comment", "a person must say which steady value is meant"),
+        ("zone-lookup-deferred-on-every-apply", "a person must say which steady value is meant"),
         ("prefix-beside-filter", "a person must say whether it should apply"),
         ("shield-disabled-in-json", "site.tf.json is not a .tf file"),
         ("tainted-record-creates-first", "if it is sound, run terraform untaint aws_route53_record.www"),
