@@ -70,6 +70,7 @@ _OVERRULING_POLICIES = (
     "VPC endpoint policy",
 )
 
+_BY_THE_BUCKET = "explicit deny in a resource-based policy"
 _KMS_DECRYPT = "kms:Decrypt"
 
 
@@ -118,6 +119,9 @@ def _explain_denial(failure: AwsError, message: str) -> AwsError:
     if _KMS_DECRYPT in message:
         advice = f"Allow {_KMS_DECRYPT} on the key that encrypts the object, in IAM and in the key's policy."
         return replace(failure, action=_KMS_DECRYPT, advice=advice)
+    if _BY_THE_BUCKET in message and failure.service == "s3":
+        advice = "The bucket's own policy forbids it, whatever the identity's allows. Have that changed."
+        return replace(failure, advice=advice)
     for policy in _OVERRULING_POLICIES:
         if policy in message:
             advice = f"A {policy} forbids it, whatever the identity's own policy allows. Have that changed"

@@ -111,7 +111,7 @@ def _fetch_for(applied: Applied, inventory: Inventory, owners: OwnersFile | None
         return
 
     # A race or a failure can leave members destroyed, and their successors unwritten.
-    destroyed = {
+    destroyed: dict[Key, object] = {
         key: ABSENT
         for key, value in applied.after.items()
         if isinstance(key, RecordKey) and key.set_id and (value is ABSENT or applied.causes[key].gap)

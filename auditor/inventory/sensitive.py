@@ -118,9 +118,9 @@ def _resources(stack: Stack) -> Iterator[Marked]:
         if change.mode == "managed" and change.type in TYPES:
             paths: list[Path] = [(name,) for name in change.sensitive]
             # Most of a plan only repeats its prior state, which has been given above.
-            is_repeated = not paths and change.prior and stack.state is stack.plan.prior
+            given = change.prior if not paths and stack.plan and stack.state is stack.plan.prior else None
             for attributes in filter(None, (change.before, change.applied, change.after)):
-                if not (is_repeated and attributes == change.prior.attributes):
+                if given is None or attributes != given.attributes:
                     yield change.type, attributes, paths
     if stack.configured is None:
         return

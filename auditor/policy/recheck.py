@@ -41,11 +41,14 @@ class Recheck:
         self._moved = _moved_states(report, baseline)
         news = [f for f in report.findings if f.id not in baseline.first_seen and not f.mid_apply]
         self._faults = {_fault(finding) for finding in news if finding.object}
+        self._down = {name for each in news if each.outcome is Outcome.OUTAGE for name in _hurt_by(each)}
 
     def is_superseded(self, earlier: Finding) -> bool:
-        """Whether it goes on under another id: at another address, or because its object is now gone."""
+        """Whether it goes on under another id: at another address, or because what it warned of has come."""
         if earlier.id in self._found or not self._is_in_sight(earlier):
             return False
+        if earlier.outcome is Outcome.OUTAGE and not self._down.isdisjoint(_hurt_by(earlier)):
+            return True
         return (
             _fault(earlier) in self._faults or ("gone", earlier.zone_id, earlier.object, None) in self._faults
         )
@@ -93,6 +96,10 @@ class Recheck:
 def _fault(finding: Finding) -> tuple[str | None, ...]:
     """What is wrong with which object, whichever resource it is reported on."""
     return finding.check, finding.zone_id, finding.object, finding.attribute
+
+
+def _hurt_by(outage: Finding) -> set[str]:
+    return {*outage.dependants, *filter(None, [outage.object])}
 
 
 def _moved_states(report: Report, baseline: Baseline) -> dict[str, str]:

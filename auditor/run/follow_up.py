@@ -4,7 +4,6 @@ A finding also vanishes when its state changes: after `terraform apply -refresh-
 is emptied or replaced. So its absence is not enough. It is resolved only if its object is seen to be sound.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,39 +23,22 @@ from auditor.policy.baseline import Baseline
 from auditor.policy.recheck import Look
 from auditor.predict.predictions import Predictions
 from auditor.predict.scenario import Source
+from auditor.run.earlier_objects import is_unwatched, key_of
 from auditor.services.catalog import BUCKET, EXCLUSIVE, RECORD, REPLICATION, TYPES
-from auditor.services.cloud import Cloud
-from auditor.services.fetch_request import FetchRequest
 from auditor.services.resource_type import ResourceType
 from auditor.services.route53.resources import key_of_record
 from auditor.services.s3.resources import INLINE
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Change
 
-_RECORD = re.compile(r"(\S+) ([A-Z]+)(?: (.+))?")
 _MAX_NAMED = 3
 # Resources that stay in their state when an object of theirs goes, and the argument that held it.
 _OUTLIVING = {BUCKET.name: INLINE, EXCLUSIVE.name: "resource_record_set"}
 _REPLACED = "its state was emptied or replaced, and no longer has the resource"
 _DROPPED = "its state no longer has the resource, and without the configuration that may be an accident"
-_UNWATCHED = "no state writes to its zone any more, so the zone was not examined"
+_UNWATCHED = "no state leads to it any more, so it was not examined"
 _STILL_GONE = "it is still gone, and only the configuration can tell whether that is meant"
 _TAKEN_IN = "its state now has the changed value, and only the configuration can tell whether that is meant"
-
-
-def fetch_earlier_records(baseline: Baseline | None, cloud: Cloud) -> None:
-    """The records and replications of the baseline's findings, which no state may lead to any more."""
-    if baseline is None or cloud.live.offline:
-        return
-    wants = FetchRequest()
-    for earlier in baseline.known.values():
-        key = _key_of(earlier)
-        if isinstance(key, RecordKey):
-            wants.names[key.zone_id].add(key.name)
-        elif key and earlier.outcome is Outcome.DRIFT:
-            wants.replications.add(key.id)
-    if wants != FetchRequest():
-        cloud.fetch(wants)
 
 
 @dataclass
@@ -76,14 +58,14 @@ def follow_up(
     moved = {stack.state.lineage: stack for stack in inventory.stacks if stack.name not in baseline.lineages}
     lookers: dict[Stack, _Looker] = {}
     written = _written(predictions)
-    zones = {zone_id_of(claim.key) for claim in inventory.claims}
+    watched = {zone_id_of(claim.key) or str(claim.key) for claim in inventory.claims}
     result = FollowUp()
     for earlier in baseline.known.values():
         name = earlier.state or ""
         stack = stacks.get(name) or moved.get(baseline.lineages.get(name, name))
         if earlier.id in found or stack is None or stack.plan:
             continue
-        if earlier.outcome is Outcome.OUTAGE and _is_unwatched(earlier, zones, inventory.cloud):
+        if earlier.outcome is Outcome.OUTAGE and is_unwatched(earlier, watched, inventory.cloud):
             result.looks[earlier.id] = Look(sound=False, text=_UNWATCHED)
             continue
         if stack not in lookers:
@@ -166,7 +148,7 @@ class _Looker:
         return Look(sound=True, text="its resource holds another one now")
 
     def _left_the_state(self, earlier: Finding) -> Finding | Look | None:
-        key = _key_of(earlier)
+        key = key_of(earlier)
         kind = RECORD if isinstance(key, RecordKey) else REPLICATION
         live = kind.read(self._inventory.cloud, key) if key else None
         change = self._written.get(earlier.address or "")
@@ -277,22 +259,6 @@ def _written(predictions: Predictions) -> dict[Stack, list[Change]]:
     }
 
 
-def _is_unwatched(earlier: Finding, zones: set[str | None], cloud: Cloud) -> bool:
-    """Whether a record that was down may still be, in a zone that no state leads to now."""
-    key = _key_of(earlier)
-    return isinstance(key, RecordKey) and key.zone_id not in zones and RECORD.read(cloud, key) is not ABSENT
-
-
-def _key_of(finding: Finding) -> RecordKey | ReplicationKey | None:
-    """For an object that can come back under the same name. What AWS gives an id to cannot."""
-    if finding.service == ReplicationKey.service and finding.object:
-        return ReplicationKey(finding.object)
-    parts = _RECORD.fullmatch(finding.object or "")
-    if parts is None or finding.zone_id is None:
-        return None
-    return RecordKey(finding.zone_id, parts[1], parts[2], parts[3] or "")
-
-
 def _is_back(earlier: Finding, live: Values, kind: ResourceType) -> bool:
     """Whether AWS has the value that the state had when the finding was made."""
     return earlier.state_value != HIDDEN and _shown_at(earlier, live, kind) == earlier.state_value
@@ -343,7 +309,7 @@ def _still_changed(earlier: Finding, difference: Difference) -> Finding:
 
 
 def _title(earlier: Finding) -> str:
-    if isinstance(_key_of(earlier), ReplicationKey):
+    if isinstance(key_of(earlier), ReplicationKey):
         return f"The replication of bucket {earlier.object}"
     return f"The {earlier.label}" if earlier.label else earlier.object or ""
 

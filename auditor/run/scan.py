@@ -19,8 +19,8 @@ from auditor.predict.predictions import Predictions
 from auditor.run.assemble import assemble_report, judge_report, load_baseline
 from auditor.run.checks import contained, run_checks
 from auditor.run.deliver import deliver
+from auditor.run.earlier_objects import fetch_earlier_objects
 from auditor.run.fetch import fetch
-from auditor.run.follow_up import fetch_earlier_records
 from auditor.run.opening import Inputs, Run, open_run
 
 
@@ -52,7 +52,7 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
 
     with open_run(settings, request.inputs, on_call) as run:
         fetched = fetch(run, checks, problems)
-        fetch_earlier_records(baseline, run.cloud)
+        fetch_earlier_objects(baseline, run.cloud)
     # AWS is closed from here on.
     predictions = Predictions()
     with contained("The simulator", problems):

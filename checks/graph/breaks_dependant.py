@@ -18,7 +18,7 @@ from auditor.services.route53.zone import Zone
 
 from ..route53.zone_replaced import is_replaced
 from ..wording import listing
-from .told import TAKEOVER, cut_title, of_apply, owner_of, the_apply, verb_for, with_chain
+from .told import TAKEOVER, cut_title, it_does, of_apply, owner_of, the_apply, verb_for, with_chain
 
 _NAMED = 2
 _DONE = {"deletes": "deleted", "replaces": "replaced", "creates": "created", "changes": "changed"}
@@ -112,7 +112,7 @@ def _report(broken: Break, aftermath: Aftermath, evidence: Evidence) -> Finding:
         condition=condition,
         severity=severity if felt else Severity.LOW,
         summary=(
-            f"{the_apply(applied)} {verb} {cut_title(cut, aftermath)}"
+            f"{it_does(cut, applied)} {cut_title(cut, aftermath)}"
             f"{_consequence(cut, ends, bool(felt), aftermath)}"
         ),
         deadline=min(deadlines, default=None) if only_certificates else None,

@@ -12,7 +12,7 @@ from auditor.model.keys import RecordKey
 from auditor.model.presence import ABSENT, Unread
 
 from ..wording import certainty, listing, proviso
-from .told import of_apply, owner_of, the_apply, verb_for
+from .told import it_does, of_apply, owner_of
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -62,7 +62,7 @@ def _of_set(last: LastMember, aftermath: Aftermath, evidence: Evidence) -> Findi
         confidence=certainty(conditions),
         condition=proviso(conditions),
         severity=Severity.MEDIUM if conditions else Severity.HIGH,
-        summary=f"{the_apply(applied)} {verb_for(key, applied)} {key}, the {role} of its set. {then}",
+        summary=f"{it_does(key, applied)} {key}, the {role} of its set. {then}",
         fix=fix,
         cut=str(key),
         dependants=(f"{key.name} {key.type}",),
@@ -90,7 +90,7 @@ def _of_mail(key: RecordKey, aftermath: Aftermath) -> Finding:
         confidence=Confidence.CONDITIONAL,
         condition=f"{key.name} still receives mail",
         severity=Severity.HIGH,
-        summary=f"{the_apply(aftermath.applied)} deletes {key}, the domain's last, so mail to it bounces.",
+        summary=f"{it_does(key, aftermath.applied)} {key}, the domain's last, so mail to it bounces.",
         fix='Keep the record. For a domain that takes no mail, publish the null MX "0 ." in its place.',
         cut=str(key),
         dependants=(f"mail to {key.name}",),

@@ -11,7 +11,7 @@ from auditor.graph.graph import Aftermath
 from auditor.graph.view import View
 from auditor.inventory.claims import Claim
 from auditor.model.finding import Finding, Link, Owner
-from auditor.model.keys import Key, zone_id_of
+from auditor.model.keys import Key, RecordKey, zone_id_of
 from auditor.model.presence import ABSENT
 from auditor.predict.scenario import Source
 from auditor.services.route53.zone import Zone
@@ -21,7 +21,7 @@ from auditor.terraform.change import Action
 from ..wording import certainty, proviso
 
 TAKEOVER = "A stranger could claim the name."
-_BAD_ORDER = "Terraform takes the steps in the order that leaves it so"
+_BAD_ORDER = "the steps come in an unlucky order, which Terraform leaves to chance"
 
 
 def the_apply(applied: Applied) -> str:
@@ -44,6 +44,12 @@ def verb_for(key: Key, applied: Applied) -> str:
     return "creates" if action is Action.CREATE else "changes"
 
 
+def it_does(key: Key, applied: Applied) -> str:
+    """The start of a summary: "This plan deletes", or where that is not sure "This plan can delete"."""
+    verb = verb_for(key, applied)
+    return f"{the_apply(applied)} {f'can {verb[:-1]}' if applied.causes[key].race else verb}"
+
+
 def with_chain(
     finding: Finding, root: Link, key: Key | None, ends: Sequence[DeadEnd], view: View, evidence: Evidence
 ) -> Finding:
@@ -63,7 +69,7 @@ def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, r
     cause = applied.causes[key]
     finding = replace(finding, caused_by_plan=applied.source is Source.PLAN)
     race = race or cause.race
-    conditions = (*cause.conditions, *([_BAD_ORDER] if race else []))
+    conditions = (*cause.conditions, *(_bad_order(key, evidence) if race else []))
     if conditions and finding.confidence is certainty(()):
         finding = replace(
             finding,
@@ -72,6 +78,18 @@ def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, r
             race=race and not cause.conditions,
         )
     return evidence.at(cause.stack, cause.change.address, key, finding)
+
+
+def _bad_order(key: Key, evidence: Evidence) -> Sequence[str]:
+    """What decides a race, in the words of the loss or failure at the same name."""
+
+    def place(each: Key) -> object:
+        return (each.zone_id, each.name) if isinstance(each, RecordKey) else each
+
+    harms = (harm for forecast in evidence.predictions.next_applies for harm in forecast.harms)
+    return next(
+        (harm.conditions for harm in harms if harm.race and place(harm.key) == place(key)), [_BAD_ORDER]
+    )
 
 
 def owner_of(cause: Cause) -> Owner:

@@ -68,7 +68,8 @@ def _report(zone: Zone, change: Change, follows: bool, caused_by_plan: bool) -> 
         condition=proviso(conditions),
         severity=Severity.HIGH if follows else Severity.CRITICAL,
         summary=(
-            f"The next apply replaces zone {zone.name}{because}. The new one has other name servers, {until}."
+            f"{'This plan' if caused_by_plan else 'The next apply'} replaces zone {zone.name}{because}. "
+            f"The new one has other name servers, {until}."
         ),
         fix=f"{declare}Give the zone prevent_destroy, unless the move is planned.",
         caused_by_plan=caused_by_plan,

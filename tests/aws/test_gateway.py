@@ -130,6 +130,7 @@ def test_one_missing_permission_is_one_problem(fake, aws):
     [
         ("not authorized to perform: kms:Decrypt on resource: key/1", "kms:Decrypt on the key"),
         ("with an explicit deny in a service control policy", "A service control policy forbids it"),
+        ("with an explicit deny in a resource-based policy", "The bucket's own policy forbids it"),
     ],
 )
 def test_a_denial_that_our_policy_would_not_cure_says_so(fake, aws, message, fix):

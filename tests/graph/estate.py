@@ -90,6 +90,7 @@ class Estate:
             },
             "DistributionConfig": {
                 "Enabled": True,
+                "ViewerCertificate": {"CloudFrontDefaultCertificate": True},
                 "Aliases": _items(attributes["aliases"]),
                 "Origins": _items(
                     [{"Id": str(n), "DomainName": full(host)} for n, host in enumerate(origins)]

@@ -85,6 +85,7 @@ def test_a_break_that_only_some_orders_bring_is_a_race(tmp_path):
     e.record("www", "CNAME", "app")
     [finding] = e.gate(tmp_path).findings("breaks-dependant")
     assert (finding["confidence"], finding["race"]) == ("conditional", True)
+    assert "comes before destroying aws_route53_record.r1" in finding["condition"]
 
 
 def test_a_record_that_follows_a_renamed_website_bucket_has_no_bucket(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.driver import CASES, serve, state_of, tfaudit, world_of
 from tests.estate.support import MAIN, record, state, zone
+from tests.graph.estate import Estate
 from tests.lab.score import initialised
 
 WWW, OTHER = record("www", "Z1", "www.example.com"), record("other", "Z1", "other.example.com")
@@ -89,3 +90,45 @@ def test_a_bucket_that_outlives_its_replication_does_not_resolve_its_loss(tmp_pa
             resource["instances"][0]["attributes"]["replication_configuration"] = []
         assert night(f"--tf-dir={config}") == ["findings"]
         assert night() == ["not_rechecked"]
+
+
+def outages_by_night(estate, folder):
+    estate.nightly(
+        folder, "--baseline=last.json", "--output=last.json", *["--tf-dir=."] * (folder / "main.tf").exists()
+    )
+    report = json.loads((folder / "last.json").read_text())
+    parts = ("findings", "resolved", "not_rechecked")
+    return sorted(
+        (part, each["check"]) for part in parts for each in report[part] if each["outcome"] == "outage"
+    )
+
+
+def test_what_is_down_is_not_resolved_by_leaving_its_state(tmp_path):
+    e = Estate()
+    e.resources.clear()
+    e.record("@", "CAA", '0 issue "letsencrypt.org"')
+    e.certificate("shop")
+    e.distribution(origins=("gone",))
+    assert outages_by_night(e, tmp_path) == [("findings", "dangling"), ("findings", "renewal-blocked")]
+    e.resources = {address: held for address, held in e.resources.items() if "route53" in address}
+    assert outages_by_night(e, tmp_path) == [
+        ("not_rechecked", "dangling"),
+        ("not_rechecked", "renewal-blocked"),
+    ]
+    e.account("certificates").clear()
+    e.account("distributions").clear()
+    assert outages_by_night(e, tmp_path) == [("resolved", "dangling"), ("resolved", "renewal-blocked")]
+
+
+def test_a_warning_that_comes_true_is_not_resolved(tmp_path):
+    e = Estate()
+    e.resources.clear()
+    app = e.record("app")
+    e.record("www", "CNAME", "app", owned=False)
+    e.resources["aws_route53_record.other"] = e.resources.pop(e.record("other"))
+    (tmp_path / "main.tf").write_text(written("other").replace("Z1", "ZMAIN"))
+    assert outages_by_night(e, tmp_path) == [("findings", "breaks-dependant")]
+    del e.resources[app]
+    records = e.account("zones")["ZMAIN"]["records"]
+    records[:] = [each for each in records if each["Name"] != "app.example.com."]
+    assert outages_by_night(e, tmp_path) == [("findings", "dangling")]
