@@ -1,4 +1,4 @@
-"""Measure every figure of docs/performance.md through the command line."""
+"""Measure the figures of docs/performance.md through the command line, and print them as its table."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from tests.benchmark import configuration, estates, growth, inputs
+from tests.benchmark import configuration, estates, growth, inputs, why
 from tests.benchmark.limits import LIMITS
 from tests.benchmark.shapes import HOSTS, SHAPES
 from tests.driver import ROOT, TFAUDIT, environment, serve, tfaudit
@@ -16,6 +16,10 @@ USUAL = 20
 LARGE_ZONE = 50_000
 LATENCY = 0.03
 STATE, PLAN, SNAPSHOT = "terraform.tfstate", "plan.json", "snapshot.json"
+HEADING = """| Work | Seconds | Processor | Floor | Calls | Throttled | MB |
+| --- | --- | --- | --- | --- | --- | --- |"""
+
+_goals = []
 
 
 def measure(label, folder, args, *, runs, world=None, expected=0, **limits):
@@ -28,18 +32,16 @@ def measure(label, folder, args, *, runs, world=None, expected=0, **limits):
             )
         if figures.pop("exit") != expected:
             raise SystemExit(f"{label}: the audit did not end as it should, so its time means nothing.")
-        route53 = sum(count for call, count in aws.calls.items() if call.startswith("route53:"))
-        results.append(figures | {"route53": route53, "load": round(os.getloadavg()[0], 1)})
+        results.append(figures)
     median = sorted(results, key=lambda figures: figures["seconds"])[runs // 2]
-    print(f"{label}: {json.dumps(median)}", flush=True)
+    times = [f"{median[name]:.1f}" for name in ("seconds", "processor", "floor")]
+    counts = [f"{median[name]:,}" for name in ("calls", "throttled", "megabytes")]
+    print(f"| {' | '.join([label, *times, *counts])} |", flush=True)
     return median
 
 
 def goal(what, figure, most):
-    print(
-        f"  {what}: {figure:,.2f}, against at most {most:,}: {'met' if figure <= most else 'MISSED'}",
-        flush=True,
-    )
+    _goals.append(f"{what}: {figure:,.2f}, against at most {most:,}: {'met' if figure <= most else 'MISSED'}")
 
 
 def live(label, folder, state, world, runs, latency=LATENCY):
@@ -54,35 +56,43 @@ def snapshot_of_one_site(folder, *args):
 
 
 def start_up(folder):
-    live("1 site, no latency", folder, *fleet.estate(1), runs=5, latency=0)
-    measure("--help", folder, ["--help"], runs=9)
+    measure("`--help`", folder, ["--help"], runs=3)
+    live("1 site, no latency", folder, *fleet.estate(1), runs=3, latency=0)
 
 
 def usual(folder):
-    figures = live(f"{USUAL} sites", folder, *fleet.estate(USUAL), runs=3)
-    goal("seconds", figures["seconds"], 3.5)
-    goal("calls", figures["calls"], 120)
+    figures = live(f"{USUAL} sites: the usual estate", folder, *fleet.estate(USUAL), runs=3)
+    goal("the usual estate, seconds", figures["seconds"], 3.5)
+    goal("the usual estate, calls", figures["calls"], 120)
 
 
 def tenfold(folder):
     figures = live(f"{10 * USUAL} sites", folder, *fleet.estate(10 * USUAL), runs=1)
-    goal("calls", figures["calls"], 1020)
-    goal("times the floor", figures["seconds"] / figures["floor"], 1.2)
-    goal("percent throttled", 100 * figures["throttled"] / figures["calls"], 1)
-    goal("megabytes", figures["megabytes"], 300)
+    goal("200 sites, calls", figures["calls"], 1020)
+    goal("200 sites, times the floor", figures["seconds"] / figures["floor"], 1.2)
+    goal("200 sites, percent throttled", 100 * figures["throttled"] / figures["calls"], 1)
+    goal("200 sites, megabytes", figures["megabytes"], 300)
 
 
 def twelve_accounts(folder):
     """One account that is much the largest, and then twelve alike, where the processor sets the pace."""
     for largest, others in ((5 * USUAL, USUAL // 4), (USUAL, USUAL)):
-        floor = live(f"{largest} sites alone", folder, *fleet.estate(largest), runs=1)["floor"]
+        floor = _floor_of(largest, folder)
         sizes = dict.fromkeys(inputs.TWELVE_ACCOUNTS, others) | {inputs.TWELVE_ACCOUNTS[0]: largest}
         states, world = estates.in_many_accounts(sizes)
         names = [inputs.save(folder, f"{state['lineage']}.tfstate", state) for state in states]
-        label = f"those and 11 more accounts of {others} sites"
+        label = f"12 accounts: one of {largest} sites, and 11 of {others}"
         args = ["scan", *names, *inputs.ROLES]
         figures = measure(label, folder, args, runs=1, world=world, latency=LATENCY, rate_limits=True)
-        goal("times the largest account's floor", figures["seconds"] / floor, 1.3)
+        goal(f"{label}, times the largest one's floor ({floor} s)", figures["seconds"] / floor, 1.3)
+
+
+def _floor_of(sites, folder):
+    """It follows from the calls alone, so they need not wait for their turns."""
+    state, world = fleet.estate(sites)
+    with serve(world) as aws:
+        tfaudit("scan", inputs.save(folder, STATE, state), aws=aws, cwd=folder)
+    return round(fleet.floor(aws), 1)
 
 
 def reverse_lookup(folder):
@@ -94,10 +104,11 @@ def reverse_lookup(folder):
     deletion.add(HOSTS, None, "delete", inputs.record(target))
     args = ["scan", *deletion.save(folder)]
     limits = {"world": world, "latency": LATENCY, "rate_limits": True, "runs": 1}
-    measure(f"a deletion in a zone of {LARGE_ZONE:,}", folder, args, expected=2, **limits)
+    measure(f"A plan that deletes a record of a zone of {LARGE_ZONE:,}", folder, args, expected=2, **limits)
     inputs.save(folder, STATE, inputs.state(inputs.resource(HOSTS, {None: inputs.record(target)})))
-    measure("its inventory", folder, ["inventory", STATE, "--output", "owners.json"], **limits)
-    measure("the deletion with --owners", folder, [*args, "--owners", "owners.json"], expected=2, **limits)
+    with serve(world) as aws:
+        tfaudit("inventory", STATE, "--output", "owners.json", aws=aws, cwd=folder)
+    measure("The same with `--owners`", folder, [*args, "--owners", "owners.json"], expected=2, **limits)
 
 
 def large_zone(folder):
@@ -110,7 +121,7 @@ def snapshot(folder, sites=10 * USUAL, runs=3):
     one = snapshot_of_one_site(folder, STATE)
     (folder / STATE).write_text(json.dumps(fleet.estate(sites)[0], indent=2))
     (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
-    measure(f"{sites} sites, snapshot", folder, ["scan", STATE, "--snapshot", SNAPSHOT], runs=runs)
+    measure(f"{sites:,} sites, from a snapshot", folder, ["scan", STATE, "--snapshot", SNAPSHOT], runs=runs)
 
 
 def plan(folder, sites=10 * USUAL, runs=3):
@@ -119,12 +130,13 @@ def plan(folder, sites=10 * USUAL, runs=3):
     estates.write_plan_of_many(folder / PLAN, sites)
     (folder / SNAPSHOT).write_text(estates.snapshot_of_many(one, sites))
     args = ["scan", "--plan", PLAN, "--snapshot", SNAPSHOT, "--output", "report.json"]
-    figures = measure(f"{sites} certificates replaced, snapshot", folder, args, runs=runs, expected=2)
+    label = f"A plan that replaces the certificates of {sites:,} sites, from a snapshot"
+    figures = measure(label, folder, args, runs=runs, expected=2)
     report = json.loads((folder / "report.json").read_text())
     deletions = [finding for finding in report["findings"] if finding["outcome"] == "delete"]
     if not report["complete"] or len(deletions) != sites:
         raise SystemExit("The simulator did not find each site's lost validation record.")
-    goal("seconds for each 200", figures["seconds"] * 200 / sites, 3)
+    goal("the plan, seconds for each 200 certificates", figures["seconds"] * 200 / sites, 3)
 
 
 def huge(folder):
@@ -136,14 +148,26 @@ def huge(folder):
 def large_configuration(folder):
     configuration.write_estate(folder)
     live(f"{configuration.LINES:,} lines of configuration", folder, *fleet.estate(0), runs=3, latency=0)
-    configuration.print_stages(folder)
+
+
+def why_deleted(folder):
+    args = ["why", "www.example.com", "--format=json"]
+    for zone in ("the same", "another"):
+        estate, event = why.incident(zone)
+        with serve(estate.world) as aws:
+            if tfaudit(*args, aws=aws).json["records"][0]["deleted"]["event_id"] != event["eventID"]:
+                raise SystemExit("`why` did not find the deletion.")
+        label = f"`why`, behind {why.LATER_EVENTS} later events in {zone} zone"
+        limits = {"latency": LATENCY, "rate_limits": True}
+        figures = measure(label, folder, args, runs=1, world=estate.world, expected=2, **limits)
+        goal(f"{label}, seconds", figures["seconds"], 10)
 
 
 WORK = {
     work.__name__: work
     for work in (
         *(start_up, usual, tenfold, twelve_accounts, large_zone, reverse_lookup),
-        *(snapshot, plan, large_configuration),
+        *(snapshot, plan, large_configuration, why_deleted),
     )
 }
 SLOW = {work.__name__: work for work in (huge,)}
@@ -157,13 +181,17 @@ def main():
         action="append",
         choices=[*WORK, *SUITES, *SLOW, *SHAPES, *LIMITS],
         metavar="PART",
-        help=f"repeatable: {', '.join(WORK | SUITES | SLOW)}, or a shape or limit; by default all but huge",
+        help=f"repeatable: {', '.join(WORK)}, which are the default; {', '.join(SUITES | SLOW)}; "
+        "or one shape or limit",
     )
-    parts = parser.parse_args().only or [*WORK, *SUITES]
-    for name, work in (WORK | SLOW).items():
-        if name in parts:
+    parts = parser.parse_args().only or WORK
+    works = [work for name, work in (WORK | SLOW).items() if name in parts]
+    if works:
+        print(HEADING)
+        for work in works:
             with tempfile.TemporaryDirectory() as folder:
                 work(Path(folder))
+        print("", *_goals, f"load average: {os.getloadavg()[1]:.1f}", sep="\n")
     for name, (suite, members) in SUITES.items():
         chosen = [member for member in members if name in parts or member in parts]
         if chosen:

@@ -1,13 +1,6 @@
-"""50,000 lines of configuration, a tenth of them evaluated, and the time that each stage takes."""
-
-import statistics
-import time
-
-from auditor.hcl.configuration import load_configuration
-from auditor.model.unknown import is_known
+"""50,000 lines of configuration, a tenth of them certificates, records and distributions."""
 
 LINES = 50_000
-RUNS = 3
 
 SHARED = """
 variable "domain" { default = "example.com" }
@@ -55,7 +48,6 @@ resource "other_service" "app_@" {
   }
 }
 """
-STATE = {"arn": "arn", "options": [{"name": f"_{n}.example.com.", "value": "proof"} for n in range(3)]}
 
 
 def write_estate(folder):
@@ -64,29 +56,3 @@ def write_estate(folder):
         copies = [text.replace("@", str(n)) for n in range(-(-lines // text.count("\n")))]
         for start in range(0, len(copies), 50):
             (folder / f"{name}_{start}.tf").write_text("".join(copies[start : start + 50]))
-
-
-def run(folder):
-    """Processor seconds at the end of each stage, and the number of instances evaluated."""
-    start = time.process_time()
-    configuration = load_configuration(folder)
-    loaded = time.process_time()
-    evaluation = configuration.evaluate(lambda instance, block, attribute: STATE[attribute])
-    audited = [address for address in configuration.blocks if address.startswith("aws_")]
-    instances = [instance for address in audited for instance in evaluation.expand(address).instances]
-    for instance in instances:
-        assert is_known(dict(instance.values))
-        instance.origin()
-    evaluated = time.process_time()
-    for address in configuration.blocks:
-        configuration.dependencies(address)
-    assert not configuration.problems
-    return loaded - start, evaluated - loaded, time.process_time() - evaluated, len(instances)
-
-
-def print_stages(folder):
-    runs = [run(folder) for _ in range(RUNS)]
-    load, evaluate, graph, instances = map(statistics.median, zip(*runs, strict=True))
-    print(f"  load: {load:.2f} s of processor time")
-    print(f"  evaluate {instances:,} instances: {evaluate:.2f} s")
-    print(f"  dependencies of every block: {graph:.2f} s")

@@ -371,3 +371,30 @@ def targets_deleted(size, folder):
         plan.add(HOSTS, name, "delete", record(name))
     pointers = (live_record(f"www.{name}", "CNAME", name) for name in names)
     return world([*map(live_record, names), *pointers]), plan.save(folder)
+
+
+@shape(400)
+def config_failing_creates(size, folder):
+    """Records that exist already, with no plan, so that a patch is sought for each."""
+    save(folder, "main.tf", record_block('"h${count.index}.example.com"', repetition=f"count = {size}"))
+    return hosts(size), [save(folder, STATE, state())]
+
+
+@shape(200)
+def config_renamed_without_moved(size, folder):
+    """count has become for_each in the configuration."""
+    names = json.dumps([host(number) for number in range(size)])
+    save(folder, "main.tf", record_block("each.key", repetition=f"for_each = toset({names})"))
+    records = resource(HOSTS, {number: record(host(number)) for number in range(size)})
+    return hosts(size), [save(folder, STATE, state(records))]
+
+
+@shape(200)
+def config_drops_shared_records(size, folder):
+    """All but one of a block's instances go, and another state owns each of them too."""
+    save(folder, "own/main.tf", record_block(repetition="count = 1"))
+    records = resource(HOSTS, {number: record(host(number)) for number in range(size)})
+    states = [
+        save(folder, f"{name}/{STATE}", state(records) | {"lineage": name}) for name in ("own", "other")
+    ]
+    return hosts(size), states
