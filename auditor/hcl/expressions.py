@@ -259,7 +259,8 @@ def _grouped(keys: list[Value], values: list[Value], marks: Marks, *, several: b
     for key, value in zip(keys, values, strict=True):
         groups.setdefault(checked(to_string, key), []).append(value)
     if not several and len(groups) < len(keys):
-        raise EvaluationError(marks)
+        why = Unresolved("expression", "a `for` expression gives two elements the same key", REFUSED)
+        raise EvaluationError(marks | {why})
     return Value({name: Value(group) if several else group[0] for name, group in groups.items()}, marks)
 
 

@@ -1,6 +1,7 @@
 """From the sources that a user names to the states' bytes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -95,10 +96,7 @@ class StateFetcher:
                     yield result
         if not fetched:
             # A run that finds nothing to audit is no success.
-            yield from (
-                Problem(message=f"{s.source}: {s.reason}.", fix=s.settle, state=s.source)
-                for s in self.skipped
-            )
+            yield from _as_problems(self.skipped)
             self.skipped.clear()
 
     def stores_of(self, source: StateSource) -> Iterator[Store]:
@@ -212,6 +210,16 @@ class StateFetcher:
                 yield error if result.tolerance is Tolerance.NONE else Skipped.of(error, result.root)
             else:
                 yield replace(result, environment=environment), store
+
+
+def _as_problems(skipped: Sequence[Skipped]) -> Iterator[Problem]:
+    """One for each cause, since a hundred root modules may lack the same setting."""
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in skipped:
+        places[each.reason, each.settle].append(each.source)
+    for (reason, settle), (first, *others) in places.items():
+        likewise = f" Likewise {some_of(others, _NAMED)}." if others else ""
+        yield Problem(message=f"{first}: {reason}.{likewise}", fix=settle, state=first)
 
 
 def _listing_order(result: Located) -> str:

@@ -64,6 +64,14 @@ def test_an_opentofu_backend_is_evaluated_with_the_variables_of_its_state(tmp_pa
             assert (states(report), is_quiet(report)) == (expected, True)
 
 
+def test_root_modules_that_lack_the_same_setting_make_one_error(tmp_path):
+    files = {f"stacks/{name}/main.tf": s3_backend(name, bucket="") + WWW for name in "abc"}
+    with Estate(tmp_path, files | {"config/backend.tfvars": 'bucket = "states"'}) as estate:
+        [error] = estate.scan(".")["errors"]
+    assert error["message"].startswith("stacks/a: has a backend with no bucket. Likewise stacks/b")
+    assert error["fix"].endswith("--backend-config '{folder}/../../config/backend.tfvars'.")
+
+
 def test_a_pattern_that_leads_to_no_var_file_is_named(tmp_path):
     with Estate(tmp_path, SITE, ["www"], {"site": state("www")}) as estate:
         report = estate.scan(".", "--var-file=evn/{workspace}.tfvars")
@@ -165,6 +173,7 @@ def test_a_refusal_that_rests_on_a_default_is_conditional(tmp_path, text, value)
     ("hosts", "reason"),
     [
         ('"www"', "its for_each is not a map or a set"),
+        ('{ for name in ["a", "a"] : name => 1 }', "a `for` expression gives two elements the same key"),
         ("local.zones.public", "it reads `public` from a value that has none"),
         ('merge(try(yamldecode(file("optional.yaml")), {}), var.hosts)', "var.hosts has no value"),
     ],
