@@ -1,12 +1,12 @@
 """What the next applies leave of everything that the graph knows, and which change does it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from auditor.graph.records import destinations, is_open
-from auditor.graph.view import View
+from auditor.graph.records import ADDRESSES, POINTER_TYPES, destinations, is_open
+from auditor.graph.view import NetworksKey, View
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import blocks, text
 from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
@@ -30,6 +30,7 @@ from auditor.terraform.change import Action, Change
 
 SIGNING = "aws_route53_hosted_zone_dnssec"
 REGISTRATIONS = ("aws_route53domains_registered_domain", "aws_route53domains_domain")
+_NOT_WRITTEN_AGAIN = "none of the records whose names could not be worked out takes its place"
 _DELEGATION_SET = "aws_route53_delegation_set"
 _SIGNER = "aws_route53domains_delegation_signer_record"
 
@@ -90,13 +91,17 @@ def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
             if forecast.scenario.source is not applied.source:
                 continue
             fates |= forecast.fates
+            unnamed = _types_of_unnamed(forecast.scenario)
             for key, outcome in forecast.outcomes.items():
                 worst = outcome.endings[0]
                 if len(outcome.endings) > 1 and isinstance(key, RecordKey):
                     applied.at_best[key] = outcome.endings[-1].after
                 if worst.change and isinstance(key, RecordKey | ZoneKey | DistributionKey | CertificateKey):
                     race = len({(end.after is ABSENT, end.gap) for end in outcome.endings}) > 1
-                    cause = Cause(stacks[worst.change], worst.change, outcome.conditions, race, worst.gap)
+                    conditions = outcome.conditions
+                    if worst.after is ABSENT and isinstance(key, RecordKey) and key.type in unnamed:
+                        conditions += (_NOT_WRITTEN_AGAIN,)
+                    cause = Cause(stacks[worst.change], worst.change, conditions, race, worst.gap)
                     applied.put(key, worst.after, cause)
         _add_the_rest(applied, steps, cloud, fates)
         _keep_at_s3(applied, scenarios, cloud)
@@ -122,6 +127,14 @@ def _by_source(scenarios: Iterable[Scenario]) -> Iterator[tuple[Applied, Steps]]
         ]
         if steps:
             yield Applied(source), steps
+
+
+def _types_of_unnamed(scenario: Scenario) -> Collection[str]:
+    """The types of the records that some applies may create under names that are not known."""
+    if any(apply.incomplete for apply in scenario.applies):
+        return (*ADDRESSES, *POINTER_TYPES)
+    created = (each for each in scenario.changes if each.type == catalog.RECORD.name and each.creates)
+    return {text(each.after, "type") for each in created if each.after.get("name") is UNKNOWN}
 
 
 def _written(change: Change, cloud: Cloud) -> Iterator[tuple[Key, Any]]:
@@ -206,6 +219,8 @@ def _add_zone(applied: Applied, cause: Cause, has_new_servers: bool) -> None:
     if zone is None:
         return
     applied.put(ZoneKey(zone.id), zone, cause)
+    if zone.private:
+        applied.put(NetworksKey(zone.id), {text(vpc, "vpc_id") for vpc in blocks(change.after, "vpc")}, cause)
     # With a reusable delegation set it can have servers that a parent names already.
     servers = change.after.get("delegation_set_id")
     if servers is UNKNOWN:

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from auditor.graph.answer import Answer
 from auditor.graph.dependants import edges_in, names_of, reaching
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import is_idle, reach
 from auditor.graph.records import destinations, first_choice
 from auditor.graph.renewal import is_in_use, renewal
-from auditor.graph.resolver import Answer, Resolver
+from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ZoneKey
 from auditor.model.names import suffixes
@@ -179,6 +180,8 @@ def _culprit(end: DeadEnd, old: Resolver, new: Resolver, changed: set[Key]) -> K
     suspects += reversed(end.path)
     if isinstance(end.path[0], RecordKey):
         suspects += old.follow(end.path[0]).chain
+    elif isinstance(end.path[0], DistributionKey):
+        suspects += old.origins(end.path[0]).chain
     return next((key for key in suspects if key in changed), None)
 
 

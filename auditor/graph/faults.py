@@ -13,6 +13,8 @@ class FaultKind(enum.Enum):
     NO_TYPE = "has no record of the type that is needed"
     NO_ADDRESS = "has no A record"
     ONLY_PRIVATE = "is only in a private zone"
+    NO_PRIVATE_ZONE = "is in no private zone of its network"
+    NO_GLUE = "has no glue record in the parent zone"
     LOOP = "leads back to itself"
     NO_ZONE = "is delegated to the servers of a deleted zone"
     UNDELEGATED = "has no delegation in its parent zone"

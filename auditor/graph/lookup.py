@@ -40,10 +40,23 @@ def look_up(view: View, query: Query) -> Reply:
         visible = next((zone for zone in private if zone == own or view.share_a_network(own, zone)), None)
         if visible:
             return _descend(view, query, visible, ())
-    elif own in zones:
+        return _outside_the_network(view, query, own)
+    if own in zones:
         assert own
         return _descend(view, query, own, ())
     return _from_the_top(view, query, "", ())
+
+
+def _outside_the_network(view: View, query: Query, own: Zone) -> Reply:
+    """Public DNS answers. Where we see none of it, a name whose private zone is removed is taken for lost."""
+    reply = _from_the_top(view, query, "", ())
+    if reply.zone or reply.fault or reply.unread:
+        return reply
+    for domain in suffixes(query.name):
+        for zone in view.removed_zones(domain):
+            if zone.private and view.share_a_network(own, zone):
+                return Reply(fault=Fault(FaultKind.NO_PRIVATE_ZONE, query.name, query, (ZoneKey(zone.id),)))
+    return reply
 
 
 def reach(view: View, zone: Zone) -> Reply:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from auditor.graph.answer import Answer
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import Reply
 from auditor.graph.records import Records, data_of, destinations, is_open
-from auditor.graph.resolver import Answer, Resolver
+from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.model.keys import CertificateKey, DistributionKey, RecordKey
 from auditor.model.names import suffixes, without_wildcard

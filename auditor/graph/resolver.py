@@ -1,12 +1,14 @@
 """Does this name get served? Follow it through records and distributions to wherever it ends."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from auditor.graph.answer import Answer, all_of, any_of, dead, soft
 from auditor.graph.faults import DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import Reply, hidden_by, look_up
 from auditor.graph.origins import Route, routes_of
 from auditor.graph.records import (
+    ADDRESSES,
     HOST_LISTS,
     Records,
     alias_of,
@@ -27,25 +29,12 @@ from auditor.services.registrar.live import DomainKey
 from auditor.services.targets.buckets import Endpoint, s3_endpoint
 from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey, target_key
 
+__all__ = ["Answer", "Resolver"]
+
 # Resolvers give up well before this.
 _LONGEST_CHAIN = 24
 _PATHS_NAMED = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    service: Service = Service.SERVED
-    dead_ends: tuple[DeadEnd, ...] = ()
-    """One for each fault on any branch. A name that is served can have soft or spare ones."""
-    chain: tuple[Key, ...] = ()
-    """The records, distribution and target of its first branch, in order."""
-    unread: Unread | None = None
-    """Why some part could not be followed. ELSEWHERE if it is AWS's, and in no audited account."""
-
-    def behind(self, key: Key) -> "Answer":
-        """The same, as seen from an object that leads here."""
-        ends = tuple(replace(end, path=(key, *end.path)) for end in self.dead_ends)
-        return Answer(self.service, ends, (key, *self.chain), self.unread)
+_NEVER_PUBLIC = (".internal", ".local", ".corp", ".home", ".lan", ".private", ".test")
 
 
 class Resolver:
@@ -78,11 +67,13 @@ class Resolver:
     def origins(self, key: DistributionKey) -> Answer:
         """Whether a distribution can reach the origins that its behaviours use."""
         if key not in self._origins:
-            self._origins[key] = Answer()  # for an origin that leads back to it
-            distribution = self.view.distributions.get(key)
+            # For an origin that leads back to it, which other paths may make harmless.
+            self._origins[key] = soft(Fault(FaultKind.LOOP, f"distribution {key}"))
+            answer, distribution = Answer(), self.view.distributions.get(key)
             if distribution and distribution.values.get("enabled") is not False:
                 routes = [self._route(route) for route in routes_of(distribution)]
-                self._origins[key] = _every(routes, worst=Service.FAILING).behind(key)
+                answer = all_of(routes, worst=Service.FAILING).behind(key)
+            self._origins[key] = answer
         return self._origins[key]
 
     def as_member(self, end: DeadEnd) -> DeadEnd:
@@ -106,10 +97,10 @@ class Resolver:
     def registered(self, key: DomainKey) -> Answer:
         """Whether a registered domain's name servers lead to its zone."""
         fault = self.look_up(Query(key.id, "SOA")).fault
-        return _dead(fault).behind(key) if fault else Answer()
+        return dead(fault).behind(key) if fault else Answer()
 
     def _route(self, route: Route) -> Answer:
-        answer = _any([_Walk(self).origin(host, route.private) for host in route.hosts])
+        answer = any_of([_Walk(self).origin(host, route.private) for host in route.hosts])
         conditions = []
         if route.paths:
             conditions.append(f"requests still come for {some_of(route.paths, _PATHS_NAMED)}")
@@ -131,7 +122,7 @@ class _Walk:
 
     def name(self, query: Query, hosts: tuple[str, ...]) -> Answer:
         if query in self._open:
-            return _dead(Fault(FaultKind.LOOP, query.name))
+            return dead(Fault(FaultKind.LOOP, query.name))
         if len(hosts) > _LONGEST_CHAIN:
             return Answer()
         if query not in self._answers:
@@ -145,13 +136,13 @@ class _Walk:
         if alias and self._is_in_own_zone(key, values):
             answer = self.name(Query(alias, wanted if key.type == "CNAME" else key.type, key.zone_id), hosts)
         elif alias or key.type == "CNAME":
-            answer = _every([self._target(Query(name, wanted, key.zone_id), hosts) for name in targets])
+            answer = all_of([self._target(Query(name, wanted, key.zone_id), hosts) for name in targets])
         elif key.type in HOST_LISTS:
-            answer = _any([self._target(Query(name, None, key.zone_id), ()) for name in targets])
+            answer = any_of([self._host(name, key) for name in targets])
             if key.type == "NS":
-                answer = _every([answer, self._delegation(key)])
+                answer = all_of([answer, self._delegation(key)])
         else:
-            answer = _every([self._unless_removed(TargetKey(address)) for address in targets])
+            answer = all_of([self._unless_removed(TargetKey(address)) for address in targets])
         return answer.behind(key)
 
     def origin(self, host: str, private: bool) -> Answer:
@@ -168,17 +159,34 @@ class _Walk:
         self._public_only = True
         return self._target(Query(host), ())
 
+    def _host(self, name: str, key: RecordKey) -> Answer:
+        """A name server inside the domain that it serves is found only by its glue, in the parent zone."""
+        query = Query(name, None, key.zone_id)
+        zone = self._view.zone(key.zone_id)
+        if key.type != "NS" or zone is None or zone.name == key.name or not is_under(name, key.name):
+            return self._target(query, ())
+        records = self._view.records_at(zone.id, name)
+        if isinstance(records, Unread):
+            return Answer(unread=records)
+        glue = tuple(RecordKey(zone.id, name, kind) for kind in ADDRESSES)
+        if records.keys().isdisjoint(glue):
+            return dead(Fault(FaultKind.NO_GLUE, name, keys=glue))
+        return Answer()
+
     def _name(self, query: Query, hosts: tuple[str, ...]) -> Answer:
         reply = self._resolver.look_up(query)
         if reply.fault is None:
             return self._set(reply.records, query, hosts) if reply.records else Answer(unread=reply.unread)
         if reply.records or reply.fault.kind is FaultKind.MISDELEGATED:
-            return _every([_soft(reply.fault), self._set(reply.records, query, hosts)])
+            return all_of([soft(reply.fault), self._set(reply.records, query, hosts)])
+        if reply.fault.kind is FaultKind.NO_PRIVATE_ZONE and not query.name.endswith(_NEVER_PUBLIC):
+            condition = f"public DNS does not have {query.name} either"
+            return Answer(Service.DEAD, (DeadEnd(reply.fault, condition=condition),))
         inside = self._in_private_zone(query, reply, hosts)
         if inside is None:
-            return _dead(reply.fault)
+            return dead(reply.fault)
         fault = Fault(FaultKind.ONLY_PRIVATE, query.name, query)
-        return _dead(fault) if self._public_only or len(hosts) == 1 else _every([_soft(fault), inside])
+        return dead(fault) if self._public_only or len(hosts) == 1 else all_of([soft(fault), inside])
 
     def _in_private_zone(self, query: Query, reply: Reply, hosts: tuple[str, ...]) -> Answer | None:
         """A public record may point at a name that only its users' VPCs resolve."""
@@ -198,7 +206,7 @@ class _Walk:
             for key, values in members.items()
             if answers[key].service is not Service.DEAD or not is_monitored(values)
         }
-        return _every([answers[key] for key in first_choice(up or members)])
+        return all_of([answers[key] for key in first_choice(up or members)])
 
     def _delegation(self, key: RecordKey) -> Answer:
         zone = self._view.zone(key.zone_id)
@@ -207,7 +215,7 @@ class _Walk:
         reply = self._resolver.look_up(Query(key.name, "SOA", key.zone_id))
         if reply.fault and reply.zone is None:
             is_elsewhere = reply.fault.kind is FaultKind.MISDELEGATED  # and those servers may answer
-            return _soft(reply.fault) if is_elsewhere else _dead(reply.fault)
+            return soft(reply.fault) if is_elsewhere else dead(reply.fault)
         return Answer(unread=reply.unread)
 
     def _is_in_own_zone(self, key: RecordKey, values: Values) -> bool:
@@ -236,7 +244,7 @@ class _Walk:
             return Answer()
         # An address goes back to AWS's pool, and whoever asks first gets a Beanstalk name.
         claimable = key.is_address or key.id.endswith(".elasticbeanstalk.com")
-        return _dead(Fault(FaultKind.GONE, key.id, keys=(key,), claimable=claimable))
+        return dead(Fault(FaultKind.GONE, key.id, keys=(key,), claimable=claimable))
 
     def _bucket(self, names: Sequence[str], endpoint: Endpoint) -> Answer:
         """Any name on the way may be the one that clients ask for."""
@@ -247,12 +255,12 @@ class _Walk:
             if found is ABSENT:
                 continue
             if endpoint.website and self._view.changes.get(WebsiteKey(name)) is ABSENT:
-                return _dead(Fault(FaultKind.NO_WEBSITE, f"bucket {name}", keys=(WebsiteKey(name),)))
+                return dead(Fault(FaultKind.NO_WEBSITE, f"bucket {name}", keys=(WebsiteKey(name),)))
             return _existing(BucketKey(name), found, name)
         keys = tuple(map(BucketKey, names))
         if endpoint.bucket in names and not self._view.zones_over(endpoint.bucket or ""):
-            return _dead(Fault(FaultKind.GONE, f"bucket {endpoint.bucket}", keys=keys, claimable=True))
-        return _dead(Fault(FaultKind.NO_BUCKET, names[-1], keys=keys, claimable=True))
+            return dead(Fault(FaultKind.GONE, f"bucket {endpoint.bucket}", keys=keys, claimable=True))
+        return dead(Fault(FaultKind.NO_BUCKET, names[-1], keys=keys, claimable=True))
 
     def _distribution(self, domain: str, hosts: tuple[str, ...]) -> Answer:
         found = self._view.distribution_at(domain)
@@ -262,17 +270,17 @@ class _Walk:
             return _existing(key, found, f"distribution {listed.id}" if listed else domain)
         key = DistributionKey(listed.id)
         if found.values.get("enabled") is False:
-            return _dead(Fault(FaultKind.DISABLED, f"distribution {listed.id}", keys=(key,)))
+            return dead(Fault(FaultKind.DISABLED, f"distribution {listed.id}", keys=(key,)))
         if not hosts or _serves(found, hosts[0]):
             return self._resolver.origins(key)
         # CloudFront goes by the host name, so a distribution that has it answers in this one's place.
         holder = self._view.distribution_for(hosts[0])
         if holder:
             fault = Fault(FaultKind.OTHER_DISTRIBUTION, hosts[0], keys=(key, DistributionKey(holder.id)))
-            return _every([_soft(fault), self._resolver.origins(DistributionKey(holder.id))])
+            return all_of([soft(fault), self._resolver.origins(DistributionKey(holder.id))])
         fault = Fault(FaultKind.NO_ALIAS, hosts[0], keys=(key,))
         if any(_serves(found, host) for host in hosts[1:]):
-            return _every([_soft(fault), self._resolver.origins(key)])
+            return all_of([soft(fault), self._resolver.origins(key)])
         return Answer(Service.FAILING, (DeadEnd(fault),), (key,))
 
 
@@ -294,42 +302,5 @@ def _type_wanted(key: RecordKey) -> str | None:
 
 def _existing(key: Key, found: Reading[object], name: str) -> Answer:
     if found is ABSENT:
-        return _dead(Fault(FaultKind.GONE, name, keys=(key,)))
+        return dead(Fault(FaultKind.GONE, name, keys=(key,)))
     return Answer(chain=(key,), unread=found if isinstance(found, Unread) else None)
-
-
-def _dead(fault: Fault) -> Answer:
-    return Answer(Service.DEAD, (DeadEnd(fault),))
-
-
-def _soft(fault: Fault) -> Answer:
-    return Answer(dead_ends=(DeadEnd(fault, soft=True),))
-
-
-def _every(answers: Sequence[Answer], worst: Service = Service.DEAD) -> Answer:
-    """Branches that each get some of the clients."""
-    services = {answer.service for answer in answers}
-    service = Service.SERVED
-    if services == {Service.DEAD}:
-        service = worst
-    elif services - {Service.SERVED}:
-        service = Service.FAILING
-    return _joined(service, answers, (end for answer in answers for end in answer.dead_ends))
-
-
-def _any(answers: Sequence[Answer]) -> Answer:
-    """Branches of which a client needs only one."""
-    working = [answer for answer in answers if answer.service is Service.SERVED and not answer.dead_ends]
-    if not working:
-        return _every(answers)
-    ends = (replace(end, spare=True) for answer in answers for end in answer.dead_ends)
-    return _joined(Service.SERVED, [*working, *answers], ends)
-
-
-def _joined(service: Service, answers: Sequence[Answer], ends: Iterable[DeadEnd]) -> Answer:
-    by_fault: dict[Fault, DeadEnd] = {}
-    for end in sorted(ends, key=lambda end: (end.spare, end.soft, end.condition is not None)):
-        by_fault.setdefault(end.fault, end)
-    chain = next((answer.chain for answer in answers if answer.chain), ())
-    unread = next((answer.unread for answer in answers if answer.unread), None)
-    return Answer(service, tuple(by_fault.values()), chain, unread)

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from auditor.graph.answer import Answer
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query
 from auditor.graph.lookup import is_idle, reach
 from auditor.graph.records import destinations
-from auditor.graph.resolver import Answer, Resolver
+from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.inventory.claims import Claim
 from auditor.inventory.inventory import Inventory

@@ -9,7 +9,7 @@ from typing import Any
 from auditor.graph.holdings import Holdings
 from auditor.graph.records import ADDRESSES, POINTER_TYPES, Records, data_of, is_open
 from auditor.model.diff import Values
-from auditor.model.keys import DistributionKey, Key, RecordKey, ZoneKey
+from auditor.model.keys import DistributionKey, Key, NamedKey, RecordKey, ZoneKey
 from auditor.model.names import canonical_name, suffixes
 from auditor.model.presence import ABSENT, ELSEWHERE, Missing, Reading, Unread
 from auditor.services.cloud import Cloud
@@ -25,7 +25,13 @@ from auditor.services.targets.held import BucketKey, TargetKey
 
 Changes = Mapping[Key, Any]
 """What stands in place of live objects: ABSENT, or else a record's canonical values, a `Zone`,
-a `Distribution`, a `Registration`, whether a zone is signed, or True for a target that exists."""
+a `Distribution`, a `Registration`, whether a zone is signed, a new zone's VPCs, or True for a target
+that exists."""
+
+
+class NetworksKey(NamedKey, frozen=True, gc=False):
+    service = "route53"
+    noun = "VPCs of zone"
 
 
 class View:
@@ -105,9 +111,10 @@ class View:
         networks = []
         for zone in (one, other):
             details = self._details(zone)
-            if isinstance(details, Unread) or not details.get("VPCs"):
-                continue
-            networks.append({vpc["VPCId"] for vpc in details["VPCs"]})
+            if NetworksKey(zone.id) in self.changes:
+                networks.append(self.changes[NetworksKey(zone.id)])
+            elif not isinstance(details, Unread) and details.get("VPCs"):
+                networks.append({vpc["VPCId"] for vpc in details["VPCs"]})
         return len(networks) < 2 or bool(networks[0] & networks[1])
 
     def is_signed(self, zone: Zone) -> Reading[bool]:

@@ -23,6 +23,7 @@ from .told import TAKEOVER, cut_title, it_does, of_apply, owner_of, the_apply, v
 _NAMED = 2
 _DONE = {"deletes": "deleted", "replaces": "replaced", "creates": "created", "changes": "changed"}
 _OBVIOUS = (FaultKind.NO_NAME, FaultKind.GONE)
+_OUT_OF_SIGHT = (FaultKind.CAA, FaultKind.NO_PRIVATE_ZONE)
 _UNSEEN_CHILD = (
     "the zone that it delegates to is in no audited account, so what is still used there is not known",
     "Add that account with --assume-role, or ask the zone's owner.",
@@ -127,8 +128,8 @@ def _report(broken: Break, aftermath: Aftermath, evidence: Evidence) -> Finding:
 def _sureness(ends: Sequence[DeadEnd], felt: bool) -> tuple[Confidence, str | None]:
     if not felt:
         return Confidence.HINT, "ask the owners whether they rely on it"
-    # An origin that resolved until now was in use. Only a CAA set that we cannot see leaves a doubt.
-    doubts = [end.condition if end.fault.kind is FaultKind.CAA else None for end in ends]
+    # An origin that resolved until now was in use. Only public DNS that we cannot see leaves a doubt.
+    doubts = [end.condition if end.fault.kind in _OUT_OF_SIGHT else None for end in ends]
     return (Confidence.CONDITIONAL, doubts[0]) if all(doubts) else (Confidence.CERTAIN, None)
 
 
@@ -139,9 +140,11 @@ def _consequence(cut: Key, ends: Sequence[DeadEnd], felt: bool, aftermath: After
     titles = [title(key, aftermath.before) for key in others[:_NAMED]]
     names = listing([*titles, f"{len(others) - _NAMED:,} more"] if len(others) > _NAMED else titles)
     claim = f" {TAKEOVER}" if any(end.fault.claimable for end in ends) else ""
+    spare = " Another host, member or origin still answers." if ends[0].spare else ""
+    if not felt and others and aftermath.applied.after[cut] is ABSENT:
+        return f", which is a target of {names}.{spare}{claim}"
     if any(end.path[0] == cut for end in ends) or not felt:
         also = f" That {'breaks' if felt else 'bears on'} {names}." if others else ""
-        spare = " Another host, member or origin still answers." if ends[0].spare else ""
         return f", and then {fault}.{also}{spare}{claim}"
     if all(isinstance(key, CertificateKey) for key in others):
         return f", so that {names} cannot renew: {fault}."

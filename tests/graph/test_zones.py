@@ -1,0 +1,193 @@
+"""A plan changes a delegation, a zone, its signing or CAA. Each function returns what is due."""
+
+import pytest
+
+from tests.graph.estate import BREAKS, OTHER_ACCOUNT, UNKNOWN, assert_gate, servers_of
+
+SHAPES = []
+AMAZON, OTHER_CA = '0 issue "amazon.com"', '0 issue "letsencrypt.org"'
+
+
+def shape(function):
+    SHAPES.append(function)
+    return function
+
+
+@shape
+def a_delegation_is_deleted(e):
+    _, delegation = e.child(account=OTHER_ACCOUNT, owned=False)
+    e.record("wiki.team", zone="ZCHILD", owned=False)
+    e.record("help", "CNAME", "wiki.team")
+    e.delete(delegation)
+    return [f"{BREAKS} team NS <- help CNAME, wiki.team A"]
+
+
+@shape
+def a_delegation_is_pointed_elsewhere(e):
+    e.update(e.child()[1], records=["ns1.example.net"])
+    e.record("wiki.team", zone="ZCHILD")
+    return [f"{BREAKS} team NS <- wiki.team A"]
+
+
+@shape
+def a_delegation_moves_to_a_zone_that_lacks_one_name(e):
+    e.update(e.child()[1], records=servers_of("ZNEW"))
+    e.zone("team.example.com", "ZNEW")
+    for name, zone in (("wiki.team", "ZCHILD"), ("wiki.team", "ZNEW"), ("git.team", "ZCHILD")):
+        e.record(name, zone=zone)
+    return [f"{BREAKS} team NS <- git.team A"]
+
+
+@shape
+def a_delegation_goes_with_its_zone_or_is_empty_or_its_names_move_up(e):
+    e.delete(*e.child(), e.record("wiki.team", zone="ZCHILD"))
+    e.delete(e.child("empty", "ZEMPTY")[1])
+    e.delete(e.child("merged", "ZMERGED")[1])
+    e.record("a.merged", zone="ZMERGED")
+    e.create("a.merged")
+    e.delete(e.record("vendor", "NS", "ns1.example.net"))
+    return []
+
+
+@shape
+def a_new_delegation_hides_the_names_under_it(e):
+    e.zone("team.example.com", "ZCHILD")
+    e.record("wiki.team")
+    e.record("help", "CNAME", "wiki.team")
+    e.create("team", "NS", *servers_of("ZCHILD"))
+    return [f"{BREAKS} team NS <- help CNAME, wiki.team A"]
+
+
+@shape
+def a_zone_is_destroyed_under_its_delegation(e):
+    e.delete(e.child()[0])
+    return [f"{BREAKS} ZCHILD <- team NS"]
+
+
+@shape
+def a_zone_is_replaced_with_and_without_its_delegation(e):
+    new = {"id": UNKNOWN, "zone_id": UNKNOWN, "name_servers": UNKNOWN}
+    e.replace(e.child()[0], **new)
+    zone, delegation = e.child("lab", "ZLAB")
+    e.replace(zone, **new)
+    e.update(delegation, records=UNKNOWN)
+    return ["zone-replaced certain ZCHILD <- team NS", "zone-replaced conditional ZLAB"]
+
+
+@shape
+def a_zone_is_replaced_for_a_new_delegation_set(e):
+    e.replace(e.child()[0], id=UNKNOWN, zone_id=UNKNOWN, name_servers=UNKNOWN, delegation_set_id=UNKNOWN)
+    e.add("aws_route53_delegation_set")
+    return ["zone-replaced certain ZCHILD <- team NS"]
+
+
+@shape
+def a_registered_domains_zone_is_destroyed(e):
+    e.register(*servers_of("ZMAIN"))
+    e.delete(next(iter(e.resources)))
+    return [f"{BREAKS} ZMAIN <- example.com"]
+
+
+@shape
+def a_registration_is_pointed_elsewhere(e):
+    e.register(*servers_of("ZMAIN"))
+    e.record("www")
+    servers = [{"name": name} for name in servers_of("ZMAIN")]
+    domain = e.resource(
+        "aws_route53domains_registered_domain", domain_name="example.com", name_server=servers
+    )
+    e.update(domain, name_server=[{"name": "ns1.example.net"}])
+    return [f"{BREAKS} example.com <- example.com, www A"]
+
+
+@shape
+def signing_stops_with_and_without_its_ds_record(e):
+    for label, zone_id in (("team", "ZCHILD"), ("lab", "ZLAB")):
+        e.child(label, zone_id)
+        e.account("zones")[zone_id]["signing"] = True
+        e.record(f"www.{label}", zone=zone_id)
+        ds = e.record(label, "DS", "1 13 2 ab")
+        e.delete(
+            e.resource("aws_route53_hosted_zone_dnssec", hosted_zone_id=zone_id, signing_status="SIGNING")
+        )
+    e.delete(ds)
+    return [f"{BREAKS} ZCHILD <- team NS, www.team A"]
+
+
+@shape
+def caa_climbs_to_the_nearest_set(e):
+    e.update(e.record("@", "CAA", AMAZON), records=[OTHER_CA])
+    e.record("near", "CAA", '0 issue "AmazonTrust.com; x=1"')
+    for name in ("a.b", "x.near"):
+        e.certificate(name)
+    e.certificate("idle", InUseBy=[])
+    return [f"{BREAKS} example.com CAA <- a.b"]
+
+
+@shape
+def caa_is_deleted_under_a_stricter_set(e):
+    e.record("@", "CAA", OTHER_CA)
+    e.delete(e.record("shop", "CAA", AMAZON))
+    e.certificate("shop")
+    return [f"{BREAKS} shop CAA <- shop"]
+
+
+@shape
+def issuewild_binds_only_wildcards(e):
+    e.create("@", "CAA", AMAZON, '0 issuewild ";"')
+    e.certificate("*.shop")
+    e.certificate("www")
+    return [f"{BREAKS} example.com CAA <- *.shop"]
+
+
+@shape
+def caa_behind_a_cname_that_we_cannot_follow(e):
+    e.create("@", "CAA", OTHER_CA)
+    e.record("shop", "CNAME", "shops.example.net")
+    e.certificate("shop")
+    return ["breaks-dependant conditional example.com CAA <- shop"]
+
+
+@shape
+def a_validation_record_gets_another_value_and_one_is_replaced(e):
+    e.update(e.certificate("shop"), records=["_other.acm-validations.aws."])
+    e.replace(e.certificate("www"))
+    name = next(v["name"] for v in e.resources.values() if v.get("name", "").endswith(".shop.example.com"))
+    return [f"{BREAKS} {name.removesuffix('.example.com')} CNAME <- shop"]
+
+
+@shape
+def caa_with_a_critical_tag_or_behind_a_cname(e):
+    e.create("strict", "CAA", AMAZON, '128 future "x"')
+    e.certificate("strict")
+    e.zone("example.org", "ZORG")
+    e.record("host.example.org", zone="ZORG")
+    e.create("host.example.org", "CAA", OTHER_CA, zone="ZORG")
+    e.record("shop", "CNAME", "host.example.org")
+    e.certificate("shop")
+    return [f"{BREAKS} host.example.org CAA <- shop", f"{BREAKS} strict CAA <- strict"]
+
+
+@shape
+def signing_stops_with_the_registrars_ds_record(e):
+    e.register(*servers_of("ZMAIN"))
+    e.account("domains")["example.com"]["DnssecKeys"] = [{"Id": "key"}]
+    e.account("zones")["ZMAIN"]["signing"] = True
+    e.record("www")
+    e.delete(
+        e.resource("aws_route53_hosted_zone_dnssec", hosted_zone_id="ZMAIN", signing_status="SIGNING"),
+        e.resource("aws_route53domains_delegation_signer_record", domain_name="example.com"),
+    )
+    return []
+
+
+@shape
+def glue(e):
+    e.record("lab", "NS", "ns.lab.example.com")
+    e.delete(e.record("ns.lab"))
+    return [f"{BREAKS} ns.lab A <- lab NS"]
+
+
+@pytest.mark.parametrize("build", SHAPES, ids=lambda build: build.__name__)
+def test_a_plan(build, tmp_path):
+    assert_gate(build, tmp_path)
