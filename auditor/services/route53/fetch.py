@@ -16,7 +16,7 @@ from auditor.services.route53.zone import Zone
 from auditor.services.route53.zone_index import ZoneIndex
 from auditor.services.tag_index import TagIndex
 
-_RECORDS_A_PAGE = 300
+RECORDS_A_PAGE = 300
 _TAGGED_A_CALL = 10
 
 
@@ -74,7 +74,7 @@ def _fetch_records(live: Facts, zone: Zone, names: set[str] | None) -> None:
     read = partial(calls.list_records, account=zone.account, zone_id=zone.id, size=zone.size)
     inside = sorted(name for name in names or () if is_under(name, zone.name))
     unknown = [name for name in inside if not live.knows("records", zone.id, name)]
-    listing_is_cheaper = math.ceil(max(zone.size, 1) / _RECORDS_A_PAGE) <= len(unknown) and not live.offline
+    listing_is_cheaper = math.ceil(max(zone.size, 1) / RECORDS_A_PAGE) <= len(unknown) and not live.offline
     if names is None or listing_is_cheaper or live.knows("records", zone.id):
         live.learn(("records", zone.id), read)
     else:
