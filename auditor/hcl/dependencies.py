@@ -24,8 +24,24 @@ class DependencyGraph:
 
     def of_resource(self, node: ModuleNode, name: str) -> frozenset[str]:
         """The nearest resources along every path."""
-        start = _Vertex(node, "resource", name)
-        seen, pending = {start}, [start]
+        return self._nearest({_Vertex(node, "resource", name)})
+
+    def awaited_by(self, node: ModuleNode, name: str) -> frozenset[str]:
+        """What a data source waits for: `depends_on`, its modules' too, and the blocks that it names itself.
+
+        A value that comes through a local, a variable or an output does not make it wait.
+        """
+        body = node.module.resources[name]
+        first = {vertex for vertex in _referenced(node, _expressions(body)) if vertex.kind == "resource"}
+        first.update(_referenced(node, _depends_on(body)))
+        for above in node.lineage():
+            if above.parent and above.call:
+                first.update(_referenced(above.parent, _depends_on(above.call)))
+        named = {vertex for vertex in first if vertex.kind == "resource"}
+        return self._nearest(first - named) | {vertex.node.prefix + vertex.name for vertex in named}
+
+    def _nearest(self, starts: set[_Vertex]) -> frozenset[str]:
+        seen, pending = set(starts), list(starts)
         found = set()
         while pending:
             current = pending.pop()
@@ -69,7 +85,11 @@ def _edges(vertex: _Vertex) -> Iterator[_Vertex]:
 
 def _call_expressions(call: Body) -> Iterator[Expression]:
     yield from filter(None, map(call.expression, ("count", "for_each")))
-    yield from map(unquoted, listed(call.expression("depends_on")))
+    yield from _depends_on(call)
+
+
+def _depends_on(body: Body) -> Iterator[Expression]:
+    return map(unquoted, listed(body.expression("depends_on")))
 
 
 def _expressions(body: Body) -> Iterator[Expression]:
