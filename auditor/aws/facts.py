@@ -94,6 +94,10 @@ class Facts:
     def of_kind(self, kind: str) -> Iterator[tuple[Fact, Reading[Any]]]:
         return ((fact, self.get(*fact)) for fact in list(self._known.facts) if fact[0] == kind)
 
+    def first_unread(self, *kinds: str) -> Unread | None:
+        """Why a fact of one of these kinds could not be read, if this run asked for one in vain."""
+        return next((self._unread[fact] for fact in sorted(self._unread) if fact[0] in kinds), None)
+
     def learn(
         self, fact: Fact, read: Callable[[Aws], Reading[Any]], *, optional: bool = False
     ) -> Reading[Any]:

@@ -55,8 +55,8 @@ class Applied:
     """What their evidence shows to exist, so that AWS need not be asked."""
     after: dict[Key, Any] = field(default_factory=dict)
     causes: dict[Key, Cause] = field(default_factory=dict)
-    at_best: dict[Key, Any] = field(default_factory=dict)
-    """Where the order of the steps decides, what the luckiest one leaves. `after` has the worst."""
+    otherwise: dict[Key, Any] = field(default_factory=dict)
+    """Where the order of the steps decides, what another order leaves. For a record, the luckiest."""
 
     def views(self, live: View) -> tuple[View, View]:
         return live.changed(self.before), live.changed(self.after)
@@ -94,8 +94,8 @@ def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
             unnamed = _types_of_unnamed(forecast.scenario)
             for key, outcome in forecast.outcomes.items():
                 worst = outcome.endings[0]
-                if len(outcome.endings) > 1 and isinstance(key, RecordKey):
-                    applied.at_best[key] = outcome.endings[-1].after
+                if len(outcome.endings) > 1 and isinstance(key, RecordKey | DistributionKey):
+                    applied.otherwise[key] = outcome.endings[-1].after
                 if worst.change and isinstance(key, RecordKey | ZoneKey | DistributionKey | CertificateKey):
                     race = len({(end.after is ABSENT, end.gap) for end in outcome.endings}) > 1
                     conditions = outcome.conditions
@@ -271,7 +271,7 @@ def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
         if not _runs(fate):
             continue
         for key in _given_up(change, stack):
-            conditions = (*change.assumptions, *_doubts_about(change, key))
+            conditions = (*change.assumptions, *_doubts_about(change, stack, key))
             if key not in going or not conditions:
                 going[key] = Cause(stack, change, conditions, fate is Fate.RACES)
     for target, cause in going.items():
@@ -306,10 +306,21 @@ def _is_shared(destroyed: Change, key: Key) -> bool:
     return isinstance(key, TargetKey) and (destroyed.type == INSTANCE or destroyed.type not in NOUNS)
 
 
-def _doubts_about(change: Change, key: Key) -> tuple[str, ...]:
+def _doubts_about(change: Change, stack: Stack, key: Key) -> tuple[str, ...]:
     """A database that is replaced, say, gets the same address again unless its name changes."""
+    if change.type == WEBSITE and not stack.plan and _has_new_website(stack):
+        return (f"no other {WEBSITE} is written for that bucket afterwards",)
     if change.type == INSTANCE and isinstance(key, TargetKey) and key.is_address:
         return (f"{key} is not an elastic address",)
     if change.action is Action.REPLACE and isinstance(key, TargetKey) and change.type not in NOUNS:
         return (f"the new {change.address} gets another address",)
     return ()
+
+
+def _has_new_website(stack: Stack) -> bool:
+    """Without a plan, a new resource of a type that is not modelled is not among the changes."""
+    if stack.configured is None:
+        return False
+    stored = {instance.block for instance in stack.by_type.get(WEBSITE, ())}
+    written = stack.configured.configuration.blocks.values()
+    return any(block.type == WEBSITE and block.address not in stored for block in written)

@@ -1,18 +1,18 @@
 """Which changes take something away. Only those pay for the search for what needed it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from auditor.graph.applied import Applied
-from auditor.graph.dependants import edges_in, reaching
+from auditor.graph.dependants import Edge, edges_in, reaching
 from auditor.graph.origins import routes_of
 from auditor.graph.records import ADDRESSES, alias_of, data_of, destinations, is_open, serves_traffic
-from auditor.graph.renewal import caa_blocking
+from auditor.graph.renewal import caa_blocking, shuts_amazon_out
 from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
 from auditor.model.keys import CertificateKey, Key, RecordKey, ZoneKey
 from auditor.model.names import suffixes, without_wildcard
 from auditor.model.presence import ABSENT
-from auditor.services.acm.caa import permits_amazon
 from auditor.services.acm.certificate import validated_domain
 from auditor.services.cloudfront.distribution import Distribution
 from auditor.services.cloudfront.effects import planned_distribution
@@ -48,7 +48,7 @@ def _is_record_cut(key: RecordKey, after: Any, live: View) -> bool:
         return isinstance(before, dict) and not validated_domain(key, before)
     if is_open(after):
         return False
-    if key.type == "CAA" and not all(permits_amazon(data_of(after), wildcard) for wildcard in (False, True)):
+    if key.type == "CAA" and shuts_amazon_out(after):
         return not isinstance(before, dict) or data_of(before) != data_of(after)
     if not isinstance(before, dict):
         zone = live.zone(key.zone_id)
@@ -65,17 +65,24 @@ def _is_record_cut(key: RecordKey, after: Any, live: View) -> bool:
 
 def domains_with_certificates(before: View, after: View) -> set[str]:
     """The domains below which the changes may keep a certificate from renewing."""
-    resolver = Resolver(after)
-    at_risk = {key: _domain_at_risk(key, value, before, resolver) for key, value in after.changes.items()}
-    domains = {domain for domain in at_risk.values() if domain}
-    # An authority follows a CNAME to its target's CAA set, so names elsewhere are bound by it too.
-    bound = {key.name for key in at_risk if at_risk[key] and isinstance(key, RecordKey) and key.type == "CAA"}
-    if bound:
-        cnames = [
-            edge for edge in edges_in(after) if isinstance(edge.key, RecordKey) and edge.key.type == "CNAME"
-        ]
-        domains.update(without_wildcard(edge.name) for edge in reaching(cnames, bound))
-    return domains
+    return set().union(*renewals_at_risk(before, after).values())
+
+
+def renewals_at_risk(before: View, after: View) -> dict[Key, set[str]]:
+    """Those domains, by the changed object that puts each at risk."""
+    resolver, found = Resolver(after), {}
+    for key, value in after.changes.items():
+        domain = _domain_at_risk(key, value, before, resolver)
+        if domain:
+            found[key] = {without_wildcard(domain)}
+        # An authority follows a CNAME to its target's CAA set, so names elsewhere are bound by it too.
+        if domain and isinstance(key, RecordKey) and key.type == "CAA":
+            found[key].update(without_wildcard(edge.name) for edge in reaching(_cnames(after), [domain]))
+    return found
+
+
+def _cnames(view: View) -> Iterator[Edge]:
+    return (edge for edge in edges_in(view) if isinstance(edge.key, RecordKey) and edge.key.type == "CNAME")
 
 
 def _domain_at_risk(key: Key, value: Any, before: View, after: Resolver) -> str | None:

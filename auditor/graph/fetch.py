@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 from auditor.graph.applied import Applied, as_written
 from auditor.graph.breaks import breaks
-from auditor.graph.cuts import cuts_in, domains_with_certificates
+from auditor.graph.cuts import cuts_in, renewals_at_risk
 from auditor.graph.dependants import Edge, edges_in, names_of, reaching
 from auditor.graph.holdings import Holdings
-from auditor.graph.renewal import renewal
+from auditor.graph.renewal import renewal, shuts_amazon_out
 from auditor.graph.resolver import Resolver
 from auditor.graph.sets import last_members
 from auditor.graph.survey import Watch, survey
 from auditor.graph.view import View
 from auditor.inventory.inventory import Inventory
 from auditor.model.keys import DistributionKey, Key, RecordKey, zone_id_of
-from auditor.model.names import suffixes
+from auditor.model.names import suffixes, without_wildcard
 from auditor.model.owners import OwnersFile
 from auditor.model.presence import ABSENT, Unread
 from auditor.model.words import count
@@ -43,6 +43,7 @@ def fetch_graph(inventory: Inventory, scenarios: Sequence[Scenario], owners: Own
         fetch_optionally(
             cloud, FetchRequest(whole_zones=set(watch.zones), distribution_list=has_distributions)
         )
+        _fetch_for_caa(inventory, watch)
         settle(cloud, lambda view: _ask_of_live(view, watch), holdings)
     for applied in as_written(scenarios, cloud):
         _fetch_for(applied, inventory, owners)
@@ -98,6 +99,27 @@ def fetch_dependants(cloud: Cloud, cuts: Sequence[Key], owners: OwnersFile | Non
     return [zone for zone in left if zone.id not in in_inventory]
 
 
+def _fetch_for_caa(inventory: Inventory, watch: Watch) -> None:
+    """Only a CAA set that shuts Amazon out pays for the search for the certificates under it."""
+    view = View(inventory.cloud)
+    public = [zone.id for zone in map(view.zone, watch.zones) if zone and not zone.private]
+    sets = {key: view.record(key) for zone_id in public for key in view.keys(zone_id) if key.type == "CAA"}
+    blocking = [key for key, values in sets.items() if isinstance(values, dict) and shuts_amazon_out(values)]
+    unread = _search_certificates(inventory.cloud, {without_wildcard(key.name) for key in blocking})
+    if unread:
+        for key in blocking:
+            stack = watch.zones[key.zone_id].stack
+            inventory.ledger.unread(stack, f"the certificates under {key}", unread, str(key))
+
+
+def _search_certificates(cloud: Cloud, domains: set[str]) -> Unread | None:
+    """Fetch the certificates at or below some domains. Returns why some may be missing."""
+    if not domains:
+        return None
+    fetch_optionally(cloud, FetchRequest(certificates_under=domains, certificate_regions=None))
+    return cloud.live.first_unread("regions", "certificates", "certificate")
+
+
 def _ask_of_live(view: View, watch: Watch) -> None:
     survey(view, watch)
     resolver = Resolver(view)
@@ -127,10 +149,13 @@ def _fetch_for(applied: Applied, inventory: Inventory, owners: OwnersFile | None
     if cuts:
         unsearched = fetch_dependants(cloud, cuts, owners)
         _enter_unsearched(unsearched, cuts, applied, inventory)
-    domains: set[str] = set()
-    settle(cloud, lambda live: domains.update(domains_with_certificates(*applied.views(live))))
-    if domains:
-        fetch_optionally(cloud, FetchRequest(certificates_under=domains, certificate_regions=None))
+    at_risk: dict[Key, set[str]] = {}
+    settle(cloud, lambda live: at_risk.update(renewals_at_risk(*applied.views(live))))
+    unread = _search_certificates(cloud, set().union(*at_risk.values()))
+    if unread:
+        for key in at_risk:
+            cause = applied.causes[key]
+            inventory.ledger.unread(cause.stack, cause.change.address, unread, str(key))
     settle(cloud, ask)
 
 

@@ -31,15 +31,23 @@ class Aftermath:
 
     @cached_property
     def breaks(self) -> list[Break]:
-        return breaks(self.before, self.after)
+        """In any order of the steps."""
+        usual, other = self._by_order
+        return list((other | usual).values())
 
     @cached_property
     def races(self) -> set[Key]:
-        """The cuts that break nothing if the steps come in the luckiest order."""
-        if not self.applied.at_best:
-            return set()
-        lucky = breaks(self.before, self.after.changed(self.applied.at_best))
-        return {each.cut for each in self.breaks} - {each.cut for each in lucky}
+        """The cuts that break something in only some orders."""
+        usual, other = self._by_order
+        return usual.keys() ^ other.keys()
+
+    @cached_property
+    def _by_order(self) -> tuple[dict[Key, Break], dict[Key, Break]]:
+        usual = {each.cut: each for each in breaks(self.before, self.after)}
+        if not self.applied.otherwise:
+            return usual, usual
+        other = breaks(self.before, self.after.changed(self.applied.otherwise))
+        return usual, {each.cut: each for each in other if each.cut in self.applied.causes}
 
     def answers(self, key: RecordKey) -> bool:
         """Whether any record answers for this one's name and type afterwards."""

@@ -8,6 +8,7 @@ from auditor.graph.lookup import Reply
 from auditor.graph.records import Records, data_of, destinations, is_open
 from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
+from auditor.model.diff import Values
 from auditor.model.keys import CertificateKey, DistributionKey, RecordKey
 from auditor.model.names import suffixes, without_wildcard
 from auditor.model.presence import Unread
@@ -73,6 +74,11 @@ def sighting(view: View, record: ValidationRecord) -> Sighting | None:
 
     found = look_for(record, view.zones_over(record.name), records_at, view.zones_over)
     return None if any(unread) else found
+
+
+def shuts_amazon_out(caa: Values) -> bool:
+    """Whether a CAA set forbids Amazon to issue for the names under it, or for their wildcards."""
+    return not all(permits_amazon(data_of(caa), wildcard) for wildcard in (False, True))
 
 
 def caa_blocking(resolver: Resolver, name: str) -> DeadEnd | None:

@@ -60,7 +60,8 @@ def is_unwatched(earlier: Finding, watched: Collection[str], cloud: Cloud) -> bo
     if key:
         return (RECORD if isinstance(key, RecordKey) else REPLICATION).read(cloud, key) is not ABSENT
     if earlier.service == CertificateKey.service:
-        return _may_serve_unwatched(earlier.object, watched, cloud)
+        # One that no state ever had was reported for the sake of a zone's CAA set.
+        return earlier.address is not None and _may_serve_unwatched(earlier.object, watched, cloud)
     if earlier.service == DistributionKey.service:
         return earlier.object in cloud.cloudfront.listed or cloud.cloudfront.unread_listing is not None
     return earlier.zone_id is not None and cloud.route53.zone(earlier.zone_id) is not ABSENT

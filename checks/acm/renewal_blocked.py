@@ -3,19 +3,19 @@ from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
 from auditor.graph.chain import chain_of
-from auditor.graph.faults import FaultKind
-from auditor.graph.renewal import renewal, sighting
+from auditor.graph.faults import DeadEnd, FaultKind
+from auditor.graph.renewal import is_in_use, renewal, sighting
 from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
 from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
-from auditor.model.keys import CertificateKey, RecordKey
+from auditor.model.keys import CertificateKey, RecordKey, zone_id_of
 from auditor.model.presence import ABSENT
 from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate, ValidationRecord
 from auditor.services.acm.proof import Proof, Sighting
 
 from ..acm.certificates import certificates
-from ..graph.told import owners_in
+from ..graph.told import beside, owners_in
 from ..wording import capital, listing
 
 _STATES = {
@@ -27,7 +27,9 @@ _STATES = {
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     in_deleted_zones = _names_in_deleted_zones(evidence.inventory)
-    for claim, certificate in certificates(evidence):
+    claimed = list(certificates(evidence))
+    yield from _of_unclaimed({certificate.arn for _, certificate in claimed}, evidence)
+    for claim, certificate in claimed:
         if certificate.status not in (ISSUED, PENDING):
             continue
         findings = (
@@ -36,6 +38,19 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         )
         for finding in findings:
             yield evidence.at(claim.stack, claim.instance.address, CertificateKey(certificate.arn), finding)
+
+
+def _of_unclaimed(claimed: set[str], evidence: Evidence) -> Iterator[Finding]:
+    """The certificates in use that no state has, and that a CAA set in a state's zone blocks."""
+    graph = evidence.graph
+    for arn, certificate in evidence.inventory.cloud.acm.certificates.items():
+        if arn in claimed or not graph.watch.zones or not is_in_use(certificate, graph.live.view):
+            continue
+        for end in renewal(graph.live, certificate).dead_ends:
+            zone_id = zone_id_of(end.fault.keys[0]) if end.fault.kind is FaultKind.CAA else None
+            if zone_id in graph.watch.zones:
+                finding = _of_domain(certificate, end, evidence)
+                yield beside(finding, CertificateKey(arn), graph.watch.zones[zone_id], evidence)
 
 
 def _of_records(
@@ -58,24 +73,26 @@ def _of_records(
 
 def _of_domains(certificate: Certificate, evidence: Evidence) -> Iterator[Finding]:
     """What blocks it though its records are in place: CAA, or a zone that queries do not reach."""
-    graph = evidence.graph
-    for end in renewal(graph.live, certificate).dead_ends:
-        fault = end.fault
-        if fault.kind is FaultKind.NOT_VALIDATED:
-            continue
-        condition, cut = end.condition, f"{fault.subject} NS"
-        fix = f"Have the parent zone or the registrar name the servers of zone {fault.subject}."
-        if fault.kind is FaultKind.CAA:
-            cut = f"{fault.subject} CAA"
-            fix = 'Add `0 issue "amazon.com"` to that set, and the same for issuewild if the set has any.'
-        elif fault.kind is FaultKind.UNSIGNED:
-            cut, fix = f"{fault.subject} DS", "Sign the zone again, or remove its DS record."
-        elif end.soft:
-            condition = "the servers that it is delegated to lack the validation record"
-        finding = _finding(certificate, str(fault), condition, fix)
-        root = Link(cut, str(fault).removeprefix(f"{fault.subject} "), owners_in(fault.keys[:1], evidence))
-        chain = chain_of(root, [end.path], graph.live.view, graph.owners)
-        yield replace(finding, attribute=cut, cut=cut, chain=chain, cause=cut)
+    for end in renewal(evidence.graph.live, certificate).dead_ends:
+        if end.fault.kind is not FaultKind.NOT_VALIDATED:
+            yield _of_domain(certificate, end, evidence)
+
+
+def _of_domain(certificate: Certificate, end: DeadEnd, evidence: Evidence) -> Finding:
+    graph, fault = evidence.graph, end.fault
+    condition, cut = end.condition, f"{fault.subject} NS"
+    fix = f"Have the parent zone or the registrar name the servers of zone {fault.subject}."
+    if fault.kind is FaultKind.CAA:
+        cut = f"{fault.subject} CAA"
+        fix = 'Add `0 issue "amazon.com"` to that set, and the same for issuewild if the set has any.'
+    elif fault.kind is FaultKind.UNSIGNED:
+        cut, fix = f"{fault.subject} DS", "Sign the zone again, or remove its DS record."
+    elif end.soft:
+        condition = "the servers that it is delegated to lack the validation record"
+    finding = _finding(certificate, str(fault), condition, fix)
+    root = Link(cut, str(fault).removeprefix(f"{fault.subject} "), owners_in(fault.keys[:1], evidence))
+    chain = chain_of(root, [end.path], graph.live.view, graph.owners)
+    return replace(finding, attribute=cut, cut=cut, chain=chain, cause=cut)
 
 
 def _names_in_deleted_zones(inventory: Inventory) -> set[str]:

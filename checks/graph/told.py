@@ -13,6 +13,7 @@ from auditor.inventory.claims import Claim
 from auditor.model.finding import Finding, Link, Owner
 from auditor.model.keys import Key, RecordKey, zone_id_of
 from auditor.model.presence import ABSENT
+from auditor.predict.harms import Harm
 from auditor.predict.scenario import Source
 from auditor.services.route53.zone import Zone
 from auditor.services.targets.held import NOUNS, TargetKey
@@ -68,28 +69,24 @@ def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, r
     """Put a finding on the change that cuts an object, and make it no surer than that change is."""
     cause = applied.causes[key]
     finding = replace(finding, caused_by_plan=applied.source is Source.PLAN)
-    race = race or cause.race
-    conditions = (*cause.conditions, *(_bad_order(key, evidence) if race else []))
+    conditions = cause.conditions
+    if race or cause.race:
+        rival = _harm_beside(key, evidence)
+        race = not conditions and (rival is None or rival.race)
+        conditions = tuple(dict.fromkeys((*conditions, *(rival.conditions if rival else [_BAD_ORDER]))))
     if conditions and finding.confidence is certainty(()):
-        finding = replace(
-            finding,
-            confidence=certainty(conditions),
-            condition=proviso(conditions),
-            race=race and not cause.conditions,
-        )
+        finding = replace(finding, confidence=certainty(conditions), condition=proviso(conditions), race=race)
     return evidence.at(cause.stack, cause.change.address, key, finding)
 
 
-def _bad_order(key: Key, evidence: Evidence) -> Sequence[str]:
-    """What decides a race, in the words of the loss or failure at the same name."""
+def _harm_beside(key: Key, evidence: Evidence) -> Harm | None:
+    """The loss or failure that the same race brings: at a record's name, or to an object of the same kind."""
 
     def place(each: Key) -> object:
-        return (each.zone_id, each.name) if isinstance(each, RecordKey) else each
+        return (each.zone_id, each.name) if isinstance(each, RecordKey) else type(each)
 
     harms = (harm for forecast in evidence.predictions.next_applies for harm in forecast.harms)
-    return next(
-        (harm.conditions for harm in harms if harm.race and place(harm.key) == place(key)), [_BAD_ORDER]
-    )
+    return next((harm for harm in harms if harm.conditions and place(harm.key) == place(key)), None)
 
 
 def owner_of(cause: Cause) -> Owner:

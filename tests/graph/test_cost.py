@@ -80,6 +80,15 @@ def test_the_first_releases_policy_leaves_a_scan_complete_and_says_what_was_not_
     assert (gate.code, [each["address"] for each in gate.json["unchecked"]]) == (0, [main])
 
 
+def test_caa_is_not_judged_where_certificates_cannot_be_listed(tmp_path):
+    e = Estate()
+    e.record("old", "CAA", '0 issue "letsencrypt.org"')
+    e.create("new", "CAA", '0 issue "letsencrypt.org"')
+    night, gate = (run(tmp_path, deny=["acm:*"]).json for run in (e.nightly, e.gate))
+    assert [each["address"] for each in night["unchecked"]] == ["the certificates under old.example.com CAA"]
+    assert ([each["address"] for each in gate["unchecked"]], gate["complete"]) == (list(e.changes), True)
+
+
 def test_a_snapshot_gives_the_same_outages(tmp_path):
     e = Estate()
     e.balancer(live=False)

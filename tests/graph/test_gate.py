@@ -88,6 +88,15 @@ def test_a_break_that_only_some_orders_bring_is_a_race(tmp_path):
     assert "comes before destroying aws_route53_record.r1" in finding["condition"]
 
 
+def test_an_alias_that_moves_is_left_to_nobody_if_its_new_distribution_is_refused(tmp_path):
+    e = Estate()
+    e.update(e.distribution("www"), aliases=[])
+    e.update(e.distribution(), aliases=["www.example.com"])
+    e.alias("www", "d1.cloudfront.net")
+    [finding] = e.gate(tmp_path).findings("breaks-dependant")
+    assert (finding["confidence"], finding["dependants"]) == ("conditional", ["www.example.com A"])
+
+
 def test_a_record_that_follows_a_renamed_website_bucket_has_no_bucket(tmp_path):
     e = Estate()
     bucket, record = e.bucket("docs"), e.alias("docs", WEBSITE)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.graph.estate import BALANCER, OTHER_ACCOUNT, WEBSITE, Estate, outages, servers_of
+from tests.predict.builders import ACCOUNT, live_certificate
 
 SHAPES = []
 
@@ -185,6 +186,15 @@ def caa_and_a_zone_that_acm_cannot_reach(e):
         "renewal-blocked certain shop <- 1",
         "renewal-blocked certain team.fine <- 1",
     ]
+
+
+@shape
+def caa_over_certificates_that_no_state_has(e):
+    e.record("@", "CAA", '0 issue "letsencrypt.org"', owned=False)
+    e.account("certificates").update(live_certificate("shop.example.com", "eu-west-1"))
+    e.account("certificates").update(live_certificate("idle.example.com", InUseBy=[]))
+    e.world[ACCOUNT]["regions"].append("eu-west-1")
+    return ["renewal-blocked certain shop <- 1"]
 
 
 @shape

@@ -106,8 +106,9 @@ def outages_by_night(estate, folder):
 def test_what_is_down_is_not_resolved_by_leaving_its_state(tmp_path):
     e = Estate()
     e.resources.clear()
-    e.record("@", "CAA", '0 issue "letsencrypt.org"')
-    e.certificate("shop")
+    e.record("www")
+    del e.resources[e.certificate("shop")]
+    e.account("zones")["ZMAIN"]["records"].pop()
     e.distribution(origins=("gone",))
     assert outages_by_night(e, tmp_path) == [("findings", "dangling"), ("findings", "renewal-blocked")]
     e.resources = {address: held for address, held in e.resources.items() if "route53" in address}
