@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from .hands import Json
 
@@ -26,9 +27,13 @@ def errors(log: Log) -> list[tuple[str, str]]:
 
 
 def failed(log: Log) -> dict[str, str]:
-    """Where the apply stopped. The error of a destroy names no address, but its step does."""
-    steps = (e["hook"] for e in log if e["type"] == "apply_errored")
-    found = {step["resource"]["addr"]: f"{step['action']} failed" for step in steps}
+    """Where the apply stopped. The error of a destroy names no address, but its step never completes."""
+    unfinished = Counter()
+    for event in log:
+        if event["type"] in ("apply_start", "apply_complete"):
+            step = event["hook"]["resource"]["addr"], event["hook"]["action"]
+            unfinished[step] += 1 if event["type"] == "apply_start" else -1
+    found = {address: f"{action} failed" for (address, action), left in unfinished.items() if left > 0}
     return found | {where: text for where, text in errors(log) if where.startswith("module.")}
 
 

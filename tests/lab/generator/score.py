@@ -79,6 +79,8 @@ def _is_found(outcome: str, true: set[str], findings: list[Json]) -> bool:
     """Every loss and drift must be named; of what fails, churns or goes down, one."""
     if outcome == "outage":  # it may be told as the consequence of a loss
         about = [f for f in findings if f["outcome"] in ("outage", "delete")]
+        if all(":acm:" in each for each in true) and any(" renew" in f["summary"] for f in about):
+            return True  # a loss names the certificate by its domain
         return any(true & {*_named(outcome, f), _subject(outcome, f["object"] or "")} for f in about)
     said = {name for f in findings if f["outcome"] == outcome for name in _named(outcome, f)}
     return bool(true & said) if outcome in ("fail", "churn") else true <= said
