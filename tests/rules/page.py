@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 
@@ -46,6 +47,10 @@ def versions(since, before):
     return str(VersionRange(since or (0, 0, 0), before)) if since or before else ""
 
 
+def escaped(text):
+    return re.sub(r"([*|<\\])", r"\\\1", text)
+
+
 def row(name, rule):
     reason = re.sub(r"\{(\w+)\}", lambda field: field[1].upper(), rule.reason)
     provider = versions(rule.since, rule.before)
@@ -55,9 +60,9 @@ def row(name, rule):
         provider and f"the provider is {provider}",
     ]
     about = re.sub(r"_?(rules|syntax|requests?|effects|state|rows)$", "", name).replace("_", " ")
-    about = about or (rule.attribute or "").replace("_", " ")
+    about = about or (rule.attribute or "bucket").replace("_", " ")
     source = f"[source]({rule.source})" if rule.source.startswith("https:") else rule.source
-    cells = (about, re.sub(r"([*|<])", r"\\\1", reason), "; ".join(filter(None, conditions)), source)
+    cells = (about, escaped(reason), "; ".join(filter(None, conditions)), source)
     return f"| {' | '.join(cells)} |"
 
 
@@ -65,6 +70,18 @@ def forcing(kind):
     for rule in kind.replacement:
         bounds = versions(rule.since, rule.before)
         yield f"`{rule.argument}`" + (f" ({bounds})" if bounds else "")
+
+
+def quirk_rows():
+    """One row for each cause, with all the types and arguments that it befalls."""
+    found = defaultdict(lambda: ({}, {}))
+    for name, kind in sorted(catalog.ROWS.items()):
+        for quirk in kind.quirks:
+            conditions = "; ".join(filter(None, [quirk.only_if, versions(quirk.since, quirk.fixed_in)]))
+            types, arguments = found[escaped(quirk.cause), conditions]
+            types[name.split("_", 2)[2].replace("_", " ")] = arguments[f"`{quirk.attribute}`"] = None
+    for (cause, conditions), (types, arguments) in found.items():
+        yield f"| {', '.join(types)} | {', '.join(arguments)} | {cause} | {conditions} |"
 
 
 def tables():
@@ -77,6 +94,9 @@ def tables():
     for name, kind in sorted(catalog.ROWS.items()):
         if kind.replacement:
             lines.append(f"| `{name}` | {', '.join(forcing(kind))} |")
+    lines += ["", "## What never settles", "", "| Type | Arguments | Because | Only if, or with provider |"]
+    lines.append("| --- | --- | --- | --- |")
+    lines += quirk_rows()
     return "\n".join(lines) + "\n"
 
 

@@ -151,7 +151,7 @@ def _empty_block(*path: str) -> Quirk:
         inside=tuple(inside),
         attribute=name,
         reads_back=lambda holder, _: [] if _holds_nothing(holder.get(name)) else KEPT,
-        cause=f"the provider never reads back a {name} block that holds nothing",
+        cause="the provider never reads back a block that holds nothing",
         edit=f"Write the {name} block only when it has content, with a dynamic block if need be.",
     )
 
