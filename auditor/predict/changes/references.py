@@ -80,6 +80,11 @@ class References:
             if used
         )
 
+    def is_settled(self, change: Change, attribute: str) -> bool:
+        """Whether an argument surely takes nothing from another resource."""
+        dependencies = self._dependencies
+        return not dependencies.uses(change, attribute) and not dependencies.hides(change, attribute)
+
     def _among(self, change: Change, blocks: Iterable[str], kinds: tuple[str, ...]) -> list[Change]:
         """Instances in two copies of one module never see each other."""
         modules, found = module_path(change.address), []

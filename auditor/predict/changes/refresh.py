@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
-from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.attributes import Attributes, block, blocks, flag, text
 from auditor.model.diff import Values, diff
 from auditor.model.keys import zone_id_of
 from auditor.model.presence import ABSENT, Unread
-from auditor.model.unknown import UNKNOWN, is_known
+from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
 from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
@@ -46,6 +46,8 @@ def altered(change: Change, edits: Iterable[str], stack: Stack, cloud: Cloud) ->
 
 def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
     kind = catalog.TYPES[change.type]
+    if kind is catalog.BUCKET and _switches_versioning(change):
+        yield "versioning"
     if kind is catalog.BUCKET and not blocks(change.after, INLINE):
         removes = stack.provider.within(None, INLINE_IS_COMPUTED) and change.after.get(INLINE) is not UNKNOWN
         if removes and isinstance(cloud.s3.replication(text(change.before, "id")), dict):
@@ -71,14 +73,21 @@ def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
         elif isinstance(live, dict):
             paths = (kind.own_path(found.path) for found in diff(values, live))
             yield from (str(path[0]) for path in paths if not stack.ignores(change.address, path))
-            yield from _newly_set(values, live, change.before)
+            yield from _set_or_cleared(change, values, live)
 
 
-def _newly_set(wanted: Values, live: Values, stored: Attributes) -> Iterator[str]:
-    """The arguments that are written, and that neither AWS nor the state has a value for."""
-    for name, value in wanted.items():
-        if live.get(name) is UNKNOWN and name in stored and not stored[name] and is_known(value) and value:
+def _set_or_cleared(change: Change, wanted: Values, live: Values) -> Iterator[str]:
+    """The arguments that gain or lose a value, where having none is unknown in canonical form."""
+    for name in wanted.keys() & change.before.keys():
+        written = change.after.get(name)
+        is_blurred = UNKNOWN in (wanted[name], live.get(name))
+        if is_blurred and isinstance(written, int) and bool(written) != bool(change.before[name]):
             yield name
+
+
+def _switches_versioning(bucket: Change) -> bool:
+    was, wanted = (block(side, "versioning") for side in (bucket.before, bucket.after))
+    return isinstance(wanted.get("enabled"), bool) and wanted["enabled"] != flag(was, "enabled")
 
 
 def has_unlisted_records(change: Change, cloud: Cloud) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from auditor.model.attributes import Attributes, blocks, text
+from auditor.model.attributes import Attributes, block, blocks, text
 from auditor.model.unknown import UNKNOWN
 from auditor.model.versions import VersionRange
 from auditor.predict.changes.references import References
@@ -28,6 +28,7 @@ def resolve_distributions(peers: References, provider: VersionRange) -> None:
             _resolve_components(change, attribute, peers)
         if provider.within(_TTLS_ARE_COMPUTED, None):
             _resolve_ttls(change, peers)
+        _resolve_countries(change, peers)
         _resolve_log_bucket(change, peers)
         _resolve_origin_host(change, peers)
 
@@ -68,6 +69,17 @@ def _resolve_ttls(change: Change, peers: References) -> None:
             for name in ("default_ttl", "max_ttl"):
                 if blocks(behavior, "forwarded_values") and behavior.get(name) is left_out:
                     behavior[name] = 0
+
+
+def _resolve_countries(change: Change, peers: References) -> None:
+    """Locations that are left out are planned as unknown too."""
+    restriction = block(block(change.after, "restrictions"), "geo_restriction")
+    if (
+        restriction.get("locations") is UNKNOWN
+        and not change.from_config
+        and peers.is_settled(change, "restrictions")
+    ):
+        restriction["locations"] = []
 
 
 def _resolve_log_bucket(change: Change, peers: References) -> None:

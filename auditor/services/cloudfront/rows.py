@@ -14,6 +14,7 @@ from auditor.services.cloudfront.component_effects import (
 from auditor.services.cloudfront.components import Component
 from auditor.services.cloudfront.distribution_request import DISTRIBUTION_REQUEST
 from auditor.services.cloudfront.effects import DistributionEffects, MultiTenantEffects
+from auditor.services.cloudfront.emptied_blocks import EMPTIED_BLOCKS
 from auditor.services.cloudfront.names import TenantEffects
 from auditor.services.cloudfront.resources import ComponentResource, DistributionResource
 from auditor.services.cloudfront.sending import arguments_of, inside, members_sent
@@ -37,7 +38,7 @@ def _request(component: Component, name: str, held_to: Sequence[Rule]) -> Reques
     member = f"{name}Config"
 
     def build(change: Change, _provider: VersionRange) -> Members:
-        return {member: members_sent(component.schema, change.after)}
+        return {member: members_sent(component.schema, change.after, drops_empty=name.endswith("Policy"))}
 
     return Request(
         operation=("cloudfront", f"Create{name}"),
@@ -103,7 +104,7 @@ ROWS = (
     ),
     _component(
         components.CACHE_POLICIES,
-        [_request(components.CACHE_POLICIES, "CachePolicy", rules.CACHE_POLICY_RULES)],
+        [_request(components.CACHE_POLICIES, "CachePolicy", rules.CACHE_POLICY_RULES), EMPTIED_BLOCKS],
         quirks=quirks.CACHE_POLICY_QUIRKS,
     ),
     _component(
@@ -111,7 +112,8 @@ ROWS = (
         [
             _request(
                 components.ORIGIN_REQUEST_POLICIES, "OriginRequestPolicy", rules.ORIGIN_REQUEST_POLICY_RULES
-            )
+            ),
+            EMPTIED_BLOCKS,
         ],
         quirks=quirks.ORIGIN_REQUEST_POLICY_QUIRKS,
     ),
@@ -122,7 +124,8 @@ ROWS = (
                 components.RESPONSE_HEADERS_POLICIES,
                 "ResponseHeadersPolicy",
                 rules.RESPONSE_HEADERS_POLICY_RULES,
-            )
+            ),
+            EMPTIED_BLOCKS,
         ],
         quirks=quirks.RESPONSE_HEADERS_POLICY_QUIRKS,
     ),

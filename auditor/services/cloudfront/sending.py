@@ -7,18 +7,21 @@ from dataclasses import replace
 from typing import Any
 
 from auditor.model.attributes import Attributes, blocks
-from auditor.model.schema import Block, Blocks, Field, Flag, Number, Schema, SecretText, TextSet
+from auditor.model.schema import Block, Blocks, Field, Flag, Number, Schema, SecretText, Text, TextSet
 from auditor.model.unknown import UNKNOWN
 from auditor.services.request import Members
 from auditor.services.rules import Rule
 
 
-def members_sent(schema: Schema, attributes: Attributes) -> Members:
-    """Unlike canonical values, these keep the user's spelling, repetitions and blocks that do nothing."""
+def members_sent(schema: Schema, attributes: Attributes, *, drops_empty: bool = False) -> Members:
+    """Unlike canonical values, these keep the user's spelling, repetitions and blocks that do nothing.
+
+    Where the provider `drops_empty` values, they are None, and so are missed if the API requires them.
+    """
     members: Members = {}
     for field in schema.fields:
-        value = _sent(field, attributes)
-        if value is None:
+        value = _sent(field, attributes, drops_empty)
+        if value is None and not (drops_empty and isinstance(field, Text | TextSet)):
             continue
         *outer, last = field.api.split(".")
         holder = members
@@ -28,7 +31,7 @@ def members_sent(schema: Schema, attributes: Attributes) -> Members:
     return members
 
 
-def _sent(field: Field, attributes: Attributes) -> Any:
+def _sent(field: Field, attributes: Attributes, drops_empty: bool) -> Any:
     """None for a member that is left out, or sent empty."""
     value = attributes.get(field.name)
     if isinstance(field, SecretText):
@@ -36,7 +39,7 @@ def _sent(field: Field, attributes: Attributes) -> Any:
     if value is UNKNOWN:
         return UNKNOWN
     if isinstance(field, Block | Blocks):
-        return _nested(field, attributes)
+        return _nested(field, attributes, drops_empty)
     if isinstance(field, Number | Flag):
         return field.from_terraform(attributes, from_config=True)
     if isinstance(field, TextSet):
@@ -46,11 +49,13 @@ def _sent(field: Field, attributes: Attributes) -> Any:
     return str(value)
 
 
-def _nested(field: Block | Blocks, attributes: Attributes) -> Any:
+def _nested(field: Block | Blocks, attributes: Attributes, drops_empty: bool) -> Any:
     written = attributes.get(field.name)
     if isinstance(written, list) and any(item is UNKNOWN for item in written):
         return UNKNOWN
-    found = [members_sent(field.schema, item) for item in blocks(attributes, field.name)]
+    found = [
+        members_sent(field.schema, item, drops_empty=drops_empty) for item in blocks(attributes, field.name)
+    ]
     if not found:
         return None
     return found if isinstance(field, Blocks) else found[0]

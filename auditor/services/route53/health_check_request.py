@@ -202,6 +202,14 @@ _ON_CREATE = (
 )
 _ON_UPDATE = (
     Rule(
+        broken=lambda update: "SearchString" in update["Emptied"],
+        reason="a health check that matches a string cannot lose its search_string",
+        fix="Keep search_string, or change the type, which replaces the health check.",
+        attribute="search_string",
+        source=route53_api("UpdateHealthCheck"),
+        confirmed=False,  # it is required of a new one
+    ),
+    Rule(
         broken=lambda update: update["Type"] == RECOVERY,
         reason="a RECOVERY_CONTROL health check cannot be updated, though the provider tries to",
         fix="Give it create_before_destroy, and apply with -replace.",

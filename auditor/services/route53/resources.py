@@ -115,6 +115,9 @@ class HealthCheckResource(ResourceType):
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         wants.health_checks.add(str(key))
 
+    def defaults(self, provider: VersionRange) -> Attributes:
+        return {"port": 0}
+
 
 class ExclusiveResource(ResourceType):
     """It claims the whole zone, and each record that it lists."""

@@ -14,6 +14,7 @@ _ELEMENTS = guide("replication-add-config")
 _KMS = guide("replication-config-for-kms-objects")
 _TIME_CONTROL = "Destination.ReplicationTime"
 _THRESHOLD = "Destination.Metrics.EventThreshold"
+_KEY = "Destination.EncryptionConfiguration.ReplicaKmsKeyID"
 _ENCRYPTED = "SourceSelectionCriteria.SseKmsEncryptedObjects"
 
 
@@ -103,13 +104,13 @@ _OF_EACH_RULE = (
         source=guide("replication-change-owner"),
     ),
     Rule(
-        broken=lambda rule: _ENCRYPTED in rule and "Destination.EncryptionConfiguration" not in rule,
+        broken=lambda rule: _ENCRYPTED in rule and _KEY not in rule,
         reason="a rule has sse_kms_encrypted_objects and no replica_kms_key_id",
         fix="Name the destination's key, or delete sse_kms_encrypted_objects, even if it is switched off.",
         source=_KMS,
     ),
     Rule(
-        broken=lambda rule: "Destination.EncryptionConfiguration" in rule and _ENCRYPTED not in rule,
+        broken=lambda rule: _KEY in rule and _ENCRYPTED not in rule,
         reason="a rule has a replica_kms_key_id and no sse_kms_encrypted_objects",
         fix="Enable sse_kms_encrypted_objects under source_selection_criteria.",
         source=_KMS,

@@ -19,6 +19,7 @@ _REQUIRED = {
     *("forward", "restriction_type", "cookie_behavior", "query_string_behavior", "minutes", "name"),
     *("origin_access_control_origin_type", "signing_behavior", "signing_protocol", "domain_name"),
     *("origin", "default_cache_behavior", "restrictions", "geo_restriction", "viewer_certificate"),
+    *("override", "origin_override", "access_control_allow_credentials", "evaluate_target_health"),
     *("rule", "rules", "destination", "cookies_config", "query_strings_config", "wait_for_deployment"),
 }
 _HOSTS = {"name", "domain_name", "fqdn", "records", "subject_alternative_names"}

@@ -39,8 +39,23 @@ def check_request(record):
         raise AwsError("InvalidInput", "A weight or a TTL failed to satisfy its constraint")
     if len(record.get("SetIdentifier", "")) > 128 or any(len(value) > 4000 for value in values(record)):
         raise AwsError("InvalidInput", "A member failed to satisfy its maximum length")
+    _check_location(record)
     if record.get("MultiValueAnswer") and "AliasTarget" in record:
         raise AwsError("InvalidInput", "A multivalue answer record cannot be an alias")
+
+
+def _check_location(record):
+    """API reference, GeoLocation and GeoProximityLocation."""
+    place, near = record.get("GeoLocation"), record.get("GeoProximityLocation")
+    if place is not None and bool(place.get("ContinentCode")) == bool(place.get("CountryCode")):
+        raise AwsError("InvalidInput", "Expected exactly one of ContinentCode and CountryCode")
+    if near is not None:
+        if sum(bool(near.get(name)) for name in ("AWSRegion", "LocalZoneGroup", "Coordinates")) != 1:
+            raise AwsError(
+                "InvalidInput", "Expected exactly one of AWSRegion, LocalZoneGroup and Coordinates"
+            )
+        if not all(near.get("Coordinates", {}).values()):
+            raise AwsError("InvalidInput", "A coordinate failed to satisfy its minimum length")
 
 
 def _unordered(record):
