@@ -8,6 +8,9 @@ from auditor.model.errors import TfauditError
 from auditor.model.report import Problem
 
 TIMEOUT_VARIABLE = "TFAUDIT_AWS_TIMEOUT"
+BUCKET_POLICY_ADVICE = (
+    "The bucket's own policy forbids it, whatever the identity's allows. Have that changed."
+)
 
 _SERVICE_NAMES = {
     "acm": "ACM",

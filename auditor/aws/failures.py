@@ -6,7 +6,7 @@ from botocore import exceptions as boto
 from botocore.parsers import ResponseParserError
 from urllib3.exceptions import HTTPError
 
-from auditor.aws.errors import AwsError, ErrorKind
+from auditor.aws.errors import BUCKET_POLICY_ADVICE, AwsError, ErrorKind
 
 UNKNOWN_KEY_CODES = (
     "InvalidClientTokenId",
@@ -120,8 +120,7 @@ def _explain_denial(failure: AwsError, message: str) -> AwsError:
         advice = f"Allow {_KMS_DECRYPT} on the key that encrypts the object, in IAM and in the key's policy."
         return replace(failure, action=_KMS_DECRYPT, advice=advice)
     if _BY_THE_BUCKET in message and failure.service == "s3":
-        advice = "The bucket's own policy forbids it, whatever the identity's allows. Have that changed."
-        return replace(failure, advice=advice)
+        return replace(failure, advice=BUCKET_POLICY_ADVICE)
     for policy in _OVERRULING_POLICIES:
         if policy in message:
             advice = f"A {policy} forbids it, whatever the identity's own policy allows. Have that changed"

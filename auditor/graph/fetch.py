@@ -22,10 +22,10 @@ from auditor.model.words import count
 from auditor.predict.scenario import Scenario
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
+from auditor.services.route53.fetch import RECORDS_A_PAGE
 from auditor.services.route53.zone import Zone
 from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey
 
-_RECORDS_A_PAGE = 300
 # Route 53 gives an account about ten pages a second.
 _MOST_PAGES = 300
 _MOST_PAGES_WITH_INVENTORY = 10
@@ -200,7 +200,7 @@ def _within(pages: int, zones: Iterable[Zone], names: set[str], touched: set[str
 
     chosen = []
     for zone in sorted(zones, key=distance):
-        cost = math.ceil(max(zone.size, 1) / _RECORDS_A_PAGE)
+        cost = math.ceil(max(zone.size, 1) / RECORDS_A_PAGE)
         if cost <= pages:
             chosen.append(zone)
             pages -= cost

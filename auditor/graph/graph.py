@@ -1,5 +1,6 @@
 """The graph as a scan's checks ask it. Each answer is worked out once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,20 +82,23 @@ class Graph:
         applies = as_forecast(self.predictions.next_applies, cloud)
         return [Aftermath(applied, *applied.views(View(cloud))) for applied in applies if applied.after]
 
-    def notes(self) -> list[str]:
-        """What points at something of AWS's in no audited account, where no finding says so."""
-        if not self.watch.zones:  # a run with a plan or a selection is about those
-            return []
+    def notes(self) -> Iterator[str]:
+        """What a scan of whole zones did not follow, where no finding says so."""
+        if self.watch.too_large:
+            zones = some_of(sorted(self.watch.too_large), _NAMED)
+            yield (
+                f"Only the states' own records were followed in {zones}, "
+                "for its size. To follow all, audit the state that has the zone."
+            )
         unseen = self.survey.unseen.items()
         keys = sorted(
             str(key) for key, name in unseen if not (is_distribution_domain(name) and key in self.watch.keys)
         )
-        if not keys:
-            return []
-        return [
-            f"Not followed, since the distribution, load balancer or zone is in no audited account: "
-            f"{some_of(keys, _NAMED)}. If it was deleted, remove the record."
-        ]
+        if keys and self.watch.zones:  # a run with a plan or a selection is about those
+            yield (
+                "Not followed, since the distribution, load balancer or zone is in no audited account: "
+                f"{some_of(keys, _NAMED)}. If it was deleted, remove the record."
+            )
 
     def owners(self, key: Key) -> list[Owner]:
         held = self.live.view.holdings.owners.get(key)

@@ -99,6 +99,9 @@ def hidden_by(view: View, delegation: RecordKey) -> list[RecordKey]:
     values, at_name = view.record(delegation), view.records_at(delegation.zone_id, delegation.name)
     if not isinstance(values, dict) or isinstance(at_name, Unread):
         return []
+    zone = view.zone(delegation.zone_id)
+    if zone is None or zone.is_built_in(delegation):
+        return []
     if len(at_name) == 1 and not view.record_below(delegation.zone_id, delegation.name):
         return []
     below = (key for key in view.keys(delegation.zone_id) if is_under(key.name, delegation.name))

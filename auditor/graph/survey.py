@@ -1,6 +1,6 @@
 """What is down already: the chains that end badly, from the records and distributions that are watched."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,11 +15,14 @@ from auditor.inventory.inventory import Inventory
 from auditor.model.keys import DistributionKey, Key, RecordKey, ZoneKey, zone_id_of
 from auditor.model.presence import ELSEWHERE, Unread
 from auditor.services.registrar.live import DomainKey
+from auditor.services.route53.fetch import RECORDS_A_PAGE
 from auditor.services.route53.signing import SigningKey
 
 # Its target exists only while a certificate is being requested.
 _ACME_LABEL = "_acme-challenge."
 _ROUTE53_SERVER = ".awsdns-"
+# A few records in another team's large zone do not pay for its listing.
+_FEW_PAGES = 10
 # The subject of these depends on where a chain starts.
 _OF_THE_ALIAS = (FaultKind.NO_ALIAS, FaultKind.OTHER_DISTRIBUTION, FaultKind.NO_BUCKET)
 _OF_THE_HOST = (*_OF_THE_ALIAS, FaultKind.LOOP)
@@ -33,6 +36,8 @@ class Watch:
     """The selected records and distributions."""
     zones: dict[str, Claim]
     """The zones that are judged whole, each with its own claim or else one of its records'."""
+    too_large: list[str]
+    """The names of those that are not, since the states have only a few records in each."""
 
     @classmethod
     def of(cls, inventory: Inventory) -> "Watch":
@@ -51,7 +56,16 @@ class Watch:
                 zones[zone_id] = claim
             elif isinstance(claim.key, RecordKey):
                 zones.setdefault(zone_id, claim)
-        return cls(keys, zones)
+        held = Counter(map(zone_id_of, keys))
+        too_large = []
+        for zone_id, claim in list(zones.items()):
+            zone = inventory.cloud.route53.zones.by_id[zone_id]
+            if not isinstance(claim.key, ZoneKey) and zone.size > RECORDS_A_PAGE * max(
+                held[zone_id], _FEW_PAGES
+            ):
+                too_large.append(zone.name)
+                del zones[zone_id]
+        return cls(keys, zones, too_large)
 
     def __contains__(self, key: Key) -> bool:
         return key in self.keys or (isinstance(key, RecordKey) and key.zone_id in self.zones)

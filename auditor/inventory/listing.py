@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
+from auditor.aws.errors import BUCKET_POLICY_ADVICE
 from auditor.aws.gateway import Aws
 from auditor.inventory.inventory import Inventory
 from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, ReplicationKey, arn_account
@@ -43,14 +44,19 @@ def fetch_everything(cloud: Cloud) -> None:
 
 
 def closed_buckets(cloud: Cloud) -> list[str]:
-    """The buckets that deny what others in their account allow. If all of several do, the role lacks it."""
+    """The buckets whose policy denies us: S3 says so, or they deny what others in their account allow."""
+    closed: set[str] = set()
     by_account: dict[str, dict[str, bool]] = defaultdict(dict)
     for account, bucket in _buckets(cloud):
         reading = cloud.s3.replication(bucket["Name"])
         problem = reading.problem if isinstance(reading, Unread) and reading.optional else None
         by_account[account][bucket["Name"]] = bool(problem and problem.action)
-    allowed = (denied for denied in by_account.values() if len(denied) == 1 or not all(denied.values()))
-    return sorted(name for denied in allowed for name, is_denied in denied.items() if is_denied)
+        if problem and problem.fix == BUCKET_POLICY_ADVICE:
+            closed.add(bucket["Name"])
+    for denied in by_account.values():
+        if len(denied) == 1 or not all(denied.values()):  # else the role lacks the permission
+            closed.update(name for name, is_denied in denied.items() if is_denied)
+    return sorted(closed)
 
 
 def _replications(buckets: list[tuple[str, dict[str, Any]]]) -> FetchRequest:

@@ -22,6 +22,7 @@ T = TypeVar("T")
 SEALED = re.compile(r"sealed-([0-9a-f]{32})-[0-9a-f]{64}")
 # The endings of attributes that hold one of AWS's own words, which is no secret even in a marked block.
 ENUMERATED = ("_policy", "_protocols", "_methods", "type", "status")
+_PHRASE = re.compile(r"[^\s\[]+ ")
 _WORD = re.compile(r"[^\W_]+")
 # Anything shorter, such as "true" or "80", would be found in sentences that have nothing to do with it.
 _SHORTEST_WORD = 6
@@ -109,7 +110,12 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _changed(model: object, names: Iterable[str], change: Callable[[str], str]) -> dict[str, Any]:
-    return {name: _mapped(getattr(model, name), change) for name in names if name not in _OWN_FIELDS}
+    return {name: _mapped(getattr(model, name), change) for name in names if not _is_own(model, name)}
+
+
+def _is_own(model: object, name: str) -> bool:
+    """An attribute is a path of ours, unless it is a phrase that names a value: "target example.com"."""
+    return name in _OWN_FIELDS and not (name == "attribute" and _PHRASE.match(getattr(model, name) or ""))
 
 
 def _is_distinctive(text: str) -> bool:

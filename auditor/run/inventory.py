@@ -62,6 +62,6 @@ def _with_targets(inventory: Inventory) -> Iterator[Entry]:
 def _note_closed(buckets: list[str]) -> Iterator[str]:
     if buckets:
         yield (
-            f"The replication of {count(len(buckets), 'bucket')} that no state has was not read, since "
-            f"access is denied, as by a bucket policy: {some_of(buckets, _BUCKETS_NAMED)}."
+            f"The replication of {count(len(buckets), 'bucket')} that no state replicates was not read, "
+            f"since access is denied, as by a bucket policy: {some_of(buckets, _BUCKETS_NAMED)}."
         )

@@ -124,9 +124,25 @@ def test_an_inventory_has_targets_and_names_a_bucket_that_is_closed_to_it(tmp_pa
     assert (refused.code, "none, points at 192.0.2.66" in refused.out) == (1, True)
 
 
+def test_buckets_that_say_their_policy_denies_us_leave_an_inventory_complete(tmp_path):
+    e = Estate()
+    for name in ("vault", "safe"):
+        e.account("buckets")[name] = {"Name": name, "BucketRegion": "us-east-1", "denied": True}
+    result = e.run(tmp_path, "inventory", "state.json", "--format=json")
+    assert (result.code, result.json["notes"][0].endswith(": safe, vault.")) == (0, True)
+
+
 def test_an_inventory_is_complete_in_a_partition_without_cloudfront(tmp_path):
     e = Estate()
     for account in e.world.values():
         account |= {"partition": "aws-us-gov", "regions": ["us-gov-west-1"]}
     result = e.run(tmp_path, "inventory", "state.json", "--format=json", region="us-gov-west-1")
     assert (result.code, result.json["errors"]) == (0, [])
+
+
+def test_a_few_records_in_a_large_zone_of_others_do_not_pay_for_its_listing(estate, tmp_path):
+    estate.record("ours.example.org", "CNAME", "nothing.example.org", zone="ZLARGE")
+    result = estate.nightly(tmp_path)
+    assert [finding["object"] for finding in result.findings("dangling")] == ["ours.example.org CNAME"]
+    assert result.calls[LISTINGS] < 3600 / 300
+    assert "own records were followed in example.org" in result.json["notes"][0]

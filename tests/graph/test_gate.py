@@ -122,6 +122,15 @@ def test_a_member_that_a_race_may_lose_is_judged(tmp_path):
     assert (finding["race"], result.json["unchecked"]) == (True, [])
 
 
+def test_a_sensitive_target_is_in_no_field_of_a_finding(tmp_path):
+    e = Estate()
+    record = e.record("www", "CNAME", "hush-hush")
+    e.update(record, ttl=60)
+    e.changes[record]["change"] |= {f"{side}_sensitive": {"records": True} for side in ("before", "after")}
+    result = e.gate(tmp_path)
+    assert (len(result.findings("dangling")), "hush" in result.out) == (1, False)
+
+
 def test_a_configuration_that_drops_a_load_balancer_breaks_another_states_record(tmp_path):
     e = Estate()
     e.resources.clear()
