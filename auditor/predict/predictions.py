@@ -1,5 +1,6 @@
 """Everything that is foreseen, for the checks to put into words."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import TypeVar
 from auditor.inventory.stack import Stack
 from auditor.model.keys import Key
 from auditor.predict.churn import Churn
-from auditor.predict.harms import Forecast, Harm
+from auditor.predict.harms import Failure, Forecast, Harm
 from auditor.predict.owner_conflicts import Intent, Unlisted
 from auditor.predict.undecided import Undecided
 from auditor.terraform.change import Change
@@ -37,6 +38,16 @@ class Predictions:
     def change_to(self, stack: Stack, address: str) -> Change | None:
         """What the next apply does to an instance of the state, if the evidence tells."""
         return self._changes.get((stack, address))
+
+    @cached_property
+    def failures_by_change(self) -> Mapping[Change, Sequence[Failure]]:
+        """Of the next applies."""
+        found = defaultdict(list)
+        for forecast in self.next_applies:
+            for harm in forecast.harms:
+                if isinstance(harm, Failure):
+                    found[harm.change].append(harm)
+        return found
 
     @cached_property
     def _changes(self) -> dict[tuple[Stack, str], Change]:

@@ -74,9 +74,16 @@ def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, r
         rival = _harm_beside(key, evidence)
         race = not conditions and (rival is None or rival.race)
         conditions = tuple(dict.fromkeys((*conditions, *(rival.conditions if rival else [_BAD_ORDER]))))
+    elif not conditions and not cause.change.creates and _may_be_refused(cause, evidence):
+        race, conditions = True, (f"the apply gets past {cause.change.address}",)  # it ends badly either way
     if conditions and finding.confidence is certainty(()):
         finding = replace(finding, confidence=certainty(conditions), condition=proviso(conditions), race=race)
     return evidence.at(cause.stack, cause.change.address, key, finding)
+
+
+def _may_be_refused(cause: Cause, evidence: Evidence) -> bool:
+    failures = evidence.predictions.failures_by_change.get(cause.change, ())
+    return any(failure.conditions for failure in failures)
 
 
 def _harm_beside(key: Key, evidence: Evidence) -> Harm | None:

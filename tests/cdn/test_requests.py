@@ -236,8 +236,22 @@ def test_each_edit_is_refused_for_its_reason():
     assert missed == []
 
 
+_FILLED = {"remove_headers_config": [{"items": [{"header": "X-Powered-By"}]}]}
+_EMPTIED = {"remove_headers_config": [{"items": []}]}
+
+
+def test_an_empty_block_fails_only_the_update_that_empties_it():
+    empty, filled = edited(HEADERS_POLICY, _EMPTIED), edited(HEADERS_POLICY, _FILLED)
+    [reason] = reasons(HEADERS_POLICY, empty, filled)
+    assert reason.endswith("without its Quantity (remove_headers_config)")
+    assert reasons(HEADERS_POLICY, empty) == reasons(HEADERS_POLICY, empty, empty) == []
+
+
 def test_every_rule_has_an_edit_that_breaks_it():
     given = " ".join(reason for kind, _, edits in CASES for reason in reasons(kind, edited(kind, edits)))
+    given += " ".join(
+        reasons(HEADERS_POLICY, edited(HEADERS_POLICY, _EMPTIED), edited(HEADERS_POLICY, _FILLED))
+    )
     rules = (rule for kind in SOUND for request in catalog.ROWS[kind].requests for rule in request.rules)
     # The lab's bucket-tag-rewrites-replication has the one that is left.
     assert [rule.source.rpartition("/")[2] for rule in rules if rule.reason not in given] == ["44192"]

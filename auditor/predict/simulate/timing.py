@@ -62,6 +62,8 @@ def _is_slow(step: Step) -> bool:
         return not step.destroys and flag(change.after, "wait_for_deployment")
     if change.type == catalog.ZONE.name:
         return change.creates and not step.destroys
+    if change.type == catalog.REPLICATION.name:
+        return step.destroys  # the destroys of versioning and bucket follow it, one call after another
     return change.type == catalog.RECORD.name
 
 

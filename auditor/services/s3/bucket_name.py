@@ -17,7 +17,7 @@ from auditor.services.request import Members, Request
 from auditor.services.rules import Rule
 from auditor.services.s3.calls import GET_VERSIONING, ask_each_account, can_be_asked_for, likeliest_first
 from auditor.services.s3.sources import api, guide
-from auditor.services.simulated import SimulationContext, World
+from auditor.services.simulated import World
 from auditor.terraform.change import Action, Change
 from auditor.terraform.snippets import import_block
 
@@ -90,12 +90,6 @@ def want_name(change: Change, bucket: str, wants: FetchRequest) -> None:
         wants.reads.add(_NameRead(bucket, change.account))
 
 
-def _awaited(context: SimulationContext) -> set[str]:
-    """The blocks whose destroy waits for another. A plain create starts at once, and so comes before them."""
-    destroyed = (change.prior for change in context.changes if change.destroys and change.prior)
-    return {block for instance in destroyed for block in instance.dependencies}
-
-
 def check_name_is_free(change: Change, bucket: str, world: World) -> None:
     """Refuse a create if anyone has the bucket."""
     if not can_be_asked_for(bucket):
@@ -105,10 +99,9 @@ def check_name_is_free(change: Change, bucket: str, world: World) -> None:
         return
     holder = world.looked_at(world.cloud.live.get("bucket-name", bucket))
     if written and written[-1].change.type == change.type:
-        if written[-1].after is not ABSENT:
-            holder = {"Account": change.account}
-        elif change.action is Action.REPLACE or written[-1].change.block not in world.context.once(_awaited):
+        if written[-1].after is ABSENT:
             return
+        holder = {"Account": change.account}
     if not isinstance(holder, dict):
         return
     key = BucketNameKey(bucket)

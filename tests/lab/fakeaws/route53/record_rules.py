@@ -112,6 +112,8 @@ def _text_problem(value):
 
 def _value_problem(kind, value):
     """The developer guide's "Supported DNS record types"."""
+    if kind in ("CNAME", "NS", "PTR") and " " in value.strip():
+        return "UnsupportedCharacter (Value contains unsupported characters)"
     if kind in ("TXT", "SPF"):
         return _text_problem(value)
     if kind == "CAA" and not CAA.fullmatch(value):
