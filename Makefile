@@ -5,7 +5,8 @@ RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$p -c '$(RECENT)' 2>/dev/null && echo $$p && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
-LOWEST_TESTS := tests/released tests/project/test_demo.py tests/fix/test_command.py
+LOWEST_TESTS := tests/released tests/project/test_demo.py tests/fix/test_command.py \
+	tests/aws/test_old_botocore.py tests/canonical/test_api_shapes.py tests/cdn/test_calls.py
 
 .PHONY: demo test test-lowest lint format
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.driver import serve, tfaudit
 from tests.lab import fleet
+from tests.lab.fakeaws import AwsError
 from tests.lab.fakeaws.server import MAIN_ACCOUNT
 
 SITES = 4
@@ -76,3 +77,25 @@ def test_a_bucket_is_asked_for_in_its_own_account_first(tmp_path):
     roles = [f"--assume-role=arn:aws:iam::{account}:role/audit" for account in others]
     _, calls = scan(tmp_path, state, {MAIN_ACCOUNT: {}, others[0]: {}, **world}, "--service=s3", *roles)
     assert (calls["s3:GetBucketReplication"], calls["s3:GetBucketVersioning"]) == (1, 1)
+
+
+def test_the_usual_estate_takes_at_most_120_calls(tmp_path):
+    drift, calls = scan(tmp_path, *fleet.estate(20))
+    assert drift == []
+    assert calls.total() <= 120
+
+
+def test_a_lagging_or_broken_index_of_tags_makes_no_finding_in_any_service(tmp_path):
+    state, world = fleet.estate(11)
+    account = world[MAIN_ACCOUNT]
+    check = f"arn:aws:route53:::healthcheck/{min(account['health_checks'])}"
+    removed = [{"Key": "Old", "Value": "tag"}]
+    account["stale_tags"] = {min(account["certificates"]): removed, check: removed}
+    drift, calls = scan(tmp_path, state, world)
+    assert (drift, calls["acm:ListTagsForCertificate"], calls["route53:ListTagsForResources"]) == ([], 1, 1)
+
+    def broken(_service, name, _params):
+        return AwsError("InvalidParameterException") if name == "GetResources" else None
+
+    drift, calls = scan(tmp_path, state, world, faults=broken)
+    assert (drift, calls["acm:ListTagsForCertificate"], calls["route53:ListTagsForResources"]) == ([], 11, 2)
