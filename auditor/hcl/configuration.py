@@ -117,6 +117,10 @@ class Configuration:
         """The blocks that this one depends on with no other block in between."""
         return self._graph.of_resource(*self._places[address]) if address in self._places else frozenset()
 
+    def awaited(self, address: str) -> frozenset[str]:
+        """The blocks whose pending change has this data source read only in the apply."""
+        return self._graph.awaited_by(*self._places[address]) if address in self._places else frozenset()
+
     def evaluate(self, resolver: Resolver) -> Evaluation:
         context = EvaluationContext(
             blocks=self.blocks,

@@ -10,7 +10,7 @@ from auditor.model.unknown import UNKNOWN, is_known
 from auditor.model.versions import VersionRange
 from auditor.services.catalog import ROWS, TYPES
 from auditor.services.resource_type import ResourceType
-from auditor.terraform.address import is_within, module_path, without_keys
+from auditor.terraform.address import is_within, without_keys
 from auditor.terraform.edits import TRIGGERS, edited, is_triggered
 from auditor.terraform.moves import moved_addresses
 from auditor.terraform.plan import Plan
@@ -224,17 +224,14 @@ class ConfiguredStack:
 
     def is_deferred(self, block: model.ConfiguredBlock) -> bool:
         """Whether a data source is read only in the apply, since something that it waits for changes."""
-        dependencies = self._managed_dependencies(block.address)
-        if any(map(self._is_renewed, dependencies)):
+        blocks = self.configuration.blocks
+        awaited = [
+            name for name in self.configuration.awaited(block.address) if blocks[name].mode == "managed"
+        ]
+        if any(self._is_renewed(name) or self._is_edited(name) for name in awaited):
             return True
-        # A value that comes in through a module's variable or output does not make it wait.
-        passed = {
-            used.resource
-            for instance in self.expand(block.address).instances
-            for used in instance.origin().references
-            if module_path(used.resource) != module_path(block.address)
-        }
-        return any(self._is_edited(name) for name in dependencies if name not in passed)
+        instances = self.expand(block.address).instances
+        return any(self.awaits_apply(each, name) for each in instances for name in each.values)
 
     def _is_renewed(self, address: str) -> bool:
         """Whether a block has an instance that is created or replaced, or is read only after one is."""
