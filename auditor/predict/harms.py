@@ -24,7 +24,7 @@ class Harm:
     conditions: tuple[str, ...] = ()
     """Clauses that follow "if"; none if it is certain."""
     race: bool = False
-    """Only the order of the steps, which the evidence leaves open, stands between the plan and the harm."""
+    """Only the order of the steps, or a condition that usually holds, stands between the plan and it."""
 
     @property
     def identity(self) -> tuple[object, ...]:

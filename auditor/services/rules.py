@@ -93,6 +93,8 @@ class Rule:
     confirmed: bool = True
     only_if: str | None = None
     """What else must hold, which cannot be seen: a clause that follows "if"."""
+    is_usual: bool = False
+    """`only_if` nearly always holds, so the refusal stops a plan."""
     since: Version | None = None
     before: Version | None = None
     """The provider's versions that it holds for."""
@@ -129,6 +131,7 @@ class Rule:
             snippet,
             self.retry_window,
             conditions=tuple(conditions),
+            is_usual=self.is_usual and conditions == [self.only_if],
             source=self.source,
         )
 

@@ -50,6 +50,8 @@ class Refusal(Exception):
     retry_window: RetryWindow = RetryWindow.NONE
     conditions: tuple[str, ...] = ()
     """Clauses that follow "if"; none if it is certain."""
+    is_usual: bool = False
+    """It has conditions, and they nearly always hold."""
     source: str | None = None
     """Where the rule is documented."""
 

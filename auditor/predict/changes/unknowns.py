@@ -96,11 +96,14 @@ def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
         _name_in_full(change, zones.get(zone_id) or cloud.route53.zones.by_id.get(zone_id))
     for change in apply.changes:
         if change.importing and change.type == catalog.RECORD.name and not apply.stack.plan:
-            _replace_if_respelled(apply, change, cloud)
+            _follow_import(apply, change, cloud)
 
 
-def _replace_if_respelled(apply: Apply, change: Change, cloud: Cloud) -> None:
-    """An import stores the name that its id has. If another is written, the record is replaced."""
+def _follow_import(apply: Apply, change: Change, cloud: Cloud) -> None:
+    """An import stores the name that its id has. If another is written, the record is replaced.
+
+    It stores no `allow_overwrite`, so a record that has one is at least updated.
+    """
     key = key_of_record(change.after, cloud)
     if key is None:
         return
@@ -115,6 +118,9 @@ def _replace_if_respelled(apply: Apply, change: Change, cloud: Cloud) -> None:
         change.create_first = apply.dependencies.block_creates_first(change.block)
         if not change.import_id:
             change.assumptions += (f"the id that imports {change.address} has its full name",)
+    elif flag(change.after, "allow_overwrite"):
+        change.action, change.before = Action.UPDATE, imported
+        change.altered = frozenset({"allow_overwrite"})
 
 
 def _zone_id(apply: Apply, change: Change, peers: References, cloud: Cloud) -> str:

@@ -128,7 +128,12 @@ class Failures:
         simulation = self._simulation
         own = union(each.bit for each in simulation.steps_of[step.change])
         skipped = step.descendants & simulation.last_steps & ~own
-        stranded = (step.bit | step.descendants) & self._untold
+        stopped = step.bit | step.descendants
+        stranded = union(
+            write.bit
+            for write in simulation.among(stopped & self._untold)
+            if not simulation.steps_of[write.change][0].bit & stopped  # else its destroy does not run either
+        )
         # What stays destroyed is told once, with the first failure that is sure to leave it so.
         if step.bit & simulation.sure_to_fail:
             self._untold ^= stranded
@@ -138,6 +143,7 @@ class Failures:
             apply=step.apply,
             change=step.change,
             conditions=tuple(dict.fromkeys((*supposed, *refusal.conditions))),
+            race=refusal.is_usual and not supposed,
             refusal=refusal,
             destroying=step.destroys,
             left_destroyed=[self._destroyed[write] for write in simulation.among(stranded)],

@@ -70,6 +70,7 @@ _IN_PARENT = Rule(
     reason="zone {parent} still has a DS record for it at that point",
     fix="Remove the DS record in an earlier apply, and wait for its TTL to run out.",
     only_if="Route 53 finds that record in public DNS",
+    is_usual=True,
     source=route53_api("DisableHostedZoneDNSSEC"),
 )
 _NO_ACTIVE_KEY = Rule(

@@ -98,6 +98,10 @@ class Batch:
             self._deleting.clear()
             width = "-parallelism=500" if command == "apply" else "-parallelism=20"
             run = self.space.run(command, "-json", width, *args, patience=1800)
+            if "Plugin did not respond" in run.output:
+                raise RuntimeError(
+                    f"The provider crashed, which spoils the whole batch:\n{run.output[-6000:]}"
+                )
             log = logs.events(run.output)
             if run.ok or any(event["type"] == "apply_start" and logs.manages(event) for event in log):
                 self.say(f"{command} done")
