@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from auditor.aws.models import service_model
 from tests.driver import serve, tfaudit
 from tests.lab import fleet
 from tests.lab.fakeaws import AwsError
@@ -11,6 +12,8 @@ from tests.lab.fakeaws.server import MAIN_ACCOUNT
 
 SITES = 4
 CONFIG, TAGS = "cloudfront:GetDistributionConfig", "cloudfront:ListTagsForResource"
+LISTS_ETAGS = "ETag" in service_model("cloudfront").shape_for("DistributionSummary").members
+needs_etags = pytest.mark.skipif(not LISTS_ETAGS, reason="an older botocore drops the listing's ETag")
 
 
 @pytest.fixture
@@ -37,6 +40,7 @@ def distributions(state, world, name):
     return [(each, world[MAIN_ACCOUNT]["distributions"][each["id"]]) for each in stored]
 
 
+@needs_etags
 def test_only_a_distribution_with_a_log_costs_a_call(tmp_path, estate):
     drift, calls = scan(tmp_path, *estate, "--service=cloudfront", "--save-snapshot=saved.json")
     assert (drift, calls[CONFIG], calls[TAGS], calls["tag:GetResources"]) == ([], SITES, 0, 1)
@@ -63,7 +67,7 @@ def test_whatever_disagrees_is_asked_for(tmp_path, estate):
             (unlogged["id"], "logging_config"),
         ]
     )
-    assert (calls[CONFIG], calls[TAGS]) == (SITES + 3, 2)
+    assert (calls[CONFIG], calls[TAGS]) == (SITES + 3 if LISTS_ETAGS else 2 * SITES, 2)
 
 
 def test_without_the_tagging_api_each_is_asked_for(tmp_path, estate):
@@ -79,6 +83,7 @@ def test_a_bucket_is_asked_for_in_its_own_account_first(tmp_path):
     assert (calls["s3:GetBucketReplication"], calls["s3:GetBucketVersioning"]) == (1, 1)
 
 
+@needs_etags
 def test_the_usual_estate_takes_at_most_120_calls(tmp_path):
     drift, calls = scan(tmp_path, *fleet.estate(20))
     assert drift == []
