@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from auditor.graph.answer import Answer
 from auditor.graph.dependants import edges_in, names_of, reaching
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import is_idle, reach
-from auditor.graph.records import destinations, first_choice
+from auditor.graph.records import destinations, first_choice, serves_traffic
 from auditor.graph.renewal import is_in_use, renewal
 from auditor.graph.resolver import Resolver
 from auditor.graph.view import View
@@ -152,12 +153,14 @@ def _cut_off(zone: Zone, old: Resolver, new: Resolver) -> Iterator[DeadEnd]:
         return
     keys = [key for key in new.view.keys(zone.id) if not zone.is_built_in(key)]
     for key in keys:
-        query = Query(key.name, key.type)
+        query = Query(key.name, "A" if key.type == "CNAME" else key.type)
         reply = new.look_up(query)
-        if reply.records or not old.look_up(query).records:
+        if not old.look_up(query).records or any(other.name == key.name for other in reply.records):
             continue
-        fault = reply.fault or Fault(FaultKind.MISDELEGATED, zone.name, query)
-        yield DeadEnd(fault, (key,))
+        if not reply.records or new.serve(query.name, query.type).service is Service.DEAD:
+            yield DeadEnd(reply.fault or now.fault or Fault(FaultKind.MISDELEGATED, zone.name, query), (key,))
+        elif serves_traffic(key):
+            yield DeadEnd(Fault(FaultKind.WILDCARD, key.name, query), (key,), spare=True)
     # The zone was too large to list, and its count of records shows that it is in use.
     if not keys and now.fault and not isinstance(new.view.cloud.route53.records_in(zone.id), dict):
         yield DeadEnd(now.fault, (ZoneKey(zone.id),))
@@ -178,11 +181,18 @@ def _culprit(end: DeadEnd, old: Resolver, new: Resolver, changed: set[Key]) -> K
             suspects += _answering_privately(end.fault.query, old)
     suspects += (key for key in reversed(end.path) if _leads_elsewhere(key, old.view, new.view))
     suspects += reversed(end.path)
-    if isinstance(end.path[0], RecordKey):
-        suspects += old.follow(end.path[0]).chain
-    elif isinstance(end.path[0], DistributionKey):
-        suspects += old.origins(end.path[0]).chain
-    return next((key for key in suspects if key in changed), None)
+    return next((key for key in chain(suspects, _old_way(end.path[0], old)) if key in changed), None)
+
+
+def _old_way(key: Key, old: Resolver) -> Iterator[Key]:
+    """What a record or a distribution used to lead through, and then the delegations to those records."""
+    if not isinstance(key, RecordKey | DistributionKey):
+        return
+    steps = (old.follow(key) if isinstance(key, RecordKey) else old.origins(key)).chain
+    yield from steps
+    for step in steps:
+        if isinstance(step, RecordKey):
+            yield from old.look_up(Query(step.name, step.type)).via
 
 
 def _answering_privately(query: Query, old: Resolver) -> Iterator[Key]:

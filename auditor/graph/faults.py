@@ -15,6 +15,7 @@ class FaultKind(enum.Enum):
     ONLY_PRIVATE = "is only in a private zone"
     NO_PRIVATE_ZONE = "is in no private zone of its network"
     NO_GLUE = "has no glue record in the parent zone"
+    WILDCARD = "gets the answer of another zone's wildcard"
     LOOP = "leads back to itself"
     NO_ZONE = "is delegated to the servers of a deleted zone"
     UNDELEGATED = "has no delegation in its parent zone"

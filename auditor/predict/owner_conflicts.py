@@ -60,7 +60,7 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
             for key, intent in _intents(change, stack, by_plan, inventory)
         }
 
-    found = {}
+    found: dict[Key, list[Intent]] = {}
     claims = inventory.claims.by_key
     for key in dict.fromkeys([*writers, *claims]):
         standing = [

@@ -140,6 +140,8 @@ def _consequence(cut: Key, ends: Sequence[DeadEnd], felt: bool, aftermath: After
     titles = [title(key, aftermath.before) for key in others[:_NAMED]]
     names = listing([*titles, f"{len(others) - _NAMED:,} more"] if len(others) > _NAMED else titles)
     claim = f" {TAKEOVER}" if any(end.fault.claimable for end in ends) else ""
+    if fault.kind is FaultKind.WILDCARD:
+        return f", so that another zone's wildcard answers in place of {names}."
     spare = " Another host, member or origin still answers." if ends[0].spare else ""
     if not felt and others and aftermath.applied.after[cut] is ABSENT:
         return f", which is a target of {names}.{spare}{claim}"

@@ -23,6 +23,15 @@ def a_delegation_is_deleted(e):
 
 
 @shape
+def a_delegation_is_deleted_under_a_wildcard(e):
+    e.delete(e.child()[1])
+    e.record("*")
+    e.record("app.team", zone="ZCHILD")
+    e.record("www.team", "CNAME", "app.team", zone="ZCHILD")
+    return ["breaks-dependant hint team NS <- app.team A, www.team CNAME"]
+
+
+@shape
 def a_delegation_is_pointed_elsewhere(e):
     e.update(e.child()[1], records=["ns1.example.net"])
     e.record("wiki.team", zone="ZCHILD")
