@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.graph.estate import BREAKS, OTHER_ACCOUNT, UNKNOWN, assert_gate, servers_of
+from tests.graph.estate import BREAKS, OTHER_ACCOUNT, UNKNOWN, Estate, assert_gate, outages, servers_of
 
 SHAPES = []
 AMAZON, OTHER_CA = '0 issue "amazon.com"', '0 issue "letsencrypt.org"'
@@ -109,8 +109,9 @@ def a_registration_is_pointed_elsewhere(e):
     return [f"{BREAKS} example.com <- example.com, www A"]
 
 
-@shape
-def signing_stops_with_and_without_its_ds_record(e):
+def test_signing_stops_with_and_without_its_ds_record(tmp_path):
+    """Route 53 refuses this if it sees the DS record, so either the apply fails or the names do."""
+    e = Estate()
     for label, zone_id in (("team", "ZCHILD"), ("lab", "ZLAB")):
         e.child(label, zone_id)
         e.account("zones")[zone_id]["signing"] = True
@@ -120,7 +121,11 @@ def signing_stops_with_and_without_its_ds_record(e):
             e.resource("aws_route53_hosted_zone_dnssec", hosted_zone_id=zone_id, signing_status="SIGNING")
         )
     e.delete(ds)
-    return [f"{BREAKS} ZCHILD <- team NS, www.team A"]
+    result = e.gate(tmp_path)
+    assert outages(result, caused_by_plan=True) == [
+        "breaks-dependant conditional ZCHILD <- team NS, www.team A"
+    ]
+    assert result.code == 2
 
 
 @shape

@@ -2,8 +2,6 @@
 # An entry that no longer fails is an error too.
 apex-ns-destroy-refused:
   alone missed: Only providers 5.51 and 5.52 report the refusal, and a plan does not name its provider's version.
-bucket-renamed-without-moved:
-  alone missed: It is conditional, since the plan allows a provider before 4.24. The plan is stopped all the same.
 cache-policy-destroyed-in-use:
   alone missed: &lifecycle >-
     A plan does not show whether a plain delete is create-before-destroy, so this case and its twin have

@@ -18,7 +18,7 @@ TRIALS = [trial for path in Path(__file__).parent.glob("batches/*.json.xz") for 
 
 def finding(address, confidence="certain", **more):
     said = {"check": "failing-apply", "outcome": "fail", "confidence": confidence, "address": address}
-    return said | {"object": None, "condition": None, "race": False} | more
+    return said | {"object": None, "condition": None, "race": False, "owners": []} | more
 
 
 def answering(*findings):

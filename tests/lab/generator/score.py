@@ -23,7 +23,7 @@ TIERS = {
 HARM = ("delete", "fail", "churn")
 OUTCOMES = (*HARM, "outage", "drift")
 # What lasts only while the apply runs, or is a matter of degree, leaves nothing that a resolver could see.
-UNSEEN_OUTAGES = ("record-gap", "last-member", "zone-replaced")
+UNSEEN_OUTAGES = ("record-gap", "last-member", "zone-replaced", "unowned-sibling")
 
 
 def audit(trial: Trial, tier: str, command=in_process.run) -> Json:
