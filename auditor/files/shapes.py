@@ -22,33 +22,33 @@ _JSON_NAMES: dict[object, str] = {
 }
 
 
-class Mismatch(NamedTuple):
+class ShapeFault(NamedTuple):
     place: str = ""
     """As in `.resources[3].type`; empty for the whole."""
     cause: str = "an unexpected key or value"
 
 
-def mismatch_in_json(text: bytes | memoryview | msgspec.Raw, shape: Any) -> Mismatch:
+def mismatch_in_json(text: bytes | memoryview | msgspec.Raw, shape: Any) -> ShapeFault:
     """As `mismatch_in`, for JSON that has not been decoded."""
     try:
         return mismatch_in(msgspec.json.decode(text), shape)
     except (msgspec.DecodeError, ValueError, RecursionError):
-        return Mismatch()
+        return ShapeFault()
 
 
-def mismatch_in(value: object, shape: Any, place: str = "") -> Mismatch:
+def mismatch_in(value: object, shape: Any, place: str = "") -> ShapeFault:
     """The first part of a value that has the wrong shape."""
     while get_origin(shape) in (Union, UnionType, Annotated):
         shape = next(each for each in get_args(shape) if each is not NoneType)
     for step, part, part_shape in _parts(value, shape):
         if part is msgspec.NODEFAULT:
-            return Mismatch(place, f"missing required field `{step[1:]}`")
+            return ShapeFault(place, f"missing required field `{step[1:]}`")
         if not _fits(part, part_shape):
             return mismatch_in(part, part_shape, place + step)
     expected = "object" if _fields(shape) else _JSON_NAMES.get(get_origin(shape) or shape)
     if expected in (None, _JSON_NAMES[type(value)]):
-        return Mismatch(place)
-    return Mismatch(place, f"expected `{expected}`, got `{_JSON_NAMES[type(value)]}`")
+        return ShapeFault(place)
+    return ShapeFault(place, f"expected `{expected}`, got `{_JSON_NAMES[type(value)]}`")
 
 
 def _fields(shape: Any) -> tuple[msgspec.inspect.Field, ...]:

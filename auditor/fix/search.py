@@ -31,7 +31,7 @@ class Repair:
 
 
 @dataclass(frozen=True)
-class Search:
+class PatchSearch:
     addresses: Sequence[str]
     """The patterns of --address."""
     audit: Callable[[Sources], Audit]
@@ -107,7 +107,7 @@ class _Round:
         sources: Sources,
         start: Audit,
         candidates: Mapping[Patch, Sequence[Identity]],
-        search: Search,
+        search: PatchSearch,
     ) -> None:
         self._sources = sources
         self._candidates = candidates

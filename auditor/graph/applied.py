@@ -36,7 +36,7 @@ _SIGNER = "aws_route53domains_delegation_signer_record"
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
+class LastChange:
     """The change that last touches an object."""
 
     stack: Stack
@@ -54,14 +54,14 @@ class Applied:
     before: dict[Key, Any] = field(default_factory=dict)
     """What their evidence shows to exist, so that AWS need not be asked."""
     after: dict[Key, Any] = field(default_factory=dict)
-    causes: dict[Key, Cause] = field(default_factory=dict)
+    causes: dict[Key, LastChange] = field(default_factory=dict)
     otherwise: dict[Key, Any] = field(default_factory=dict)
     """Where the order of the steps decides, what another order leaves. For a record, the luckiest."""
 
     def views(self, live: View) -> tuple[View, View]:
         return live.changed(self.before), live.changed(self.after)
 
-    def put(self, key: Key, value: Any, cause: Cause) -> None:
+    def put(self, key: Key, value: Any, cause: LastChange) -> None:
         self.after[key] = value
         self.causes[key] = cause
 
@@ -74,7 +74,7 @@ def as_written(scenarios: Sequence[Scenario], cloud: Cloud) -> list[Applied]:
             for key, value in _written(change, cloud):
                 earlier = applied.causes.get(key)
                 gap = earlier is not None and earlier.change.destroys and value is not ABSENT
-                applied.put(key, value, Cause(stack, change, gap=gap))
+                applied.put(key, value, LastChange(stack, change, gap=gap))
         _add_the_rest(applied, steps, cloud, {})
         _keep_at_s3(applied, scenarios, cloud)
         found.append(applied)
@@ -101,7 +101,7 @@ def as_forecast(forecasts: Sequence[Forecast], cloud: Cloud) -> list[Applied]:
                     conditions = outcome.conditions
                     if worst.after is ABSENT and isinstance(key, RecordKey) and key.type in unnamed:
                         conditions += (_NOT_WRITTEN_AGAIN,)
-                    cause = Cause(stacks[worst.change], worst.change, conditions, race, worst.gap)
+                    cause = LastChange(stacks[worst.change], worst.change, conditions, race, worst.gap)
                     applied.put(key, worst.after, cause)
         _add_the_rest(applied, steps, cloud, fates)
         _keep_at_s3(applied, scenarios, cloud)
@@ -165,7 +165,7 @@ def _add_the_rest(applied: Applied, steps: Steps, cloud: Cloud, fates: Fates) ->
     """What the simulator does not play: new zones, signing, registrations, and targets of other types."""
     has_new_servers = any(change.type == _DELEGATION_SET and change.creates for _, change in steps)
     for stack, change in steps:
-        cause = Cause(stack, change, change.assumptions)
+        cause = LastChange(stack, change, change.assumptions)
         if change.type == catalog.RECORD.name and change.action is Action.NO_OP:
             _reopen(applied, cause, cloud)
         if not (change.writes or change.destroys) or not _runs(fates.get((change, not change.writes))):
@@ -186,7 +186,7 @@ def _runs(fate: Fate | None) -> bool:
     return fate in (None, Fate.RUNS, Fate.RACES)
 
 
-def _reopen(applied: Applied, cause: Cause, cloud: Cloud) -> None:
+def _reopen(applied: Applied, cause: LastChange, cloud: Cloud) -> None:
     """Without a plan, a record whose value cannot be worked out may follow its target."""
     if applied.source is Source.CONFIGURATION and not is_known(cause.change.after):
         for key, values in catalog.RECORD.objects(cause.change.after, cloud, from_config=True).items():
@@ -212,7 +212,7 @@ def _keep_at_s3(applied: Applied, scenarios: Sequence[Scenario], cloud: Cloud) -
             applied.after[key] = values | {argument: was[argument]}
 
 
-def _add_zone(applied: Applied, cause: Cause, has_new_servers: bool) -> None:
+def _add_zone(applied: Applied, cause: LastChange, has_new_servers: bool) -> None:
     """`has_new_servers` says that the applies also create a delegation set, which nothing names yet."""
     change = cause.change
     zone = Zone.planned(change.after)
@@ -234,7 +234,7 @@ def _add_zone(applied: Applied, cause: Cause, has_new_servers: bool) -> None:
         applied.put(RecordKey(zone.id, zone.name, "NS"), apex, cause)
 
 
-def _add_signing(applied: Applied, cause: Cause) -> None:
+def _add_signing(applied: Applied, cause: LastChange) -> None:
     change = cause.change
     was, now = (text(values, "hosted_zone_id") for values in (change.before, change.after))
     if was:
@@ -247,7 +247,7 @@ def _add_signing(applied: Applied, cause: Cause) -> None:
             applied.put(SigningKey(zone_id), text(change.after, "signing_status") != "NOT_SIGNING", cause)
 
 
-def _add_registration(applied: Applied, cause: Cause) -> None:
+def _add_registration(applied: Applied, cause: LastChange) -> None:
     change = cause.change
     if "name_server" not in change.altered:
         return
@@ -258,14 +258,14 @@ def _add_registration(applied: Applied, cause: Cause) -> None:
     applied.causes[key] = cause
 
 
-def _drop_signer(applied: Applied, cause: Cause) -> None:
+def _drop_signer(applied: Applied, cause: LastChange) -> None:
     domain = canonical_name(text(cause.change.before, "domain_name"))
     applied.put(SignerKey(domain), ABSENT, cause)
 
 
 def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
     """A target goes with its resource, unless another resource has it afterwards."""
-    going: dict[Key, Cause] = {}
+    going: dict[Key, LastChange] = {}
     for stack, change in steps:
         fate = fates.get((change, change.destroys))
         if not _runs(fate):
@@ -273,7 +273,7 @@ def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
         for key in _given_up(change, stack):
             conditions = (*change.assumptions, *_doubts_about(change, stack, key))
             if key not in going or not conditions:
-                going[key] = Cause(stack, change, conditions, fate is Fate.RACES)
+                going[key] = LastChange(stack, change, conditions, fate is Fate.RACES)
     for target, cause in going.items():
         applied.before[target] = True
         applied.put(target, ABSENT, cause)
@@ -288,7 +288,7 @@ def _add_targets(applied: Applied, steps: Steps, fates: Fates) -> None:
         else:
             continue
         for key in held:
-            applied.put(key, True, Cause(stack, change))
+            applied.put(key, True, LastChange(stack, change))
 
 
 def _given_up(change: Change, stack: Stack) -> list[Key]:

@@ -13,7 +13,7 @@ from auditor.hcl.dependencies import DependencyGraph
 from auditor.hcl.evaluation import Evaluation, EvaluationContext
 from auditor.hcl.files import shown
 from auditor.hcl.lifecycle import describe, lifecycle_of
-from auditor.hcl.model import ConfiguredBlock, Resolver, Unresolved
+from auditor.hcl.model import AttributeReader, ConfiguredBlock, Unresolved
 from auditor.hcl.provider import provider_version
 from auditor.hcl.remote_outputs import RemoteOutputs
 from auditor.hcl.runner import Runner
@@ -121,7 +121,7 @@ class Configuration:
         """The blocks whose pending change has this data source read only in the apply."""
         return self._graph.awaited_by(*self._places[address]) if address in self._places else frozenset()
 
-    def evaluate(self, resolver: Resolver) -> Evaluation:
+    def evaluate(self, resolver: AttributeReader) -> Evaluation:
         context = EvaluationContext(
             blocks=self.blocks,
             given=self._given,

@@ -21,12 +21,12 @@ from auditor.hcl.marks import (
 )
 from auditor.hcl.model import (
     Arguments,
+    AttributeReader,
     ConfiguredBlock,
     Expansion,
     Key,
     Passed,
     Reference,
-    Resolver,
     Unresolved,
 )
 from auditor.hcl.remote_outputs import RemoteOutputs, answer, is_answer, unwrapped
@@ -57,7 +57,7 @@ class EvaluationContext:
     workdir: Workdir
     remote_outputs: RemoteOutputs
     functions: Mapping[str, ContextFunction]
-    resolver: Resolver
+    resolver: AttributeReader
     runner: Runner
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from auditor.hcl.limits import MAX_NESTING
 from auditor.hcl.parser import parse_template
 from auditor.hcl.scalars import EvaluationError, to_number
-from auditor.hcl.syntax import Body, Expression, Item, Literal, ObjectOf, TupleOf, object_content
+from auditor.hcl.syntax import Body, Expression, Literal, ObjectOf, Pair, TupleOf, object_content
 from auditor.model.errors import InputError
 from auditor.model.finding import Location
 
@@ -50,7 +50,7 @@ def _expression(
     if isinstance(value, tuple):
         for key, member in value:
             line = next(lines)
-            item = Item(string(key), _expression(member, line, lines, string, depth + 1), line)
+            item = Pair(string(key), _expression(member, line, lines, string, depth + 1), line)
             if key != "//":
                 items.append(item)
         return ObjectOf(items)
@@ -58,7 +58,7 @@ def _expression(
         for position, member in enumerate(value):
             element = _expression(member, line, lines, string, depth + 1)
             start = element.items[0].line if isinstance(element, ObjectOf) and element.items else line
-            items.append(Item(Literal(position), element, start))
+            items.append(Pair(Literal(position), element, start))
         return TupleOf(items)
     if isinstance(value, str):
         return string(value)

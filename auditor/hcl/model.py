@@ -138,6 +138,6 @@ class Expansion:
     """Why it is not complete."""
 
 
-class Resolver(Protocol):
+class AttributeReader(Protocol):
     def __call__(self, instance: ConfiguredInstance, block: ConfiguredBlock, attribute: str) -> Any:
         """One attribute of a referenced instance, or UNKNOWN. It may read `instance.values`."""

@@ -24,11 +24,11 @@ from auditor.hcl.syntax import (
     FunctionCall,
     GetAttribute,
     Index,
-    Item,
     Literal,
     Name,
     ObjectOf,
     OperatorExpression,
+    Pair,
     Splat,
     TupleOf,
     Unreadable,
@@ -245,7 +245,7 @@ class _Source:
                 return self._call(node)
             case "tuple":
                 elements = enumerate(_of_type(node, "expression"))
-                return TupleOf([Item(Literal(i), self._expression(n), self._line(n)) for i, n in elements])
+                return TupleOf([Pair(Literal(i), self._expression(n), self._line(n)) for i, n in elements])
             case "object":
                 return ObjectOf([self._item(element) for element in _of_type(node, "object_elem")])
             case "conditional":
@@ -263,10 +263,10 @@ class _Source:
             return FunctionCall(name, self._expressions(arguments), bool(_of_type(arguments, "ellipsis")))
         return FunctionCall(name, ())
 
-    def _item(self, node: Node) -> Item:
+    def _item(self, node: Node) -> Pair:
         key, value = _of_type(node, "expression")
         bare = re.fullmatch(r"[^\W\d][\w-]*", self._text(key))
-        return Item(
+        return Pair(
             Literal(bare[0]) if bare else self._expression(key), self._expression(value), self._line(node)
         )
 

@@ -92,7 +92,7 @@ class FunctionCall(Expression):
         return self.arguments
 
 
-class Item(NamedTuple):
+class Pair(NamedTuple):
     key: Expression
     value: Expression
     line: int
@@ -100,7 +100,7 @@ class Item(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class TupleOf(Expression):
-    items: Sequence[Item]
+    items: Sequence[Pair]
     """Keyed by position."""
 
     def children(self) -> Sequence[Expression]:
@@ -109,7 +109,7 @@ class TupleOf(Expression):
 
 @dataclass(slots=True, eq=False)
 class ObjectOf(Expression):
-    items: Sequence[Item]
+    items: Sequence[Pair]
 
     def children(self) -> Sequence[Expression]:
         return [part for item in self.items for part in (item.key, item.value)]
@@ -228,7 +228,7 @@ class Body:
             return attribute
         for block in self.blocks:
             if block.kind == name:
-                items = [Item(Literal(k), v.expression, v.location.line) for k, v in block.attributes.items()]
+                items = [Pair(Literal(k), v.expression, v.location.line) for k, v in block.attributes.items()]
                 return Attribute.of(ObjectOf(items), block.location)
         return None
 
@@ -251,13 +251,13 @@ class Body:
 
 def object_content(expression: ObjectOf, file: str) -> Content:
     """An object's items as attributes. A key that repeats stands for several blocks."""
-    grouped: dict[str, list[Item]] = {}
+    grouped: dict[str, list[Pair]] = {}
     for item in expression.items:
         if isinstance(name := constant(item.key), str):
             grouped.setdefault(name, []).append(item)
     attributes = {}
     for name, items in grouped.items():
-        listed = [Item(Literal(position), item.value, item.line) for position, item in enumerate(items)]
+        listed = [Pair(Literal(position), item.value, item.line) for position, item in enumerate(items)]
         value = items[0].value if len(items) == 1 else TupleOf(listed)
         attributes[name] = Attribute.of(value, Location(file, items[0].line))
     return Content(attributes, [])

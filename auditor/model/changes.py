@@ -100,7 +100,7 @@ class RefusedCall:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Repetition:
+class RepeatedWrite:
     """Churn as the trail shows it: the same thing, written again and again."""
 
     object: str
@@ -128,7 +128,7 @@ class ChangeLog:
     runs: tuple[LoggedRun, ...] = ()
     """Newest first."""
     refused: tuple[RefusedCall, ...] = ()
-    churn: tuple[Repetition, ...] = ()
+    churn: tuple[RepeatedWrite, ...] = ()
     undo: Undo | None = None
     no_undo: str | None = None
     """Why there is none, though one was asked for."""

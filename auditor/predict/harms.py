@@ -103,7 +103,7 @@ class Ending:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ObjectOutcome:
     """What an apply does to one object."""
 
     key: Key
@@ -126,7 +126,7 @@ class Forecast:
     """Changes that were played, but not held to some rule, for want of an optional read."""
     too_tangled: set[Change] = field(default_factory=set)
     """Changes whose steps can come in more orders than were played."""
-    outcomes: dict[Key, Outcome] = field(default_factory=dict)
+    outcomes: dict[Key, ObjectOutcome] = field(default_factory=dict)
     """Each object that the apply touches. All others stay as they are."""
     fates: dict[tuple[Change, bool], Fate] = field(default_factory=dict)
 

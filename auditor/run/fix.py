@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from auditor.fix.diff import unified_diff
-from auditor.fix.search import Repair, Search
+from auditor.fix.search import PatchSearch, Repair
 from auditor.fix.sources import Sources
 from auditor.fix.verification import Audit, Identity, identity_of, new_findings
 from auditor.inventory.stack import Stack
@@ -56,7 +56,7 @@ def fix(settings: Settings, inputs: Inputs, on_call: Callable[[], None] | None =
     if findings and configured:
         start = audit(Sources())
     twins = {finding.id: set(_twins(finding, start)) for finding in findings}
-    result = Search(settings.select.addresses, audit).repair(start, set().union(*twins.values()))
+    result = PatchSearch(settings.select.addresses, audit).repair(start, set().union(*twins.values()))
 
     ended, left = [], []
     for finding in findings:

@@ -21,7 +21,7 @@ from auditor.hcl.workdir import Workdir
 from auditor.model.errors import InputError
 from auditor.terragrunt.functions import Position, unit_functions
 from auditor.terragrunt.generate import partial_text
-from auditor.terragrunt.inputs import Inputs, evaluate_inputs
+from auditor.terragrunt.inputs import UnitInputs, evaluate_inputs
 from auditor.terragrunt.model import VALUES_FILE, UnitContext, unit_file
 
 _STEPS_PER_FILE = 2000
@@ -90,7 +90,7 @@ class TerragruntFile:
         return False
 
     @cached_property
-    def inputs(self) -> Inputs:
+    def inputs(self) -> UnitInputs:
         inputs = self._own_inputs()
         for include in reversed(self.includes.values()):
             if include.strategy != "no_merge":
@@ -140,10 +140,10 @@ class TerragruntFile:
     def _once(self, key: Hashable, attribute: Attribute, compute: Callable[[], Value]) -> Value:
         return self._reader.runner.once(self._memo, key, attribute.location, compute)
 
-    def _own_inputs(self) -> Inputs:
+    def _own_inputs(self) -> UnitInputs:
         attribute = self.body.argument("inputs")
         if attribute is None:
-            return Inputs()
+            return UnitInputs()
 
         def compute() -> Value:
             inputs = evaluate_inputs(attribute.expression, self._scope)
@@ -151,9 +151,9 @@ class TerragruntFile:
 
         both = self._once("inputs", attribute, compute)
         if not isinstance(both.data, list):
-            return Inputs(others=both)
+            return UnitInputs(others=both)
         named, others = both.data
-        return Inputs(named.data, None if others.data is None else others)
+        return UnitInputs(named.data, None if others.data is None else others)
 
     def _include(self, block: Body, scope: Scope) -> Include:
         attribute = block.argument("path")

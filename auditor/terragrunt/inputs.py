@@ -10,13 +10,13 @@ from auditor.model.unknown import UNKNOWN
 
 
 @dataclass(frozen=True)
-class Inputs:
+class UnitInputs:
     named: dict[str, Value] = field(default_factory=dict)
     others: Value | None = None
     """An unknown that stands for any input that is not named. None if there is no other."""
 
     @classmethod
-    def of(cls, value: Value) -> "Inputs":
+    def of(cls, value: Value) -> "UnitInputs":
         value = value.forced()
         if isinstance(value.data, dict):
             return cls({name: each.marked(settled(value.marks)) for name, each in value.data.items()})
@@ -24,23 +24,23 @@ class Inputs:
             return cls()
         return cls(others=unknown_from(value))
 
-    def under(self, upper: "Inputs", *, deep: bool = False) -> "Inputs":
+    def under(self, upper: "UnitInputs", *, deep: bool = False) -> "UnitInputs":
         """These, overridden by `upper`. A deep merge joins maps and lists that both have."""
         named = dict(self.named) if upper.others is None else {}
         for name, value in upper.named.items():
             lower = self.named.get(name, self.others)
             named[name] = _deep_merged(lower, value) if deep and lower else value
-        return Inputs(named, upper.others or self.others)
+        return UnitInputs(named, upper.others or self.others)
 
     def whole(self) -> Value:
         return self.others or Value(self.named)
 
 
-def evaluate_inputs(expression: Expression, scope: Scope) -> Inputs:
+def evaluate_inputs(expression: Expression, scope: Scope) -> UnitInputs:
     """In `merge(secrets, {...})` the secrets are unknown, and what follows them is not."""
     if not isinstance(expression, FunctionCall) or expression.name != "merge" or expression.expand_last:
-        return Inputs.of(evaluate(expression, scope))
-    inputs = Inputs()
+        return UnitInputs.of(evaluate(expression, scope))
+    inputs = UnitInputs()
     for argument in expression.arguments:
         inputs = inputs.under(evaluate_inputs(argument, scope))
     return inputs

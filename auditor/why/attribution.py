@@ -33,7 +33,7 @@ from auditor.services.route53.record import record_from_api
 from auditor.services.s3.resources import bucket_in, region_of_bucket
 from auditor.why.cloudtrail.events import CHANGE_RECORDS, Event
 from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail
-from auditor.why.cloudtrail.lookup import Lookup, next_pages
+from auditor.why.cloudtrail.lookup import EventLookup, next_pages
 from auditor.why.cloudtrail.values import values_written
 
 MOST_CALLS = 20
@@ -145,13 +145,15 @@ def _drifts(inventory: Inventory) -> Iterator[_Drift]:
 def _search(drifts: list[_Drift], inventory: Inventory, aws: Aws) -> Any:
     """Read a page of each lookup that an open question needs, until none is open or the calls are spent."""
     pages, trail = Facts(aws), Trail()
-    lookups: dict[tuple[str, str, str], Lookup] = {}
-    needed: dict[_Drift, list[Lookup]] = {drift: [] for drift in drifts}
+    lookups: dict[tuple[str, str, str], EventLookup] = {}
+    needed: dict[_Drift, list[EventLookup]] = {drift: [] for drift in drifts}
     for drift in drifts:
         for account in filter(pages.accounts.__contains__, _accounts(drift.claim.key, inventory)):
             region = _region(drift.claim, account, inventory, aws)
             for name in drift.operations:
-                lookup = Lookup(pages, account, ("EventName", name), pages.now - TRAIL_MEMORY, region=region)
+                lookup = EventLookup(
+                    pages, account, ("EventName", name), pages.now - TRAIL_MEMORY, region=region
+                )
                 needed[drift].append(lookups.setdefault((account, region, name), lookup))
     calls, writes = 0, dict[_Drift, Event]()
     while True:

@@ -15,7 +15,7 @@ from auditor.why import answers, fetch
 from auditor.why.certificates import forbidden_by_caa
 from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail, close_together
 from auditor.why.cloudtrail.runs import EventRun
-from auditor.why.cloudtrail.search import Search, SearchGoal
+from auditor.why.cloudtrail.search import EventSearch, SearchGoal
 from auditor.why.context import WhyContext
 from auditor.why.impact import ADDRESS_TYPES, broken_without, dependants_by_cut, failure_in_words
 from auditor.why.names import near_misses
@@ -54,7 +54,7 @@ class Investigation:
         context = self._context
         goal, trail = self._goal(since), Trail()
         context.trail = trail
-        search = Search(context.cloud.live, goal, trail, on_page)
+        search = EventSearch(context.cloud.live, goal, trail, on_page)
         search.run()
         self._garbled = search.garbled
         fetch.fetch_records(context, [key for key in trail.keys if context.asks_about(key)])

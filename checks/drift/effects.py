@@ -15,7 +15,7 @@ _CARRYING_TRAFFIC = ("A", "AAAA", "CNAME", "MX", "NS", "SRV", "HTTPS", "SVCB", "
 
 
 @dataclass(frozen=True, slots=True)
-class Effect:
+class DriftEffect:
     severity: Severity
     phrase: str
     """What follows the object's name and a colon."""
@@ -60,49 +60,49 @@ _HARMS: dict[str, tuple[Callable[[Difference], bool], Severity, str | None]] = {
 }
 
 
-def effect_of(key: Key, found: Difference, attribute: str, hidden: bool) -> Effect:
+def effect_of(key: Key, found: Difference, attribute: str, hidden: bool) -> DriftEffect:
     """`attribute` is the path as the resource spells it. A hidden value is neither quoted nor counted."""
     names = [step for step in found.path if type(step) is str]
     plain = f"{attribute} has another value" if hidden else _in_general(attribute, found)
     if not names:
-        return Effect(Severity.MEDIUM, "has a replication that its state lacks")
+        return DriftEffect(Severity.MEDIUM, "has a replication that its state lacks")
     if isinstance(key, ReplicationKey):
         return _on_replication(names, found, plain)
     if names[0] in _COSMETIC:
-        return Effect(Severity.LOW, plain)
+        return DriftEffect(Severity.LOW, plain)
     if isinstance(key, RecordKey) and names[0] in ("records", "alias"):
         return _on_answer(key, names, found, plain if hidden else None)
     if names == ["enabled"] and found.right is False:
-        return Effect(Severity.CRITICAL, "disabled, so it serves nothing")
+        return DriftEffect(Severity.CRITICAL, "disabled, so it serves nothing")
     applies, severity, phrase = _HARMS.get(names[-1], (_any, Severity.MEDIUM, None))
     if applies(found):
-        return Effect(severity, phrase or plain)
-    return Effect(Severity.MEDIUM, plain)
+        return DriftEffect(severity, phrase or plain)
+    return DriftEffect(Severity.MEDIUM, plain)
 
 
-def _on_replication(names: list[str], found: Difference, plain: str) -> Effect:
+def _on_replication(names: list[str], found: Difference, plain: str) -> DriftEffect:
     if names == ["rule", "status"] and found.right in (False, "Disabled"):
-        return Effect(Severity.HIGH, f"replication disabled{_rule(found)}")
+        return DriftEffect(Severity.HIGH, f"replication disabled{_rule(found)}")
     if names == ["rule"] and found.right is None:
-        return Effect(Severity.HIGH, f"replication removed{_rule(found)}")
+        return DriftEffect(Severity.HIGH, f"replication removed{_rule(found)}")
     moves_data = names == ["role"] or names[-1] in ("bucket", "account", "prefix")
-    return Effect(Severity.HIGH if moves_data else Severity.MEDIUM, f"its replication's {plain}")
+    return DriftEffect(Severity.HIGH if moves_data else Severity.MEDIUM, f"its replication's {plain}")
 
 
 def _rule(found: Difference) -> str:
     return f" for {path_text(found.path[:2])}" if len(found.path) > 1 else ""
 
 
-def _on_answer(key: RecordKey, names: list[str], found: Difference, hidden: str | None) -> Effect:
+def _on_answer(key: RecordKey, names: list[str], found: Difference, hidden: str | None) -> DriftEffect:
     """A change in what a record answers."""
     if names[-1] == "evaluate_target_health":
-        return Effect(Severity.MEDIUM, hidden or _in_general(path_text(found.path), found))
+        return DriftEffect(Severity.MEDIUM, hidden or _in_general(path_text(found.path), found))
     phrase = hidden or _in_general("" if names[0] == "records" else path_text(found.path), found)
     if key.type in _CARRYING_TRAFFIC:
-        return Effect(Severity.HIGH, phrase)
+        return DriftEffect(Severity.HIGH, phrase)
     # A further verification token harms nothing, but a second SPF or DMARC policy voids the first.
     is_harmless = not _lost(found) and not any(value.lower().startswith("v=") for value in _gained(found))
-    return Effect(Severity.LOW if key.type == "TXT" and is_harmless else Severity.MEDIUM, phrase)
+    return DriftEffect(Severity.LOW if key.type == "TXT" and is_harmless else Severity.MEDIUM, phrase)
 
 
 def _in_general(attribute: str, found: Difference) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from auditor.checks.base import Evidence
-from auditor.graph.applied import Applied, Cause
+from auditor.graph.applied import Applied, LastChange
 from auditor.graph.chain import chain_of, title, urgency
 from auditor.graph.faults import DeadEnd
 from auditor.graph.graph import Aftermath
@@ -81,7 +81,7 @@ def of_apply(finding: Finding, key: Key, applied: Applied, evidence: Evidence, r
     return evidence.at(cause.stack, cause.change.address, key, finding)
 
 
-def _may_be_refused(cause: Cause, evidence: Evidence) -> bool:
+def _may_be_refused(cause: LastChange, evidence: Evidence) -> bool:
     failures = evidence.predictions.failures_by_change.get(cause.change, ())
     return any(failure.conditions for failure in failures)
 
@@ -96,7 +96,7 @@ def _harm_beside(key: Key, evidence: Evidence) -> Harm | None:
     return next((harm for harm in harms if harm.conditions and place(harm.key) == place(key)), None)
 
 
-def owner_of(cause: Cause) -> Owner:
+def owner_of(cause: LastChange) -> Owner:
     return Owner(cause.stack.name, cause.change.address)
 
 

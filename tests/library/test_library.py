@@ -62,8 +62,8 @@ def test_the_manuals_scripts_run(tmp_path):
         lines = python("-c", LISTING, aws=aws).splitlines()
         nights = [python("-c", NIGHTLY, aws=aws, cwd=tmp_path) for _ in range(2)]
     assert lines[0].startswith("critical *.apps.example.com AAAA")
-    failing = [line for line in lines if not line.startswith("low ")]
-    assert nights == [f"{len(failing)} new\n", "0 new\n"]
+    assert len(lines) == 6
+    assert nights == ["4 new\n", "0 new\n"]  # the other two are too slight or unsure to fail a run
 
 
 def test_the_example_check_installs_and_runs(tmp_path):

@@ -13,7 +13,7 @@ _Place = tuple[str, tuple[str, ...]]
 """A block or a type, and some module instances that hold it."""
 
 
-class Sources:
+class ValueSources:
     """The changes that one argument may take its value from. Many instances share one of these."""
 
     def __init__(self, changes: Sequence[Change]) -> None:
@@ -41,7 +41,7 @@ class References:
         self._by_block: dict[_Place, list[Change]] = defaultdict(list)
         self._pending: dict[_Place, list[Change]] = defaultdict(list)
         self._written: dict[str, list[Change]] = defaultdict(list)
-        self._found: dict[object, Sources] = {}
+        self._found: dict[object, ValueSources] = {}
         for change in apply.changes:
             if change.writes:
                 self._written[change.type].append(change)
@@ -54,21 +54,23 @@ class References:
     def written(self, kind: str) -> list[Change]:
         return self._written.get(kind, [])
 
-    def referred_to(self, change: Change, attribute: str, *kinds: str) -> Sources:
+    def referred_to(self, change: Change, attribute: str, *kinds: str) -> ValueSources:
         blocks = self._dependencies.references(change, attribute)
         question = (change.block, module_path(change.address), blocks, kinds)
         if question not in self._found:
-            self._found[question] = Sources(self._among(change, blocks, kinds))
+            self._found[question] = ValueSources(self._among(change, blocks, kinds))
         return self._found[question]
 
-    def sources(self, change: Change, attribute: str, *kinds: str) -> Sources:
+    def sources(self, change: Change, attribute: str, *kinds: str) -> ValueSources:
         """Where a local hides the reference, any dependency whose values are not known yet may be the one."""
         if (direct := self.referred_to(change, attribute, *kinds)).changes:
             return direct
         question = (change.block, module_path(change.address), kinds)
         if question not in self._found:
             others = self._among(change, self._dependencies.of(change.block), kinds)
-            self._found[question] = Sources(list(filter(_is_pending, others)) or self._nearest(change, kinds))
+            self._found[question] = ValueSources(
+                list(filter(_is_pending, others)) or self._nearest(change, kinds)
+            )
         return self._found[question]
 
     def awaits_apply(self, change: Change, attribute: str) -> bool:

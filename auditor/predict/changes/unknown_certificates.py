@@ -9,7 +9,7 @@ from auditor.model.names import canonical_name, without_wildcard
 from auditor.model.unknown import UNKNOWN, is_known
 from auditor.predict.changes.at_apply import fill_in
 from auditor.predict.changes.from_configuration import left_at_default
-from auditor.predict.changes.references import References, Sources
+from auditor.predict.changes.references import References, ValueSources
 from auditor.predict.changes.validation_records import OPTIONS
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
@@ -98,7 +98,7 @@ def _option(name: str, record: ValidationRecord) -> Attributes:
 
 def resolve_validations(apply: Apply, peers: References) -> None:
     fill_in(apply, peers.written(_VALIDATION), "certificate_arn", _LISTED)
-    listed: dict[Sources, list[str]] = {}
+    listed: dict[ValueSources, list[str]] = {}
     for change in peers.written(_VALIDATION):
         if change.after.get("certificate_arn") is UNKNOWN:
             sources = peers.sources(change, "certificate_arn", _CERTIFICATE)
@@ -113,7 +113,7 @@ def resolve_validations(apply: Apply, peers: References) -> None:
             change.after[_LISTED] = listed[records] or change.after[_LISTED]
 
 
-def _full_names(records: Sources, references: frozenset[str]) -> list[str]:
+def _full_names(records: ValueSources, references: frozenset[str]) -> list[str]:
     """None unless the references are to these records alone, and each has its name."""
     names = [text(record.after, "fqdn") for record in records.changes]
     complete = {record.block for record in records.changes} == references and all(names)
@@ -122,7 +122,7 @@ def _full_names(records: Sources, references: frozenset[str]) -> list[str]:
 
 def resolve_viewer_certificates(apply: Apply, peers: References) -> None:
     fill_in(apply, peers.written(catalog.DISTRIBUTION.name), "viewer_certificate")
-    offered: dict[Sources, dict[str, dict[str, Change]]] = {}
+    offered: dict[ValueSources, dict[str, dict[str, Change]]] = {}
     for change in peers.written(catalog.DISTRIBUTION.name):
         viewer = block(change.after, "viewer_certificate")
         if viewer.get("acm_certificate_arn") is not UNKNOWN or not blocks(change.after, "viewer_certificate"):
@@ -160,7 +160,7 @@ def _assume_regions(apply: Apply, peers: References) -> None:
 _ANY = "*"
 
 
-def _new_arns(sources: Sources) -> dict[str, dict[str, Change]]:
+def _new_arns(sources: ValueSources) -> dict[str, dict[str, Change]]:
     """The ARNs that the sources will have, each with the last to give it, by the ARN that they had."""
     found: dict[str, dict[str, Change]] = defaultdict(dict)
     for source in sorted(sources.changes, key=lambda source: source.type == _VALIDATION):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from auditor.model.attributes import Attributes, blocks, text
 from auditor.model.names import canonical_name, without_wildcard
 from auditor.model.unknown import UNKNOWN
-from auditor.predict.changes.references import References, Sources
+from auditor.predict.changes.references import References, ValueSources
 from auditor.predict.scenario import Apply
 from auditor.services import catalog
 from auditor.services.acm.certificate import ValidationRecord, validation_records_in
@@ -18,10 +18,12 @@ OPTIONS = "domain_validation_options"
 class _Offers:
     """The validation records of the certificates that a record's name may come from."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: ValueSources) -> None:
         self.by_domain: dict[str, dict[ValidationRecord, Change]] = defaultdict(dict)
         self.by_name: dict[str, dict[ValidationRecord, Change]] = defaultdict(dict)
-        self.certificates = Sources([each for each in sources.changes if validation_records_in(each.after)])
+        self.certificates = ValueSources(
+            [each for each in sources.changes if validation_records_in(each.after)]
+        )
         for certificate in self.certificates.changes:
             for record in validation_records_in(certificate.after):
                 self.by_domain[record.domain].setdefault(record, certificate)
@@ -30,7 +32,7 @@ class _Offers:
 
 def resolve_validation_records(apply: Apply, peers: References) -> None:
     """Each takes the domain that its key names, else the one at its position, else the one that it had."""
-    offered: dict[Sources, _Offers] = {}
+    offered: dict[ValueSources, _Offers] = {}
     unkeyed: dict[Change, list[Change]] = defaultdict(list)
     taken: dict[Change, set[ValidationRecord]] = defaultdict(set)
     for change in peers.written(catalog.RECORD.name):

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from auditor.model.keys import Key
 from auditor.model.presence import ABSENT
-from auditor.predict.harms import Ending, Fate, Outcome
+from auditor.predict.harms import Ending, Fate, ObjectOutcome
 from auditor.predict.simulate.confidence import Odds, assumed
 from auditor.predict.simulate.groups import Group
 from auditor.predict.simulate.simulation import Simulation
@@ -12,7 +12,7 @@ from auditor.services.simulated import JournalEntry
 from auditor.terraform.change import Change
 
 
-def outcomes_of(group: Group, simulation: Simulation, odds: Odds) -> dict[Key, Outcome]:
+def outcomes_of(group: Group, simulation: Simulation, odds: Odds) -> dict[Key, ObjectOutcome]:
     """Each object that the group's steps touch, with the distinct ways in which it can end."""
     histories: dict[Key, list[list[JournalEntry]]] = defaultdict(list)
     plays = list(filter(odds.is_timely, group.plays)) or group.plays
@@ -33,7 +33,7 @@ def outcomes_of(group: Group, simulation: Simulation, odds: Odds) -> dict[Key, O
             endings[None] = Ending(before, None, gap=False)
         worst_first = sorted(endings.values(), key=lambda end: (end.after is not ABSENT, not end.gap))
         conditions = assumed([entry.change for entry in seen[0]], simulation)
-        found[key] = Outcome(key, before, worst_first, conditions)
+        found[key] = ObjectOutcome(key, before, worst_first, conditions)
     return found
 
 

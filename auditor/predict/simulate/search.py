@@ -13,7 +13,7 @@ from auditor.services.simulated import JournalEntry
 _REPAIRS = 3
 
 
-class Search:
+class OrderSearch:
     """Plays any two steps both ways round, then each loss that the graph allows, then ways round harm."""
 
     def __init__(self, steps: Sequence[Step], play: Callable[[Order], Play]) -> None:

@@ -11,7 +11,7 @@ from auditor.predict.simulate.order import Step, ordered_steps, positions, union
 from auditor.predict.simulate.orders import Order, every_order
 from auditor.predict.simulate.owners_after import OwnersAfter
 from auditor.predict.simulate.play import Play, play
-from auditor.predict.simulate.search import Search
+from auditor.predict.simulate.search import OrderSearch
 from auditor.predict.simulate.timing import Timing, keeping_head_starts
 from auditor.services.simulated import SimulationContext
 from auditor.terraform.change import Change
@@ -104,10 +104,10 @@ class Simulation:
         def play_own(order: Order) -> Play:
             return play([self.steps[step.bit.bit_length() - 1] for step in order], stopped, self._context)
 
-        search = Search(group.steps, play_own)
+        search = OrderSearch(group.steps, play_own)
         group.covered = search.covered
         if any((ahead := self._ahead_in(group)).values()):
-            return search.plays + Search(keeping_head_starts(ahead), play_own).plays
+            return search.plays + OrderSearch(keeping_head_starts(ahead), play_own).plays
         return search.plays
 
     def _instances_of(self, kind: str) -> Iterable[Instance]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from auditor.model.changes import Repetition
+from auditor.model.changes import RepeatedWrite
 from auditor.model.keys import RecordKey
 from auditor.model.names import canonical_name
 from auditor.model.presence import ABSENT
@@ -25,7 +25,7 @@ _CERTIFICATES_WITHIN = timedelta(days=30)
 
 def repetitions(
     transitions: Sequence[Transition], window: Window, context: IncidentContext
-) -> Iterator[Repetition]:
+) -> Iterator[RepeatedWrite]:
     """Of the objects and domains that were written in the window. Their earlier writes count too."""
     for last in transitions:
         if last.following is None and last.after is not ABSENT and not _validates(last):
@@ -77,11 +77,11 @@ def _attempts(newest_first: Sequence[Event]) -> list[Event]:
     return kept
 
 
-def _rewritten(last: Transition, events: list[Event], context: IncidentContext) -> Repetition:
+def _rewritten(last: Transition, events: list[Event], context: IncidentContext) -> RepeatedWrite:
     target = last.event.target
     name = target.id if target else str(last.key)
     kind = target.kind if target else "record"
-    return Repetition(
+    return RepeatedWrite(
         object=name,
         kind=kind,
         times=len(events),
@@ -93,7 +93,7 @@ def _rewritten(last: Transition, events: list[Event], context: IncidentContext) 
     )
 
 
-def _requested_again(window: Window) -> Iterator[Repetition]:
+def _requested_again(window: Window) -> Iterator[RepeatedWrite]:
     by_domain: dict[tuple[str, str | None, str], list[Event]] = defaultdict(list)
     for event in reversed(window.trail.events):
         if event.name == "RequestCertificate" and not event.error and event.target and event.target.name:
@@ -104,7 +104,7 @@ def _requested_again(window: Window) -> Iterator[Repetition]:
         distinct = {each.target.id or each.call.event_id: each for each in requests if each.target}
         events = [each for each in distinct.values() if last - each.call.time <= _CERTIFICATES_WITHIN]
         if last >= window.since and len(events) >= _FEWEST_TIMES:
-            yield Repetition(
+            yield RepeatedWrite(
                 object=domain,
                 kind=CERTIFICATE,
                 times=len(events),

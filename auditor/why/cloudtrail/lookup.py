@@ -24,7 +24,7 @@ class Page(Struct, kw_only=True):
     more: bool
 
 
-class Lookup:
+class EventLookup:
     def __init__(
         self,
         live: Facts,
@@ -104,8 +104,8 @@ class Lookup:
         )
 
 
-def next_pages(lookups: Sequence[Lookup], live: Facts) -> list[list[Event]]:
+def next_pages(lookups: Sequence[EventLookup], live: Facts) -> list[list[Event]]:
     """A page of each lookup. Each account and region has its own rate limit, so they go side by side."""
-    pages: dict[Lookup, list[Event]] = {lookup: [] for lookup in lookups}
+    pages: dict[EventLookup, list[Event]] = {lookup: [] for lookup in lookups}
     live.each(lambda lookup: pages[lookup].extend(lookup.next_page()), lookups)
     return list(pages.values())

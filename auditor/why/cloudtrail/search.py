@@ -10,7 +10,7 @@ from auditor.services.route53.record import ApiRecord
 from auditor.services.route53.zone import Zone
 from auditor.why.cloudtrail.events import CHANGE_RECORDS, DELETE_ZONE, Event
 from auditor.why.cloudtrail.history import NEARBY, Trail
-from auditor.why.cloudtrail.lookup import Lookup, next_pages
+from auditor.why.cloudtrail.lookup import EventLookup, next_pages
 
 # CloudTrail gives two pages a second, so each of these is half a second of a responder's time.
 _PAGES_OF_HISTORY = 2
@@ -29,12 +29,12 @@ class SearchGoal:
     since: datetime
 
 
-class Search:
+class EventSearch:
     def __init__(
         self, live: Facts, goal: SearchGoal, trail: Trail, on_page: Callable[[], None] | None
     ) -> None:
         self._live, self._goal, self._on_page = live, goal, on_page
-        self._lookups: list[Lookup] = []
+        self._lookups: list[EventLookup] = []
         self.trail = trail
 
     @property
@@ -55,14 +55,14 @@ class Search:
         self.trail.unread = any(lookup.failed for lookup in self._lookups)
         self.trail.reached = max((lookup.reached for lookup in wide or by_zone), default=goal.since)
 
-    def _lookup(self, account: str, key: str, value: str, around: datetime | None = None) -> Lookup:
+    def _lookup(self, account: str, key: str, value: str, around: datetime | None = None) -> EventLookup:
         since, until = self._goal.since, None
         if around:
             since, until = around - NEARBY, min(around + NEARBY, max(around, self._live.now))
-        self._lookups.append(Lookup(self._live, account, (key, value), since, until))
+        self._lookups.append(EventLookup(self._live, account, (key, value), since, until))
         return self._lookups[-1]
 
-    def _turn(self, lookups: Iterable[Lookup]) -> bool:
+    def _turn(self, lookups: Iterable[EventLookup]) -> bool:
         """Read a page of each that has more, and say whether any had."""
         failed = {lookup.account for lookup in self._lookups if lookup.failed}
         unfinished = []
@@ -77,7 +77,9 @@ class Search:
                 self._on_page()
         return bool(unfinished)
 
-    def _follow(self, lookups: list[Lookup], abandon: Callable[[Lookup], bool] = lambda _: False) -> None:
+    def _follow(
+        self, lookups: list[EventLookup], abandon: Callable[[EventLookup], bool] = lambda _: False
+    ) -> None:
         """Read on until each lookup has passed the horizon, or has no more."""
         while True:
             horizon = self._horizon()
@@ -106,7 +108,7 @@ class Search:
     def _read_zone_deletions(self) -> None:
         self._follow([self._lookup(account, "EventName", DELETE_ZONE) for account in self._live.accounts])
 
-    def _to_widen(self, by_zone: list[Lookup]) -> list[str]:
+    def _to_widen(self, by_zone: list[EventLookup]) -> list[str]:
         """The accounts whose every change to records must be read.
 
         CloudTrail does not promise to index an event by its zone, and a deleted zone's id is not known.
@@ -126,7 +128,7 @@ class Search:
     def _unlisted_zones(self) -> set[str]:
         return {key.zone_id for key in self._goal.missing} - {zone.id for zone in self._goal.zones}
 
-    def _read_history(self, lookups: list[Lookup]) -> None:
+    def _read_history(self, lookups: list[EventLookup]) -> None:
         """A little further, for the writes that tell an overwrite from a plain destroy."""
         for _ in range(_PAGES_OF_HISTORY):
             untold = (key for key in self._lost() if not self._has_history(key))
@@ -137,7 +139,7 @@ class Search:
         writes = self.trail.last_writes(key)
         return len(writes) > 1 or any(event.outcome[key].action == "CREATE" for event in writes)
 
-    def _read_neighbours(self, wide: list[Lookup]) -> None:
+    def _read_neighbours(self, wide: list[EventLookup]) -> None:
         """The changes to every zone around each deletion, for what else the same apply took."""
         reached = {lookup.account: lookup.reached for lookup in wide}
         moments: list[Event] = []
@@ -154,6 +156,6 @@ class Search:
         self.trail.neighbours_cut_short = any(lookup.more for lookup in lookups)
 
 
-def _mostly_reads(lookup: Lookup) -> bool:
+def _mostly_reads(lookup: EventLookup) -> bool:
     """A zone's events include every listing of it, which can bury its changes."""
     return lookup.others > lookup.found

@@ -10,7 +10,7 @@ from auditor.model.words import count, moment
 from auditor.why.cloudtrail import targets
 from auditor.why.cloudtrail.events import CHANGE_RECORDS, Event
 from auditor.why.cloudtrail.history import TRAIL_MEMORY, Trail
-from auditor.why.cloudtrail.lookup import Lookup, next_pages
+from auditor.why.cloudtrail.lookup import EventLookup, next_pages
 
 # A lookup takes one attribute. Asking for writes brings every service's, and asking for a service its reads.
 _ALL_WRITES = ("ReadOnly", "false")
@@ -51,7 +51,7 @@ class _Place:
     account: str
     region: str
     events: list[Event] = field(default_factory=list)
-    lookups: list[Lookup] = field(default_factory=list)
+    lookups: list[EventLookup] = field(default_factory=list)
     narrowed_before: datetime | None = None
 
 
@@ -62,7 +62,7 @@ class Window:
         self.trail = Trail()
         self._live, self._on_events = live, on_events
         self._places: list[_Place] = []
-        self._history: dict[tuple[str, str, str], Lookup] = {}
+        self._history: dict[tuple[str, str, str], EventLookup] = {}
 
     @property
     def events(self) -> list[Event]:
@@ -124,18 +124,20 @@ class Window:
             while lookup.more:
                 self._read_page(place, lookup)
 
-    def _is_buried(self, lookup: Lookup, names: int) -> bool:
+    def _is_buried(self, lookup: EventLookup, names: int) -> bool:
         """Whether other services write so much that a call for each operation of ours is quicker."""
         if lookup.pages_read < _PAGES_BEFORE_NARROWING or lookup.others <= lookup.found:
             return False
         done, left = self._live.now - lookup.reached, lookup.reached - self.since
         return left * lookup.pages_read > done * names
 
-    def _open(self, place: _Place, attribute: tuple[str, str], until: datetime | None = None) -> Lookup:
-        place.lookups.append(Lookup(self._live, place.account, attribute, self.since, until, place.region))
+    def _open(self, place: _Place, attribute: tuple[str, str], until: datetime | None = None) -> EventLookup:
+        place.lookups.append(
+            EventLookup(self._live, place.account, attribute, self.since, until, place.region)
+        )
         return place.lookups[-1]
 
-    def _read_page(self, place: _Place, lookup: Lookup) -> None:
+    def _read_page(self, place: _Place, lookup: EventLookup) -> None:
         events = lookup.next_page()
         place.events += events
         self._on_events(events)
@@ -153,7 +155,7 @@ class Window:
         for _ in range(_PAGES_OF_HISTORY):
             wanted |= {self._source(event, name) for event in events for name in self._forerunners(event)}
             for account, region, name in wanted - lookups.keys():
-                lookups[account, region, name] = Lookup(
+                lookups[account, region, name] = EventLookup(
                     live, account, ("EventName", name), oldest, self.since, region, optional=True
                 )
             for page in next_pages([lookups[each] for each in sorted(wanted) if lookups[each].more], live):
