@@ -44,6 +44,18 @@ class Request:
         }
         return [refusal for refusal in found if refusal.reason not in accepted]
 
+    def newly_broken(self, update: Change, provider: VersionRange) -> list[Rule]:
+        """The sure rules that an update breaks, and that the values before it keep."""
+        members = self.build(update, provider)
+        if members is None:
+            return []
+        request = Part(members)
+        broken = [rule for rule in self.rules if rule.is_sure(provider) and rule.breach(request) is not None]
+        if not broken:
+            return []
+        unchanged = self.build(replace(update, after=update.before), provider)
+        return [rule for rule in broken if unchanged is None or rule.breach(Part(unchanged)) is None]
+
     def _breaches(self, change: Change, provider: VersionRange, key: Callable[[], Key]) -> Iterator[Refusal]:
         """Each rule that the step breaks: first the declared ones, which say more, then the shape's."""
         members = self.build(change, provider)

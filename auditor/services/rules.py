@@ -100,6 +100,10 @@ class Rule:
     """The provider's versions that it holds for."""
     retry_window: RetryWindow = RetryWindow.NONE
 
+    def is_sure(self, provider: VersionRange) -> bool:
+        """Whether a breach is refused on no further condition."""
+        return self.confirmed and not self.only_if and provider.within(self.since, self.before) is True
+
     def breach(self, request: Part) -> str | None:
         """None if the request keeps the rule. Otherwise the culprit's name, which may be empty."""
         for part in request.each(self.at):

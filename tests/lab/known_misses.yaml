@@ -2,6 +2,8 @@
 # An entry that no longer fails is an error too.
 apex-ns-destroy-refused:
   alone missed: Only providers 5.51 and 5.52 report the refusal, and a plan does not name its provider's version.
+failover-identifier-renamed-provider-3:
+  alone missed: It is conditional, since the plan allows a provider from 4.21 on, which has the cure.
 cache-policy-destroyed-in-use:
   alone missed: &lifecycle >-
     A plan does not show whether a plain delete is create-before-destroy, so this case and its twin have

@@ -16,6 +16,7 @@ from auditor.services.rules import UNCONFIRMED, Rule
 PAGE = Path(__file__).parents[2] / "docs/rules.md"
 MARK = "<!-- The rest is written by python -m tests.rules.page -->\n"
 SERVICES = {"route53": "Route 53", "acm": "ACM", "cloudfront": "CloudFront", "s3": "S3"}
+SUBJECTS = {"acm": "certificate", "s3": "bucket"}
 
 
 def rules_in(value):
@@ -51,7 +52,7 @@ def escaped(text):
     return re.sub(r"([*|<\\])", r"\\\1", text)
 
 
-def row(name, rule):
+def row(name, rule, subject):
     reason = re.sub(r"\{(\w+)\}", lambda field: field[1].upper(), rule.reason)
     provider = versions(rule.since, rule.before)
     conditions = [
@@ -60,7 +61,7 @@ def row(name, rule):
         provider and f"the provider is {provider}",
     ]
     about = re.sub(r"_?(rules|syntax|requests?|effects|state|rows)$", "", name).replace("_", " ")
-    about = about or (rule.attribute or "bucket").replace("_", " ")
+    about = about or (rule.attribute or subject).replace("_", " ")
     source = f"[source]({rule.source})" if rule.source.startswith("https:") else rule.source
     cells = (about, escaped(reason), "; ".join(filter(None, conditions)), source)
     return f"| {' | '.join(cells)} |"
@@ -88,7 +89,10 @@ def tables():
     lines = []
     for service, title in SERVICES.items():
         lines += ["", f"## Refusals: {title}", "", "| About | A step is refused because | Only if | |"]
-        lines += ["| --- | --- | --- | --- |", *(row(*entry) for entry in rules_of(service))]
+        lines += [
+            "| --- | --- | --- | --- |",
+            *(row(*entry, SUBJECTS.get(service)) for entry in rules_of(service)),
+        ]
     lines += ["", "## What forces a replacement", "", "| Type | Arguments, with the provider's versions |"]
     lines.append("| --- | --- |")
     for name, kind in sorted(catalog.ROWS.items()):

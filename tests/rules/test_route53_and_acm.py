@@ -181,6 +181,8 @@ CREATED = {
     SIGNING: [({"hosted_zone_id": ZONE, "signing_status": "SIGNING"}, "no active signing key")],
 }
 WEB = http(id="web")
+ISSUED = requested(arn=f"arn:aws:acm:us-east-1:{ACCOUNT}:certificate/issued")
+IMPORTED = {"arn": f"arn:aws:acm:us-east-1:{ACCOUNT}:certificate/imported", "certificate_body": PEM}
 # Before, after and the reason.
 CHANGED = {
     f"{CHECK}.gains_address": (WEB, WEB | {"ip_address": "1.2.3.4"}, "cannot be added"),
@@ -190,6 +192,8 @@ CHANGED = {
         "cloudwatch_alarm_name",
     ),
     f"{CHECK}.moves": (WEB, WEB | {"port": 8080}, None),
+    f"{CERTIFICATE}.brought_along": (ISSUED, ISSUED | {"certificate_body": PEM}, "that ACM issued"),
+    f"{CERTIFICATE}.renewed": (IMPORTED, IMPORTED | {"certificate_body": PEM.replace("AA", "BB")}, None),
     f"{KEY}.last": ({"hosted_zone_id": "ZOTHER", "name": "first"}, None, "only active key"),
     "aws_route53_delegation_set.used": ({"id": "NSHARED"}, None, "still uses it"),
     "aws_route53_delegation_set.unused": ({"id": "NSPARE"}, None, None),

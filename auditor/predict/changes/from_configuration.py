@@ -7,7 +7,7 @@ from auditor.hcl.model import ConfiguredBlock, ConfiguredInstance
 from auditor.inventory.dependencies import Dependencies
 from auditor.model.attributes import Attributes, mentions
 from auditor.model.unknown import UNKNOWN
-from auditor.predict.changes.refresh import altered, refreshed
+from auditor.predict.changes.refresh import altered, refreshed, refused_edits
 from auditor.predict.inconsistent import POLICY_LOOKUPS
 from auditor.services import catalog
 from auditor.services.acm.users import held_certificates
@@ -17,6 +17,7 @@ from auditor.services.s3.resources import INLINE
 from auditor.services.targets.held import FOLLOWED_TYPES
 from auditor.terraform.address import without_keys
 from auditor.terraform.change import Action, Change
+from auditor.terraform.edits import TRIGGERS
 from auditor.terraform.state import Instance as Stored
 
 if TYPE_CHECKING:
@@ -44,6 +45,10 @@ def left_at_default(variables: Iterable[str]) -> tuple[str, ...]:
     )
 
 
+def _is_modelled(kind: str) -> bool:
+    return kind in EFFECTS or kind in catalog.TYPES
+
+
 class Planner:
     def __init__(self, dependencies: Dependencies, configured: "ConfiguredStack", cloud: Cloud) -> None:
         self._dependencies = dependencies
@@ -58,7 +63,7 @@ class Planner:
         configuration = self._configured.configuration
         found: list[Change] = []
         for block in configuration.blocks.values():
-            if block.mode == "managed" and (block.type in EFFECTS or block.type in catalog.TYPES):
+            if block.mode == "managed" and _is_modelled(block.type):
                 expansion = self._configured.expand(block.address)
                 self.incomplete |= block.type == catalog.RECORD.name and not expansion.complete
                 # A file that was not read may hold the `moved` or `import` block that makes it no create.
@@ -72,12 +77,46 @@ class Planner:
                 found += self._lookups(block, self._configured.is_read_again)
             elif block.type in POLICY_LOOKUPS:
                 found += self._lookups(block, lambda _, lookup: self._configured.is_deferred(lookup))
+        found += self._upstream({change.block for change in found if change.writes})
         self.incomplete |= bool(configuration.problems or configuration.omissions)
         seen = {change.prior for change in found}
         for stored in self._stack.state.current.values():
             if stored.managed and stored not in seen:
                 found += self._unlisted(stored)
         return found
+
+    def _upstream(self, written: set[str]) -> Iterator[Change]:
+        """The sure changes to resources of other types that written blocks depend on.
+
+        They order the steps, and they are where unknown values come from.
+        """
+        configured, configuration = self._configured, self._configured.configuration
+        for address in sorted({name for each in written for name in configuration.dependencies(each)}):
+            block = configuration.blocks[address]
+            if block.mode != "managed" or _is_modelled(block.type) or not configuration.fully_read(address):
+                continue
+            for instance in configured.expand(address).instances:
+                prior = configured.prior(instance.address)
+                if prior is None and configured.is_new(instance):
+                    action = Action.CREATE
+                elif block.type in TRIGGERS and configured.is_new(instance):
+                    action = Action.REPLACE
+                elif block.type in TRIGGERS and configured.edits(instance, block):
+                    action = Action.UPDATE
+                else:
+                    continue
+                yield Change(
+                    address=instance.address,
+                    block=address,
+                    type=block.type,
+                    key=instance.key,
+                    action=action,
+                    prior=prior,
+                    before=prior.attributes if prior else {},
+                    after=dict(instance.values),
+                    create_first=self._dependencies.block_creates_first(address),
+                    from_config=True,
+                )
 
     def _lookups(
         self, block: ConfiguredBlock, is_read: Callable[[ConfiguredInstance, ConfiguredBlock], bool]
@@ -123,6 +162,8 @@ class Planner:
                 awaited = (name for name in instance.values if configured.awaits_apply(instance, name))
                 edits = (*configured.edits(instance, block), *awaited)
                 change.altered = altered(change, edits, self._stack, self._cloud)
+                if not change.altered and not block.ignore_changes:
+                    change.altered = refused_edits(change, self._stack)
                 change.before = refreshed(change, self._cloud)
                 change.action = Action.UPDATE if change.altered else Action.NO_OP
         return change
@@ -153,8 +194,7 @@ class Planner:
             if stored.dependencies and stored.type not in EFFECTS
             else set()
         )
-        is_modelled = stored.type in EFFECTS or stored.type in catalog.TYPES
-        if not is_modelled and not held and stored.type not in FOLLOWED_TYPES:
+        if not _is_modelled(stored.type) and not held and stored.type not in FOLLOWED_TYPES:
             return
         configured = self._configured
         block = configured.block(stored.address)

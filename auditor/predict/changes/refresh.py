@@ -1,6 +1,7 @@
 """Refresh comes first in an apply: what has vanished is created, and the rest is set against what is live."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
@@ -12,7 +13,7 @@ from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
 from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
-from auditor.terraform.change import Change
+from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance
 
 _RECORD_SETS = "resource_record_set"
@@ -42,6 +43,19 @@ def altered(change: Change, edits: Iterable[str], stack: Stack, cloud: Cloud) ->
     """The attributes that an update in place surely has to write. `edits` are known without AWS."""
     names = _altered_unaudited(change) if change.type not in catalog.TYPES else _altered(change, stack, cloud)
     return frozenset(name for name in (*names, *edits) if not stack.ignores(change.address, (name,)))
+
+
+def refused_edits(change: Change, stack: Stack) -> frozenset[str]:
+    """The arguments that break a rule as written and not as stored, so that they must have been edited.
+
+    Canonical values miss such an edit where it takes away what equals a default.
+    """
+    row = catalog.ROWS.get(change.type)
+    if row is None:
+        return frozenset()
+    update = replace(change, action=Action.UPDATE)
+    rules = (rule for request in row.requests for rule in request.newly_broken(update, stack.provider))
+    return frozenset(rule.attribute.partition(".")[0] for rule in rules if rule.attribute)
 
 
 def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:

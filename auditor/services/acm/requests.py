@@ -139,6 +139,22 @@ _IMPORT_RULES = (
 )
 
 
+def _reimported(change: Change, _provider: VersionRange) -> Members | None:
+    """The provider imports a changed body over the certificate that it has."""
+    if change.creates or not is_imported(change.after):
+        return None
+    return {"WasRequested": not is_imported(change.before)}
+
+
+_REIMPORT_RULE = Rule(
+    broken=lambda request: request["WasRequested"],
+    reason="the provider imports certificate_body over a certificate that ACM issued, which ACM refuses",
+    fix="Declare the imported certificate as a new resource, or apply with -replace.",
+    attribute="certificate_body",
+    source=provider_issue(9809),
+)
+
+
 def _export(change: Change, _provider: VersionRange) -> Members | None:
     if change.creates:
         return None
@@ -185,6 +201,7 @@ CERTIFICATE_REQUESTS = (
         arguments={"DomainValidationOptions": "validation_option"},
     ),
     Request(operation=None, build=_imported, rules=_IMPORT_RULES),
+    Request(operation=None, build=_reimported, rules=[_REIMPORT_RULE]),
     Request(operation=None, build=_export, rules=[_EXPORT_RULE]),
     Request(operation=("acm", "AddTagsToCertificate"), build=_tags, rules=[_TAG_RULE]),
 )

@@ -271,6 +271,24 @@ def _of_list(change: Change, _provider: VersionRange) -> Members | None:
     return _batch(records) if records else None
 
 
+def _of_old_record(change: Change, _provider: VersionRange) -> Members | None:
+    """An update to another type or set identifier deletes the old record set in the same batch."""
+    if change.creates:
+        return None
+    sides = [(side.get("type"), side.get("set_identifier") or None) for side in (change.before, change.after)]
+    return None if sides[0] == sides[1] or UNKNOWN in sides[1] else record_set(change.before)
+
+
+_OLD_POLICY_LEFT_OUT = Rule(
+    broken=lambda record: _policies(record) > 0 and "Weight" not in record,
+    reason="the provider leaves the routing policy out of the old record set that it deletes",
+    fix="Upgrade the provider to 4.21 or later, or apply with -replace.",
+    attribute="set_identifier",
+    before=(4, 21, 0),
+    source=provider_issue(7998),
+)
+OLD_RECORD_REQUEST = Request(operation=None, build=_of_old_record, rules=[_OLD_POLICY_LEFT_OUT])
+
 _OPERATION = ("route53", "ChangeResourceRecordSets")
 RECORD_REQUEST = Request(
     operation=_OPERATION, build=_of_record, rules=(*_RULES, _TTL_OF_ZERO), arguments=_ARGUMENTS

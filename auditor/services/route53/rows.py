@@ -16,7 +16,7 @@ from auditor.services.route53.query_log import QUERY_LOG
 from auditor.services.route53.quirks import FOLDS_ZONE_NAMES, HEALTH_CHECK_QUIRKS, RECORD_QUIRKS, ZONE_QUIRKS
 from auditor.services.route53.record import bare_id
 from auditor.services.route53.record_effects import ExclusiveEffects, RecordEffects
-from auditor.services.route53.record_request import LIST_REQUEST, RECORD_REQUEST
+from auditor.services.route53.record_request import LIST_REQUEST, OLD_RECORD_REQUEST, RECORD_REQUEST
 from auditor.services.route53.record_rules import REPLACES_FOR_TYPE
 from auditor.services.route53.resources import (
     AssociationResource,
@@ -74,7 +74,7 @@ ROWS = (
             Forces("zone_id"),
             Forces("type", since=REPLACES_FOR_TYPE[0], before=REPLACES_FOR_TYPE[1]),
         ],
-        requests=[RECORD_REQUEST],
+        requests=[RECORD_REQUEST, OLD_RECORD_REQUEST],
         effects=RecordEffects(),
         quirks=RECORD_QUIRKS,
     ),
