@@ -17,7 +17,6 @@ from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.distribution import is_distribution_domain
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import target
-from auditor.services.s3.replication import destinations
 from auditor.services.s3.resources import bucket_in, region_of_bucket
 from auditor.terraform.change import Action
 from auditor.terraform.state import Instance
@@ -110,9 +109,8 @@ def _related(inventory: Inventory, needs: Collection[Need], wants: FetchRequest)
             map(_points_at_distribution, inventory.of_type(catalog.RECORD, catalog.EXCLUSIVE))
         )
     if Need.DESTINATIONS in needs:
-        for claim in inventory.of_type(catalog.BUCKET, catalog.REPLICATION):
-            if isinstance(live := inventory.cloud.s3.replication(str(claim.key)), dict):
-                wants.versioning |= dict.fromkeys(destinations(live), str(claim.key))
+        claims = inventory.of_type(catalog.BUCKET, catalog.REPLICATION)
+        wants.destinations_of = {str(claim.key) for claim in claims}
     return wants
 
 

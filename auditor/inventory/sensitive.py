@@ -120,7 +120,7 @@ def _resources(stack: Stack) -> Iterator[Marked]:
             # Most of a plan only repeats its prior state, which has been given above.
             given = change.prior if not paths and stack.plan and stack.state is stack.plan.prior else None
             for attributes in filter(None, (change.before, change.applied, change.after)):
-                if given is None or attributes != given.attributes:
+                if given is None or (attributes is not given.attributes and attributes != given.attributes):
                     yield change.type, attributes, paths
     if stack.configured is None:
         return

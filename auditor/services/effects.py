@@ -37,6 +37,8 @@ class _RowEffects(Effects):
 
     def _refusals(self, change: Change, world: World) -> Sequence[Refusal]:
         """They are the same in every order of the steps, and so are worked out once."""
+        if world.context.is_supposed:
+            return ()
         known = world.context.once(_refusals_by_change)
         if change not in known:
             key = partial(self._row.subject, change, world.cloud)

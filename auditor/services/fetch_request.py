@@ -58,6 +58,8 @@ class FetchRequest:
     """Where a state says that they are, which saves a redirect."""
     versioning: dict[str, str | None] = field(default_factory=dict)
     """Buckets, each with a bucket of ours that replicates to it."""
+    destinations_of: set[str] = field(default_factory=set)
+    """The versioning of every bucket that these replicate to."""
 
     if_possible: "FetchRequest | None" = None
 

@@ -83,6 +83,8 @@ class SimulationContext:
     instances_of: Callable[[str], Iterable[Instance]]
     has_unseen_records: bool = False
     """The apply may write DNS records that are not among the changes."""
+    is_supposed: bool = False
+    """The changes are a what-if, which writes only values that AWS has accepted before."""
     _answers: dict[object, Any] = field(default_factory=dict)
 
     def once(self, question: Callable[["SimulationContext"], T]) -> T:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import DecodeError, Raw, Struct, json
 
 from auditor.files.decode import too_deep
 from auditor.model.attributes import Attributes
@@ -14,7 +14,15 @@ from auditor.terraform.change import Action, Change
 from auditor.terraform.document import open_document
 from auditor.terraform.plan_configuration import PlanConfiguration, ShownConfiguration
 from auditor.terraform.state import Instance, State
-from auditor.terraform.state_reader import ShownValues, holds_true, read_field, release_of, shown_state
+from auditor.terraform.state_reader import (
+    ShownValues,
+    holds_true,
+    marks_in,
+    not_terraforms,
+    read_field,
+    release_of,
+    shown_state,
+)
 
 _ACTIONS = {
     ("no-op",): Action.NO_OP,
@@ -28,15 +36,16 @@ _ACTIONS = {
     ("create", "forget"): Action.CREATE,
     ("forget", "create"): Action.CREATE,
 }
+_SIDE = json.Decoder(Attributes | None)
 
 
 class _Change(Struct):
     actions: tuple[str, ...]
-    before: Attributes | None = None
-    after: Attributes | None = None
+    before: Raw = Raw(b"null")
+    after: Raw = Raw(b"null")
     after_unknown: Any = None
-    before_sensitive: Any = None
-    after_sensitive: Any = None
+    before_sensitive: Raw = Raw()
+    after_sensitive: Raw = Raw()
     replace_paths: list[list[Any]] | None = None
     importing: Any = None
 
@@ -106,16 +115,19 @@ def read_plan(raw: bytes, name: str) -> Plan:
     if read_field(document, name, "deferred_changes", list[Any]):
         gaps.append("some changes are deferred to a later plan")
     variables = read_field(document, name, "variables", dict[str, _Variable]) or {}
-    try:
-        changes = [_change(item, instances) for item in listed if item.change.actions in _ACTIONS]
-    except RecursionError:
-        raise too_deep(name) from None
     drift = read_field(document, name, "resource_drift", list[_ResourceChange]) or []
     drifted = {item.address: item.change for item in drift}
+    try:
+        changes = [_change(item, instances) for item in listed if item.change.actions in _ACTIONS]
+        applied = {address: _SIDE.decode(refresh.before) for address, refresh in drifted.items()}
+    except RecursionError:
+        raise too_deep(name) from None
+    except (DecodeError, ValueError):
+        raise not_terraforms(name, "a change's `before` or `after`") from None
     configuration = PlanConfiguration(read_field(document, name, "configuration", ShownConfiguration))
     for change in changes:
         if refresh := drifted.get(change.address):
-            change.applied = refresh.before
+            change.applied = applied[change.address]
             change.sensitive |= _marked(refresh)
         if change.writes:
             change.unwritten = configuration.unwritten(change.block, change.after)
@@ -134,10 +146,9 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
     address, change, deposed = item.address, item.change, item.deposed or None
     action = _ACTIONS[change.actions]
     prior = instances.get((address, deposed)) or instances.get((item.previous_address or "", deposed))
-    before = change.before or {}
-    after = _with_unknowns(
-        change.after or {}, change.after_unknown if change.after_unknown is not True else None
-    )
+    before, after = _sides(change, prior)
+    if change.after_unknown and change.after_unknown is not True:
+        after = _with_unknowns(after, change.after_unknown)
     # A plain delete does not show whether it is create-before-destroy.
     create_first = None if action is Action.DELETE else change.actions == ("create", "delete")
     return Change(
@@ -160,15 +171,22 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
     )
 
 
+def _sides(change: _Change, prior: Instance | None) -> tuple[Attributes, Attributes]:
+    """`before` and `after`. Most of a plan says three times what does not change, which is decoded once."""
+    if change.actions == ("no-op",) and prior and prior.stored == change.before == change.after:
+        return prior.attributes, prior.attributes
+    return _SIDE.decode(change.before) or {}, _SIDE.decode(change.after) or {}
+
+
 def _altered(before: Attributes, after: Attributes) -> frozenset[str]:
-    if before == after:  # as for most of a plan
+    if before is after:
         return frozenset()
     return frozenset(name for name, value in after.items() if value != before.get(name))
 
 
 def _marked(change: _Change) -> frozenset[str]:
     """The attributes that hold something sensitive, on either side."""
-    sides = [marks for marks in (change.before_sensitive, change.after_sensitive) if isinstance(marks, dict)]
+    sides = map(marks_in, (change.before_sensitive, change.after_sensitive))
     return frozenset(name for marks in sides for name, mark in marks.items() if mark and holds_true(mark))
 
 

@@ -69,7 +69,7 @@ class _ShownResource(Struct):
     mode: Literal["managed", "data", "ephemeral"] = "managed"
     index: int | str | None = None
     values: Raw = Raw()
-    sensitive_values: Any = None
+    sensitive_values: Raw = Raw()
     depends_on: list[str] | None = None
     tainted: bool = False
     deposed_key: str | None = None
@@ -127,8 +127,12 @@ def read_field(document: Document, name: str, field: str, shape: type[T]) -> T |
     try:
         return msgspec.json.decode(raw, type=shape)
     except (msgspec.DecodeError, ValueError, RecursionError):
-        cause = f"`{field}{mismatch_in_json(raw, shape).place}` is not what Terraform writes there"
-        raise InputError(name, cause, "If it was edited, give a fresh copy from Terraform.") from None
+        raise not_terraforms(name, f"`{field}{mismatch_in_json(raw, shape).place}`") from None
+
+
+def not_terraforms(name: str, place: str) -> InputError:
+    cause = f"{place} is not what Terraform writes there"
+    return InputError(name, cause, "If it was edited, give a fresh copy from Terraform.")
 
 
 def shown_state(values: ShownValues | None, name: str, release: tuple[int, ...]) -> State:
@@ -192,7 +196,7 @@ def _shown_instance(resource: _ShownResource, module: str) -> Instance:
     address = resource_address(module, resource.mode, resource.type, resource.name)
     depends_on = resource.depends_on or []
     relative = module and not module_path(resource.address)
-    marks = resource.sensitive_values if isinstance(resource.sensitive_values, dict) else {}
+    marks = marks_in(resource.sensitive_values)
     return Instance(
         address=with_key(address, resource.index),
         block=without_keys(address),
@@ -205,6 +209,12 @@ def _shown_instance(resource: _ShownResource, module: str) -> Instance:
         sensitive_paths=tuple(path for name, mark in marks.items() for path in _shown_paths(name, mark)),
         stored=resource.values,
     )
+
+
+def marks_in(raw: Raw) -> dict[str, Any]:
+    """A tree of marks by attribute. Nearly all have none set, and are not decoded."""
+    marks = msgspec.json.decode(raw) if b"true" in bytes(raw) else None
+    return marks if isinstance(marks, dict) else {}
 
 
 def holds_true(marks: object) -> bool:

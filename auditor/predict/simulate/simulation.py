@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
 from auditor.inventory.inventory import Inventory
-from auditor.predict.scenario import Scenario
+from auditor.predict.scenario import Scenario, Source
 from auditor.predict.simulate.groups import Footprints, Group
 from auditor.predict.simulate.order import Step, ordered_steps, positions, union
 from auditor.predict.simulate.orders import Order, every_order
@@ -34,6 +34,7 @@ class Simulation:
             list(scenario.changes),
             self._instances_of,
             has_unseen_records=any(apply.has_unseen_records for apply in scenario.applies),
+            is_supposed=scenario.source is Source.WHAT_IF,
         )
         # Failures only add up, so this ends.
         while stale := [group for group in self.groups if group.played_with != self._failing_before(group)]:

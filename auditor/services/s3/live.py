@@ -16,7 +16,7 @@ from auditor.services.s3.calls import (
     can_be_asked_for,
     likeliest_first,
 )
-from auditor.services.s3.replication import replication_from_api
+from auditor.services.s3.replication import destinations, replication_from_api
 
 _DISABLED_REGION = "DisabledRegion"
 
@@ -32,9 +32,12 @@ class S3:
         self._likely_accounts |= wants.likely_bucket_accounts
         buckets = sorted(filter(can_be_asked_for, wants.replications))
         self._live.each(partial(self._fetch_replication, wants), buckets)
-        self._live.each(
-            partial(self._fetch_versioning, wants), sorted(filter(can_be_asked_for, wants.versioning))
-        )
+        senders = dict(wants.versioning)
+        for bucket in sorted(wants.destinations_of):
+            if isinstance(replication := self.replication(bucket), dict):
+                senders |= dict.fromkeys(destinations(replication), bucket)
+        targets = sorted(filter(can_be_asked_for, senders))
+        self._live.each(lambda target: self._fetch_versioning(wants, target, senders[target]), targets)
 
     def replication(self, bucket: str) -> Reading[Values]:
         """Absent both when the bucket has none and when it is gone."""
@@ -76,8 +79,8 @@ class S3:
 
         self._live.learn(("replication", bucket), read)
 
-    def _fetch_versioning(self, wants: FetchRequest, bucket: str) -> None:
-        read = partial(self._read_versioning, bucket, wants.versioning[bucket])
+    def _fetch_versioning(self, wants: FetchRequest, bucket: str, sender: str | None) -> None:
+        read = partial(self._read_versioning, bucket, sender)
         self._live.learn(("versioning", bucket), read, optional=bucket in wants.buckets_maybe_elsewhere)
 
     def _read_versioning(self, bucket: str, source: str | None, aws: Aws) -> Reading[Any]:
