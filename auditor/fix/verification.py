@@ -12,6 +12,7 @@ from auditor.model.report import Report
 from auditor.predict.harms import Fate, Harm
 from auditor.predict.scenario import Source
 from auditor.services import catalog
+from auditor.services.simulated import is_placeholder
 from auditor.terraform.address import without_keys
 from auditor.terraform.snippets import shell
 
@@ -65,7 +66,9 @@ class Audit:
                 for change in apply.changes:
                     if change.type in catalog.TYPES and change.mode == "managed" and not change.leaves:
                         kind, cloud = catalog.TYPES[change.type], self.evidence.inventory.cloud
-                        objects = kind.objects(change.after, cloud, from_config=True)
+                        # A replacement has no id yet, and a patch may end it.
+                        ids = {name: change.before[name] for name in ("id", "arn") if name in change.before}
+                        objects = kind.objects(change.after | ids, cloud, from_config=True)
                         yield (apply.stack.name, change.address), objects
 
 
@@ -100,6 +103,8 @@ def objection_to(before: Audit, after: Audit, chosen: Collection[str], *, keeps_
 
 
 def _are_same(one: Mapping[Key, Values], other: Mapping[Key, Values]) -> bool:
+    if not one or any(is_placeholder(str(key)) for key in one):
+        return True  # it was about an object that the apply had yet to make
     return one.keys() == other.keys() and not any(differs(one[key], other[key]) for key in one)
 
 
