@@ -8,6 +8,7 @@ from auditor.predict.harms import Destroyed, Failure, Forecast, Loss
 from auditor.predict.scenario import Source
 from auditor.services.acm.certificate import validated_domain
 from auditor.services.cloud import Cloud
+from auditor.services.route53.resources import key_of_record
 
 from ..apply.subject import name_of, needs_another_change, the_apply
 from ..wording import certainty, proviso
@@ -19,10 +20,26 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if forecast.scenario.source is Source.WHAT_IF:
             continue
         for destroyed in failure.left_destroyed:
-            if destroyed.key not in told and _serves(destroyed, forecast, evidence.inventory.cloud):
+            if destroyed.key in told or _goes_to_wildcard(destroyed, evidence):
+                continue
+            if _serves(destroyed, forecast, evidence.inventory.cloud):
                 told.add(destroyed.key)
                 finding = _finding(destroyed, failure, forecast)
                 yield evidence.at(destroyed.apply.stack, destroyed.change.address, destroyed.key, finding)
+
+
+def _goes_to_wildcard(destroyed: Destroyed, evidence: Evidence) -> bool:
+    """Whether a record was to leave its name anyway, and a wildcard answers there afterwards."""
+    key = destroyed.key
+    if not isinstance(key, RecordKey):
+        return False
+    successor = key_of_record(destroyed.change.after, evidence.inventory.cloud)
+    if successor is None or successor.name == key.name:
+        return False
+    asked = RecordKey(key.zone_id, key.name, "A") if key.type == "CNAME" else key
+    return any(
+        aftermath.answers(asked) for aftermath in evidence.graph.aftermaths if key in aftermath.applied.after
+    )
 
 
 def _serves(destroyed: Destroyed, forecast: Forecast, cloud: Cloud) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 
 from auditor.model.keys import Key, RecordKey
 from auditor.model.presence import ABSENT
@@ -21,6 +21,7 @@ _NAMED = 5
 """How many other changes a failure names."""
 _SEARCHED = 200
 """The largest group that is searched for the step that a failure races with."""
+_PREVENT_DELETION = "Prevent that deletion, which has a finding of its own."
 
 
 class Failures:
@@ -97,15 +98,17 @@ class Failures:
         for key, entries in played.histories.items():
             if not isinstance(key, RecordKey):
                 continue
-            for write, delete in pairwise(entries):
-                if write.after is ABSENT or delete.after is not ABSENT:
+            unread: list[Step] = []
+            for entry in entries:
+                steps = steps_of[entry.change]
+                if entry.after is not ABSENT:
+                    unread += [step for step in steps if not step.destroys]
                     continue
-                step = next(step for step in steps_of[write.change] if not step.destroys)
-                if not any(other.follows(step) for other in steps_of[delete.change]):
-                    reason = (
-                        f"{delete.change.address} deletes the record before the provider has read it back"
-                    )
-                    yield step, Refusal(key, reason, "Prevent that deletion, which has a finding of its own.")
+                reason = f"{entry.change.address} deletes the record before the provider has read it back"
+                for write in unread:
+                    if not any(step.follows(write) for step in steps):
+                        yield write, Refusal(key, reason, _PREVENT_DELETION)
+                unread = []
 
     def _rivals(self, step: Step, seen: list[Play], group: Group) -> tuple[Step, Step] | None:
         """The two steps whose order decides whether this one is refused, if one pair does."""
