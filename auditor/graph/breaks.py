@@ -17,7 +17,7 @@ from auditor.model.keys import CertificateKey, DistributionKey, Key, RecordKey, 
 from auditor.model.names import suffixes
 from auditor.model.presence import ABSENT
 from auditor.services.acm.certificate import Certificate
-from auditor.services.registrar.live import DomainKey
+from auditor.services.registrar.live import DomainKey, Registration
 from auditor.services.route53.signing import SigningKey
 from auditor.services.route53.zone import Zone
 from auditor.services.targets.held import TargetKey
@@ -74,7 +74,7 @@ def _new_dead_ends(old: Resolver, new: Resolver, changed: set[Key]) -> Iterator[
         yield from _added(renewal(old, certificate), renewal(new, certificate))
     domains = _domains_rerouted(changed, old.view, view)
     for domain in sorted(domains):
-        if view.registration(domain) is not ABSENT and not view.has_parent(domain):
+        if isinstance(view.registration(domain), Registration) and not view.has_parent(domain):
             yield from _added(old.registered(DomainKey(domain)), new.registered(DomainKey(domain)))
     for zone in view.cloud.route53.zones.by_id.values():
         if not zone.private and view.zone(zone.id) and not domains.isdisjoint(suffixes(zone.name)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from auditor.graph.answer import Answer, all_of, any_of, dead, soft
-from auditor.graph.faults import DeadEnd, Fault, FaultKind, Query, Service
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import Reply, hidden_by, look_up
 from auditor.graph.origins import Route, routes_of
 from auditor.graph.records import (
@@ -97,7 +97,10 @@ class Resolver:
     def registered(self, key: DomainKey) -> Answer:
         """Whether a registered domain's name servers lead to its zone."""
         fault = self.look_up(Query(key.id, "SOA")).fault
-        return dead(fault).behind(key) if fault else Answer()
+        # A zone that is only planned has no SOA record yet, and gets one.
+        if fault is None or fault.kind not in ZONE_FAULTS:
+            return Answer()
+        return dead(fault).behind(key)
 
     def _route(self, route: Route) -> Answer:
         answer = any_of([_Walk(self).origin(host, route.private) for host in route.hosts])

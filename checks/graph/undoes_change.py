@@ -33,7 +33,7 @@ def _undone(change: Change, stack: Stack, evidence: Evidence) -> Iterator[Findin
     kind, cloud = catalog.TYPES[change.type], evidence.inventory.cloud
     applied, found = (kind.objects(values or {}, cloud) for values in (change.applied, change.before))
     for key, planned in kind.objects(change.after, cloud, from_config=True).items():
-        if key not in applied or key in evidence.predictions.contested:
+        if key not in applied or _may_be_contested(key, change, evidence):
             continue
         if key not in found:
             if isinstance(key, RecordKey) and serves_traffic(key) and change.action is Action.CREATE:
@@ -47,6 +47,15 @@ def _undone(change: Change, stack: Stack, evidence: Evidence) -> Iterator[Findin
         for differences in filter(None, (settings, *([each] for each in tags))):
             finding = _changed_back(key, differences, evidence)
             yield evidence.at(stack, change.address, key, finding, kind.own_path(differences[0].path)[:1])
+
+
+def _may_be_contested(key: Key, change: Change, evidence: Evidence) -> bool:
+    """Whether a second owner may be the one that changed it. Of a change that was not played, any may."""
+    predictions = evidence.predictions
+    if key in predictions.contested:
+        return True
+    is_shared = len(evidence.inventory.claims.owning(key)) > 1
+    return is_shared and any(change in forecast.undecided for forecast in predictions.next_applies)
 
 
 def _meet(one: Path, other: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Seeded faults over a sample of the lab. TFAUDIT_FAULT_SEED gives other cases, tiers and faults."""
+"""Seeded faults over a sample of the lab. FAULT_SEED gives other cases, tiers and faults."""
 
 import json
 import os
@@ -12,11 +12,14 @@ from tests.aws.estate import EXPIRED, SERVER_ERROR, THROTTLING, Refusal, role
 from tests.driver import CASES, serve, world_of
 from tests.faults.site import scan
 from tests.lab.score import EVIDENCE, initialised
+from tests.released.test_version_1 import only_the_released_policy
 
-SEED = os.environ.get("TFAUDIT_FAULT_SEED", "1")
+SEED = os.environ.get("FAULT_SEED", "1")
 ATTEMPTS = 2
 RECORDED = sorted(path.parents[1].name for path in CASES.glob("*/recorded/truth.json"))
-SAMPLE = sorted(random.Random(SEED).sample(RECORDED, 60))
+# These once gave a false finding.
+ALWAYS = {"new-site-in-one-apply", "zone-deleted-by-hand", "inline-and-stand-alone-replication"}
+SAMPLE = sorted(ALWAYS.union(random.Random(SEED).sample(RECORDED, 50)))
 DENIED = Refusal("AccessDenied", "not authorized", 403)
 
 
@@ -53,9 +56,10 @@ def arguments(case, folder):
 
 def claims(done):
     """Each finding at its own confidence and at each lower one: less evidence may leave it less sure."""
-    fields = ("check", "outcome", "address", "object", "attribute")
+    fields = ("check", "outcome", "address", "attribute")
     return {
-        (*(finding[name] for name in fields), confidence)
+        # A request can be refused although its zone, and so its object's name, could not be read.
+        (*(finding[name] for name in fields), finding["outcome"] == "fail" or finding["object"], confidence)
         for finding in done.findings()
         for confidence in Confidence
         if confidence.rank <= Confidence(finding["confidence"]).rank
@@ -70,6 +74,10 @@ def test_faults_add_no_finding_and_hide_no_gap(name, tmp_path):
         assert sound.json["errors"] == []
         aws.faults = Mishaps(f"{SEED} {name}", {call.partition(":")[2] for call in aws.calls})
         faulty = scan(*args, aws=aws, attempts=ATTEMPTS)
+        aws.faults = only_the_released_policy
+        narrow = scan(*args, aws=aws, attempts=ATTEMPTS)
+    assert narrow.json["complete"]
+    assert claims(narrow) <= claims(sound)
     assert claims(faulty) <= claims(sound)
     assert [error for error in faulty.json["errors"] if "fault in tfaudit" in error["fix"]] == []
     if not faulty.json["complete"]:
