@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
 from auditor.graph.graph import Aftermath
@@ -15,6 +16,8 @@ from auditor.terraform.change import Action, Change
 from ..graph.told import with_chain
 from ..wording import certainty, listing, proviso
 
+_STAYS = "its delegation, which could not be read, stays as it is"
+
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for claim in evidence.inventory.of_type(catalog.ZONE):
@@ -24,6 +27,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             continue
         aftermaths = [each for each in evidence.graph.aftermaths if claim.key in each.applied.causes]
         follows = any(_delegation_follows(change, each) for each in aftermaths)
+        if not follows and _is_delegation_unread(zone, evidence):
+            change = replace(change, assumptions=(*change.assumptions, _STAYS))
         finding = _report(zone, change, follows, caused_by_plan=claim.stack.plan is not None)
         for aftermath in aftermaths:
             for broken in aftermath.breaks:
@@ -52,6 +57,10 @@ def _delegation_follows(change: Change, aftermath: Aftermath) -> bool:
     successor = Zone.planned(change.after)
     reply = reach(aftermath.after, successor) if successor else None
     return reply is not None and reply.zone == successor and len(reply.via) > 1
+
+
+def _is_delegation_unread(zone: Zone, evidence: Evidence) -> bool:
+    return reach(evidence.graph.live.view, zone).unread is not None
 
 
 def _report(zone: Zone, change: Change, follows: bool, caused_by_plan: bool) -> Finding:
