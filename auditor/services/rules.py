@@ -24,6 +24,7 @@ class Part:
 
     def __init__(self, members: Mapping[str, Any]) -> None:
         self._members = members
+        self._known_at: dict[str, list[Any]] = {}
 
     def __getitem__(self, path: str) -> Any:
         return _known(self._raw(path))
@@ -38,11 +39,14 @@ class Part:
 
     def each(self, path: str) -> Iterator[Any]:
         """The known values at a path, through any lists on the way."""
-        for value in _values_at(self._members, path.split(".") if path else []):
-            if isinstance(value, Mapping):
-                yield Part(value)
-            elif not is_pending(value):
-                yield value
+        if path not in self._known_at:  # many rules hold for the same structures
+            values = _values_at(self._members, path.split(".") if path else [])
+            self._known_at[path] = [
+                Part(value) if isinstance(value, Mapping) else value
+                for value in values
+                if not is_pending(value)
+            ]
+        return iter(self._known_at[path])
 
     def _raw(self, path: str) -> Any:
         value: Any = self._members

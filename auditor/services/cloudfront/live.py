@@ -1,6 +1,6 @@
 """What CloudFront holds of distributions, in canonical form."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -46,11 +46,17 @@ class CloudFront:
         self.unread_tenants: Unread | None = None
 
     def fetch(self, wants: FetchRequest) -> None:
-        if wants.distribution_list or not all(map(arn_account, wants.distributions)):
+        if not all(map(arn_account, wants.distributions)):
             self._fetch_listings()
-        summaries = self._summaries_for(wants)
-        tags = TagIndex(wants.distributions, wants.stored)
-        self._live.each(partial(self._fetch_one, wants, summaries, tags), sorted(wants.distributions))
+        by_account: dict[str | None, list[str]] = defaultdict(list)
+        for name in sorted(wants.distributions):
+            by_account[arn_account(name)].append(name)
+        if wants.distribution_list:
+            by_account = {account: [] for account in self._live.accounts} | by_account
+        # Each account has its own rate limit, so none waits for another's listing.
+        self._live.each(lambda item: self._fetch_account(wants, *item), by_account.items())
+        if wants.distribution_list:
+            self._fetch_listings()
 
     def settings(self, distribution_id: str) -> Reading[Values]:
         if distribution_id not in self._settings:
@@ -103,16 +109,15 @@ class CloudFront:
                 names = (canonical_name(each["Domain"]) for each in tenant.get("Domains", []))
                 self.tenant_by_name |= dict.fromkeys(names, identifier)
 
-    def _summaries_for(self, wants: FetchRequest) -> dict[str, Any]:
-        """By ARN, the listings of those accounts where one can save many calls."""
-        live = self._live
-        if live.offline:
-            return {}
-        counts = Counter(map(arn_account, wants.distributions & wants.stored.keys()))
-        accounts = [account for account, count in counts.items() if count > FEW and account in live.accounts]
-        live.each(partial(self._list, optional=True), accounts)
-        listings = (live.get("distributions", account) for account in accounts)
-        return {item.get("ARN"): item for items in listings if isinstance(items, list) for item in items}
+    def _fetch_account(self, wants: FetchRequest, account: str | None, names: list[str]) -> None:
+        """Read one account's distributions, from its listing where that can save many calls."""
+        live, summaries = self._live, {}
+        saves_calls = not live.offline and len(wants.stored.keys() & names) > FEW
+        if (saves_calls or wants.distribution_list) and account and account in live.accounts:
+            listing = self._list(account, optional=True)
+            if saves_calls and isinstance(listing, list):
+                summaries = {item.get("ARN"): item for item in listing}
+        live.each(partial(self._fetch_one, wants, summaries, TagIndex(names, wants.stored)), names)
 
     def _fetch_one(self, wants: FetchRequest, summaries: dict[str, Any], tags: TagIndex, name: str) -> None:
         distribution_id = name.rpartition("/")[2]
