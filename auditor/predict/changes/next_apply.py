@@ -9,7 +9,7 @@ from auditor.model.attributes import block, text
 from auditor.model.keys import arn_account
 from auditor.predict.changes.from_configuration import Planner
 from auditor.predict.changes.mock_outputs import set_mocks_aside
-from auditor.predict.changes.refresh import has_unlisted_records, vanished
+from auditor.predict.changes.refresh import deposed_left, has_unlisted_records, vanished
 from auditor.predict.changes.replacement import Replacement
 from auditor.predict.scenario import Apply, Scenario, Source
 from auditor.services import catalog
@@ -48,7 +48,7 @@ def _from_best_evidence(dependencies: Dependencies, inventory: Inventory) -> Sce
         return Scenario(
             Source.PLAN, [Apply(dependencies, list(stack.plan.changes), claims, stack.configured)]
         )
-    deposed = [Change.of(item, Action.DELETE) for item in stack.state.instances if item.deposed]
+    deposed = [Change.of(item, Action.DELETE) for item in deposed_left(stack, cloud)]
     gone = vanished(stack, inventory)
     if stack.configured is None:
         changes = _merged(_unfinished(dependencies, gone), _repairs(dependencies, inventory, gone))

@@ -17,6 +17,7 @@ from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance
 
 _RECORD_SETS = "resource_record_set"
+_REFRESHES_DEPOSED = (1, 0)
 
 
 def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
@@ -28,6 +29,18 @@ def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
         if claim.kind not in (catalog.BUCKET, catalog.EXCLUSIVE) and inventory.live(claim) is ABSENT
         if claim.kind is catalog.ZONE or route53.zone(zone_id_of(claim.key) or "") is not ABSENT
     }
+
+
+def deposed_left(stack: Stack, cloud: Cloud) -> Iterator[Instance]:
+    """The deposed objects that a refresh keeps, and that the apply then destroys."""
+    for instance in stack.state.instances:
+        if not instance.deposed:
+            continue
+        if instance.type == catalog.RECORD.name and stack.state.release >= _REFRESHES_DEPOSED:
+            keys = catalog.RECORD.objects(instance.attributes, cloud)
+            if any(catalog.RECORD.read(cloud, key) is ABSENT for key in keys):
+                continue
+        yield instance
 
 
 def refreshed(change: Change, cloud: Cloud) -> Attributes:
