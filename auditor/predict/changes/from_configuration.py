@@ -23,7 +23,8 @@ from auditor.terraform.state import Instance as Stored
 if TYPE_CHECKING:
     from auditor.inventory.configured import ConfiguredStack
 
-_ASSIGNED_BY_AWS = ("id", "arn", "fqdn")
+_ASSIGNED_BY_AWS = ("id", "arn")
+_ALSO_ASSIGNED = {catalog.RECORD.name: ("fqdn",), catalog.ZONE.name: ("zone_id",)}
 _PLACING = ("name", "zone_id", "type", "set_identifier", "allow_overwrite", "bucket")
 """Where we cannot evaluate one of these, it is taken to be as the state has it."""
 _STEERING = (
@@ -181,7 +182,7 @@ class Planner:
             if kind is catalog.CERTIFICATE:
                 after[_OPTIONS] = kind.planned(_OPTIONS, None, after, self._stack.state.format)
             return after
-        assigned = (*_ASSIGNED_BY_AWS, "zone_id") if kind is catalog.ZONE else _ASSIGNED_BY_AWS
+        assigned = (*_ASSIGNED_BY_AWS, *_ALSO_ASSIGNED.get(block.type, ()))
         ignored = {
             name: value for name, value in stored.items() if configured.ignores(instance.address, (name,))
         }

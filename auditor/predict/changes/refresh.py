@@ -66,9 +66,12 @@ def refused_edits(change: Change, stack: Stack) -> frozenset[str]:
     row = catalog.ROWS.get(change.type)
     if row is None:
         return frozenset()
-    update = replace(change, action=Action.UPDATE)
-    rules = (rule for request in row.requests for rule in request.newly_broken(update, stack.provider))
-    return frozenset(rule.attribute.partition(".")[0] for rule in rules if rule.attribute)
+    unlike = frozenset(name for name, value in change.after.items() if value != change.before.get(name))
+    update = replace(change, action=Action.UPDATE, altered=unlike)
+    rules = [rule for request in row.requests for rule in request.newly_broken(update, stack.provider)]
+    if all(rule.attribute for rule in rules):
+        return frozenset(rule.attribute.partition(".")[0] for rule in rules if rule.attribute)
+    return unlike
 
 
 def _altered(change: Change, stack: Stack, cloud: Cloud) -> Iterator[str]:
@@ -113,8 +116,9 @@ def _set_or_cleared(change: Change, wanted: Values, live: Values) -> Iterator[st
 
 
 def _switches_versioning(bucket: Change) -> bool:
-    was, wanted = (block(side, "versioning") for side in (bucket.before, bucket.after))
-    return isinstance(wanted.get("enabled"), bool) and wanted["enabled"] != flag(was, "enabled")
+    was = flag(block(bucket.before, "versioning"), "enabled")
+    wanted = (each.get("enabled", False) for each in blocks(bucket.after, "versioning"))
+    return any(isinstance(enabled, bool) and enabled != was for enabled in wanted)
 
 
 def has_unlisted_records(change: Change, cloud: Cloud) -> bool:

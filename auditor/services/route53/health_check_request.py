@@ -55,6 +55,7 @@ _OF_AN_ENDPOINT = (
     *("RequestInterval", "FailureThreshold", "MeasureLatency", "EnableSNI", "Regions"),
 )
 _NEVER_EMPTIED = ("Port", "Regions", "InsufficientDataHealthStatus")
+_DROPS_EMPTY_ENUMERATIONS = (5, 51, 0)
 _FOR_EXAMPLES = [
     ipaddress.ip_network(net)
     for net in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
@@ -89,6 +90,8 @@ def _updated(change: Change, provider: VersionRange) -> Members | None:
     computed = {"enable_sni", "failure_threshold"}
     if not provider.within(None, _REGIONS_ARE_COMPUTED):
         computed.add("regions")
+    if not provider.within(None, _DROPS_EMPTY_ENUMERATIONS):
+        computed.add("insufficient_data_health_status")
     if not change.from_config:
         computed |= change.before.keys() - change.after.keys()
     kept = {name: change.before.get(name) for name in computed if change.after.get(name) is None}

@@ -166,7 +166,7 @@ HEALTH_CHECK_QUIRKS = [
     Quirk(
         attribute="insufficient_data_health_status",
         reads_back=_filled_in("insufficient_data_health_status", {METRIC: "LastKnownStatus"}.get),
-        cause="Route 53 fills in LastKnownStatus, and refuses the provider's attempt to empty it",
+        cause="Route 53 fills in LastKnownStatus, and the provider cannot empty it",
         edit='Write insufficient_data_health_status = "LastKnownStatus".',
     ),
     _not_sent(

@@ -199,7 +199,7 @@ _RULES = (
         at=f"{RECORD_SET}.GeoLocation",
         broken=lambda place: (
             ("ContinentCode" in place) == ("CountryCode" in place)
-            or ("SubdivisionCode" in place and place["CountryCode"] not in ("US", "UA"))
+            or ("SubdivisionCode" in place and str(place["CountryCode"]).upper() not in ("US", "UA"))
         ),
         reason="a location is a continent, a country, or a subdivision with its country",
         fix='Set only continent, or only country, or country = "US" with subdivision.',

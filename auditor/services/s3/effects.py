@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from auditor.model.attributes import Attributes, block, flag, text
+from auditor.model.attributes import Attributes, block, blocks, flag, text
 from auditor.model.diff import Values
 from auditor.model.keys import ReplicationKey, VersioningKey
 from auditor.model.presence import ABSENT, Reading
@@ -148,8 +148,9 @@ def _status(versioning: Attributes) -> str:
 
 
 def _suspends_versioning(change: Change) -> bool:
-    was, wanted = (block(attributes, "versioning") for attributes in (change.before, change.after))
-    return not change.creates and flag(was, "enabled") and wanted.get("enabled") in (False, "false")
+    if change.creates or not flag(block(change.before, "versioning"), "enabled"):
+        return False
+    return any(each.get("enabled", False) in (False, "false") for each in blocks(change.after, "versioning"))
 
 
 def _want_versioning(source: str, wanted: Attributes, wants: FetchRequest) -> None:
