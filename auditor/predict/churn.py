@@ -166,6 +166,5 @@ def _is_written(stack: Stack, change: Change, mismatch: Mismatch) -> bool:
         return True
     if stack.configured and (instance := stack.configured.instance(change.address)):
         return mismatch.is_in(dict(instance.values))
-    return mismatch.is_in(stack.plan.configuration.written(change.block) or {}) or _came_back(
-        change, mismatch
-    )
+    outline = stack.plan.configuration.written(change.block) or {}
+    return mismatch.is_in(outline) or not mismatch.may_be_carried_from(change.before)

@@ -83,8 +83,15 @@ class Mismatch:
     """The path with blocks told apart by their identity, which outlasts a reordering."""
 
     def is_in(self, written: Attributes) -> bool:
-        holders = _holders(written, self.quirk.inside, ())
-        return any(holder.get(self.quirk.attribute) is not None for _, holder in holders)
+        return self._at(written) is not None
+
+    def may_be_carried_from(self, stored: Attributes) -> bool:
+        """A provider keeps a computed value by its block's position, whichever block has come there."""
+        return _same(self._at(stored), self.wanted)
+
+    def _at(self, attributes: Attributes) -> object:
+        holders = dict(_holders(attributes, self.quirk.inside, ()))
+        return holders.get(self.path[:-1], {}).get(self.quirk.attribute)
 
 
 def by_identity(attributes: Attributes, path: Path) -> Path:

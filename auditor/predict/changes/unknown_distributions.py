@@ -29,6 +29,7 @@ def resolve_distributions(peers: References, provider: VersionRange) -> None:
         if provider.within(_TTLS_ARE_COMPUTED, None):
             _resolve_ttls(change, peers)
         _resolve_countries(change, peers)
+        _resolve_cookies(change, peers)
         _resolve_log_bucket(change, peers)
         _resolve_origin_host(change, peers)
 
@@ -80,6 +81,17 @@ def _resolve_countries(change: Change, peers: References) -> None:
         and peers.is_settled(change, "restrictions")
     ):
         restriction["locations"] = []
+
+
+def _resolve_cookies(change: Change, peers: References) -> None:
+    """So are the names of cookies."""
+    for attribute in _BEHAVIORS:
+        if change.from_config or not peers.is_settled(change, attribute):
+            continue
+        for behavior in blocks(change.after, attribute):
+            cookies = block(block(behavior, "forwarded_values"), "cookies")
+            if cookies.get("whitelisted_names") is UNKNOWN:
+                cookies["whitelisted_names"] = []
 
 
 def _resolve_log_bucket(change: Change, peers: References) -> None:
