@@ -22,7 +22,7 @@ HEADING = """| Work | Seconds | Processor | Floor | Calls | Throttled | MB |
 _goals = []
 
 
-def measure(label, folder, args, *, runs, world=None, expected=0, **limits):
+def measure(label, folder, args, *, runs, world=None, expected=0, floor=None, **limits):
     """Print the figures of the median run. Each has a stand-in of its own, with its rate limits unspent."""
     results = []
     for _ in range(runs):
@@ -34,6 +34,8 @@ def measure(label, folder, args, *, runs, world=None, expected=0, **limits):
             raise SystemExit(f"{label}: the audit did not end as it should, so its time means nothing.")
         results.append(figures)
     median = sorted(results, key=lambda figures: figures["seconds"])[runs // 2]
+    if floor is not None:
+        median["floor"] = floor
     times = [f"{median[name]:.1f}" for name in ("seconds", "processor", "floor")]
     counts = [f"{median[name]:,}" for name in ("calls", "throttled", "megabytes")]
     print(f"| {' | '.join([label, *times, *counts])} |", flush=True)
@@ -83,7 +85,8 @@ def twelve_accounts(folder):
         names = [inputs.save(folder, f"{state['lineage']}.tfstate", state) for state in states]
         label = f"12 accounts: one of {largest} sites, and 11 of {others}"
         args = ["scan", *names, *inputs.ROLES]
-        figures = measure(label, folder, args, runs=1, world=world, latency=LATENCY, rate_limits=True)
+        limits = {"latency": LATENCY, "rate_limits": True}
+        figures = measure(label, folder, args, runs=1, world=world, floor=floor, **limits)
         goal(f"{label}, times the largest one's floor ({floor} s)", figures["seconds"] / floor, 1.3)
 
 
