@@ -39,6 +39,17 @@ def a_delegation_is_pointed_elsewhere(e):
 
 
 @shape
+def a_delegation_that_missed_its_zone_already_is_deleted(e):
+    e.zone("team.example.com", "ZCHILD")
+    e.record("wiki.team", zone="ZCHILD")
+    e.zone("team.example.com", "ZUSED")
+    e.record("wiki.team", zone="ZUSED")
+    e.record("old.team", zone="ZCHILD")
+    e.delete(e.record("team", "NS", *servers_of("ZUSED")))
+    return [f"{BREAKS} team NS <- wiki.team A"]
+
+
+@shape
 def a_delegation_moves_to_a_zone_that_lacks_one_name(e):
     e.update(e.child()[1], records=servers_of("ZNEW"))
     e.zone("team.example.com", "ZNEW")

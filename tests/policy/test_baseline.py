@@ -173,6 +173,17 @@ def test_a_state_that_is_always_locked_silences_a_finding_for_two_hours(night):
     assert codes == [0, 0, 2, 0]
 
 
+def test_the_clock_of_an_apply_does_not_run_while_there_is_none(night):
+    assert [night(finding()).findings[0].mid_apply_since for _ in range(2)] == [None, None]
+
+
+def test_a_finding_seen_during_an_apply_is_not_taken_over_by_its_like_elsewhere(night):
+    night(finding())
+    night(finding(mid_apply=True), finding(state=API.name, address="aws_route53_record.api"), states=APPLYING)
+    (again,) = night(finding(), states=(StateSummary(name=STATE, lineage="web"),)).findings
+    assert again.status == "ongoing"
+
+
 def test_an_idle_rule_is_news_only_after_a_month(night):
     settings = Settings(ignore=(IgnoreRule(reason="failover", attribute="weight"),))
     night(finding(attribute="weight"), settings=settings)
