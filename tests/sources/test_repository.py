@@ -299,7 +299,7 @@ def test_only_a_recent_lock_of_an_apply_silences_a_finding(tmp_path):
     locks = {
         "applying": ("OperationTypeApply", now - timedelta(minutes=3)),
         "planning": ("OperationTypePlan", now),
-        "left": ("OperationTypeApply", now - timedelta(days=3)),
+        "left": ("OperationTypeApply", now - timedelta(days=3, hours=1)),
         "future": ("OperationTypeApply", now + timedelta(days=3)),
     }
     objects = {name: state(name) for name in locks}
