@@ -77,7 +77,8 @@ def _loss(
 
 def _is_leaving(key: Key, sweeper: Change, owners_after: OwnersAfter) -> bool:
     """Whether the apply destroys its owner anyway. A refresh makes a list hold what it is about to sweep."""
-    return any(claim.instance is not sweeper.prior for claim in owners_after.claims_at_start(key))
+    others = (claim for claim in owners_after.claims_at_start(key) if claim.instance is not sweeper.prior)
+    return not all(map(owners_after.came_with_refresh, others))
 
 
 def _left_unproven(

@@ -42,6 +42,18 @@ class OwnersAfter:
         claims = [claim for claim in self.inventory.claims.owning(key) if claim.stack not in planned]
         return claims + [claim for own in planned.values() for claim in own.owning(key)]
 
+    def came_with_refresh(self, claim: Claim) -> bool:
+        """Whether an exclusive list holds a record only because the plan's refresh found it in the zone."""
+        change = self._change_of.get(claim.instance)
+        if claim.kind is not catalog.EXCLUSIVE or change is None or change.applied is None:
+            return False
+        return claim.key not in self._applied_lists[change]
+
+    @cached_property
+    def _applied_lists(self) -> dict[Change, set[Key]]:
+        lists = (change for change in self.scenario.changes if change.type == catalog.EXCLUSIVE.name)
+        return {each: set(catalog.EXCLUSIVE.keys(each.applied or {}, self.inventory.cloud)) for each in lists}
+
     def held_inline(self, key: ReplicationKey) -> bool:
         """Whether the apply's own bucket had this replication in its state before anyone changed it."""
         return key.id in self._replicating_buckets
