@@ -103,9 +103,12 @@ def objection_to(before: Audit, after: Audit, chosen: Collection[str], *, keeps_
 
 
 def _are_same(one: Mapping[Key, Values], other: Mapping[Key, Values]) -> bool:
-    if not one or any(is_placeholder(str(key)) for key in one):
-        return True  # it was about an object that the apply had yet to make
-    return one.keys() == other.keys() and not any(differs(one[key], other[key]) for key in one)
+    if one.keys() == other.keys():
+        return not any(differs(one[key], other[key]) for key in one)
+    # The patch ended a replacement, so an object that had yet to be made is now one that exists.
+    if len(one) == len(other) == 1 and is_placeholder(str(next(iter(one)))):
+        return not differs(*one.values(), *other.values())
+    return False
 
 
 def new_findings(before: Audit, after: Audit) -> Iterable[Finding]:
