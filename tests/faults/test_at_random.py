@@ -19,7 +19,7 @@ ATTEMPTS = 2
 RECORDED = sorted(path.parents[1].name for path in CASES.glob("*/recorded/truth.json"))
 # These once gave a false finding.
 ALWAYS = {"new-site-in-one-apply", "zone-deleted-by-hand", "inline-and-stand-alone-replication"}
-SAMPLE = sorted(ALWAYS.union(random.Random(SEED).sample(RECORDED, 50)))
+SAMPLE = sorted(ALWAYS.union(random.Random(SEED).sample(RECORDED, 60)))
 DENIED = Refusal("AccessDenied", "not authorized", 403)
 
 
@@ -54,13 +54,20 @@ def arguments(case, folder):
     return args + [f"--assume-role={role(account)}" for account in spec.get("accounts", [])]
 
 
+def objects_of(finding):
+    """A record can be refused although its zone, and so its full name, could not be read."""
+    if finding["outcome"] != "fail" or "aws_route53_record." not in finding["address"]:
+        return [finding["object"]]
+    return [None, finding["object"]] if finding["zone"] else [None]
+
+
 def claims(done):
     """Each finding at its own confidence and at each lower one: less evidence may leave it less sure."""
     fields = ("check", "outcome", "address", "attribute")
     return {
-        # A request can be refused although its zone, and so its object's name, could not be read.
-        (*(finding[name] for name in fields), finding["outcome"] == "fail" or finding["object"], confidence)
+        (*(finding[name] for name in fields), named, confidence)
         for finding in done.findings()
+        for named in objects_of(finding)
         for confidence in Confidence
         if confidence.rank <= Confidence(finding["confidence"]).rank
     }

@@ -54,7 +54,7 @@ def applied(estate):
     return world
 
 
-@pytest.mark.parametrize("seed", [*range(4), 47, 127, 160])
+@pytest.mark.parametrize("seed", [*range(6), 47, 127, 160])
 def test_what_breaks_is_what_the_resolver_no_longer_serves(seed, tmp_path):
     estate = random_estate(seed)
     before, after = Resolver(estate.world), Resolver(applied(estate))
