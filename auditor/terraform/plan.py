@@ -119,16 +119,16 @@ def read_plan(raw: bytes, name: str) -> Plan:
     drifted = {item.address: item.change for item in drift}
     try:
         changes = [_change(item, instances) for item in listed if item.change.actions in _ACTIONS]
-        applied = {address: _SIDE.decode(refresh.before) for address, refresh in drifted.items()}
+        for change in changes:
+            if refresh := drifted.get(change.address):
+                change.applied = _SIDE.decode(refresh.before)
+                change.sensitive |= _marked(refresh)
     except RecursionError:
         raise too_deep(name) from None
     except (DecodeError, ValueError):
         raise not_terraforms(name, "a change's `before` or `after`") from None
     configuration = PlanConfiguration(read_field(document, name, "configuration", ShownConfiguration))
     for change in changes:
-        if refresh := drifted.get(change.address):
-            change.applied = applied[change.address]
-            change.sensitive |= _marked(refresh)
         if change.writes:
             change.unwritten = configuration.unwritten(change.block, change.after)
     return Plan(

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
 from auditor.graph.graph import Aftermath
@@ -16,8 +15,6 @@ from auditor.terraform.change import Action, Change
 from ..graph.told import with_chain
 from ..wording import certainty, listing, proviso
 
-_STAYS = "its delegation, which could not be read, stays as it is"
-
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for claim in evidence.inventory.of_type(catalog.ZONE):
@@ -27,9 +24,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             continue
         aftermaths = [each for each in evidence.graph.aftermaths if claim.key in each.applied.causes]
         follows = any(_delegation_follows(change, each) for each in aftermaths)
-        if not follows and _is_delegation_unread(zone, evidence):
-            change = replace(change, assumptions=(*change.assumptions, _STAYS))
-        finding = _report(zone, change, follows, caused_by_plan=claim.stack.plan is not None)
+        unread = not follows and reach(evidence.graph.live.view, zone).unread is not None
+        finding = _report(zone, change, follows, unread, caused_by_plan=claim.stack.plan is not None)
         for aftermath in aftermaths:
             for broken in aftermath.breaks:
                 if broken.cut == claim.key:
@@ -59,15 +55,13 @@ def _delegation_follows(change: Change, aftermath: Aftermath) -> bool:
     return reply is not None and reply.zone == successor and len(reply.via) > 1
 
 
-def _is_delegation_unread(zone: Zone, evidence: Evidence) -> bool:
-    return reach(evidence.graph.live.view, zone).unread is not None
-
-
-def _report(zone: Zone, change: Change, follows: bool, caused_by_plan: bool) -> Finding:
+def _report(zone: Zone, change: Change, follows: bool, unread: bool, caused_by_plan: bool) -> Finding:
     because = f" because of {listing(sorted(change.forced_by))}" if change.forced_by else ""
     servers = text(change.before, "delegation_set_id")
     declare = f'Write delegation_set_id = "{servers}", as the zone has it. ' if servers else ""
     conditions, until = change.assumptions, "so nothing in it resolves until its delegation is changed"
+    if unread:
+        conditions += ("its delegation, which could not be read, stays as it is",)
     if follows:
         conditions += ("resolvers have the old delegation cached",)
         until = "and its delegation follows, but the old servers stop answering at once"

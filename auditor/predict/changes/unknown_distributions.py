@@ -84,9 +84,11 @@ def _resolve_countries(change: Change, peers: References) -> None:
 
 
 def _resolve_cookies(change: Change, peers: References) -> None:
-    """So are the names of cookies."""
+    """Names of cookies that are left out are planned as unknown."""
+    if change.from_config:
+        return
     for attribute in _BEHAVIORS:
-        if change.from_config or not peers.is_settled(change, attribute):
+        if not peers.is_settled(change, attribute):
             continue
         for behavior in blocks(change.after, attribute):
             cookies = block(block(behavior, "forwarded_values"), "cookies")
