@@ -18,7 +18,7 @@ from auditor.predict.harms import Fate, Forecast
 from auditor.predict.scenario import Scenario, Source
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
-from auditor.services.cloudfront.effects import planned_distribution
+from auditor.services.cloudfront.effects import distribution_after
 from auditor.services.registrar.live import DomainKey, Registration, SignerKey
 from auditor.services.route53.record import record_from_terraform
 from auditor.services.route53.resources import zone_id_in
@@ -148,7 +148,7 @@ def _written(change: Change, cloud: Cloud) -> Iterator[tuple[Key, Any]]:
     elif change.type == catalog.ZONE.name and change.destroys:
         yield ZoneKey(zone_id_in(change.before) or text(change.before, "id")), ABSENT
     elif change.type == catalog.DISTRIBUTION.name and text(change.before, "id"):
-        left = ABSENT if change.destroys else planned_distribution(change.after)
+        left = ABSENT if change.destroys else distribution_after(change)
         yield DistributionKey(text(change.before, "id")), left
 
 

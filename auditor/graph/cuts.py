@@ -15,7 +15,7 @@ from auditor.model.names import suffixes, without_wildcard
 from auditor.model.presence import ABSENT
 from auditor.services.acm.certificate import validated_domain
 from auditor.services.cloudfront.distribution import Distribution
-from auditor.services.cloudfront.effects import planned_distribution
+from auditor.services.cloudfront.effects import distribution_before
 from auditor.services.registrar.live import DomainKey, SignerKey
 from auditor.services.route53.signing import SigningKey
 from auditor.services.route53.zone import Zone
@@ -30,7 +30,7 @@ def _is_cut(key: Key, after: Any, applied: Applied, live: View) -> bool:
     if isinstance(key, RecordKey):
         return (applied.causes[key].gap and serves_traffic(key)) or _is_record_cut(key, after, live)
     if isinstance(after, Distribution):
-        before = planned_distribution(applied.causes[key].change.before)
+        before = distribution_before(applied.causes[key].change)
         is_off = after.values["enabled"] is False and before.values["enabled"] is not False
         hosts = [{host for route in routes_of(each) for host in route.hosts} for each in (before, after)]
         return is_off or not before.aliases <= after.aliases or not hosts[1] <= hosts[0] | {""}

@@ -1,7 +1,7 @@
 """Which resource instances claim which objects."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from auditor.inventory.stack import Stack
@@ -17,14 +17,19 @@ from auditor.services.s3.resources import INLINE
 from auditor.terraform.state import Instance, State
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Claim:
     stack: Stack
     instance: Instance
     kind: ResourceType
     holding: Holding
     key: Key
-    values: Values = field(repr=False)
+    objects: Mapping[Key, Values] = field(repr=False)
+    """All that the instance holds."""
+
+    @property
+    def values(self) -> Values:
+        return self.objects[self.key]
 
     @property
     def owner(self) -> Owner:
@@ -81,5 +86,6 @@ def claims_of(stack: Stack, state: State, cloud: Cloud) -> Iterator[Claim]:
     for instance in audited(state):
         if holding := holding_of(stack, instance):
             kind = TYPES[instance.type]
-            for key, values in kind.objects(instance.attributes, cloud).items():
-                yield Claim(stack, instance, kind, holding, key, values)
+            objects = kind.objects(instance.attributes, cloud)
+            for key in objects:
+                yield Claim(stack, instance, kind, holding, key, objects)

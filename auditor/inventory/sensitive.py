@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Path, Values
 from auditor.model.keys import Key, RecordKey
@@ -23,6 +25,7 @@ Marked = tuple[str, Mapping[str, Any], Sequence[Path]]
 # Terraform prints these unmarked, whatever they were made from.
 _IDENTIFYING = ("id", "arn", "fqdn", "bucket")
 _ALL_TAGS = "tags_all"
+_COLLECTIONS = (list, tuple, frozenset)
 
 
 def find_secrets(inventory: "Inventory") -> Secrets:
@@ -40,16 +43,16 @@ def find_secrets(inventory: "Inventory") -> Secrets:
             found.add_object(key, claim.kind.read(inventory.cloud, key))
         if isinstance(key, RecordKey):
             found.add_live_record(key)
-    if not found.places and not found.exact and not found.nearby:
-        return Secrets()
-    names = _names_in(inventory.stacks)
-    texts = (found.exact | (found.nearby - _unmarked_in(resources))) - names
-    return Secrets({form for text in texts for form in spellings(text)} - names, found.places)
+    texts = found.exact
+    if found.nearby:
+        texts |= found.nearby - _unmarked_in(resources)
+    names = _names_in(inventory.stacks) if texts else set()
+    return Secrets({form for text in texts - names for form in spellings(text)} - names, found.places)
 
 
 def unseal(facts: dict[Any, Any], stacks: Sequence[Stack]) -> None:
     """Put back into a snapshot's facts each sealed value that these stacks hold. The rest stay digests."""
-    salts = {match[1] for text in _texts(list(facts.values())) for match in SEALED.finditer(text)}
+    salts = set(SEALED.findall(msgspec.json.encode(list(filter(_is_json, facts.values()))).decode()))
     if not salts:
         return
     held = {text for stack in stacks for _, attributes, _ in _resources(stack) for text in _texts(attributes)}
@@ -59,6 +62,10 @@ def unseal(facts: dict[Any, Any], stacks: Sequence[Stack]) -> None:
         return SEALED.sub(lambda match: known.get(match[0], match[0]), text)
 
     facts.update(map_text(facts, opened))
+
+
+def _is_json(reading: object) -> bool:
+    return isinstance(reading, dict | list)
 
 
 class _Found:
@@ -93,7 +100,7 @@ class _Found:
         if isinstance(records, Unread) or key not in records:
             return
         if ("records",) in self.places[key]:
-            values = list(_texts(records[key].get("ResourceRecords")))
+            values = _texts(records[key].get("ResourceRecords"))
             self.exact.update(values, (re.sub(r'"\s*"', "", value) for value in values))
         if ("alias",) in self.places[key]:
             self.nearby.update(_texts(records[key].get("AliasTarget")))
@@ -174,18 +181,20 @@ def _at(value: Any, path: Path) -> object:
     return value
 
 
-def _texts(value: object, skipping: tuple[str, ...] = ()) -> Iterator[str]:
+def _texts(value: object, skipping: tuple[str, ...] = ()) -> list[str]:
     """Every string in a value, but for those under a key with one of these endings."""
-    pending = [value]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, (list, tuple, frozenset)):
-            pending += item
-        elif item is None or isinstance(item, int):  # the test for a Mapping is slow
-            continue
-        elif isinstance(item, dict) and not skipping:
-            pending += item.values()
-        elif isinstance(item, Mapping):
-            pending += (inner for name, inner in item.items() if not str(name).endswith(skipping))
+    found: list[str] = []
+    level = [value]
+    while level:
+        below: list[object] = []
+        for item in level:
+            if isinstance(item, str):
+                found.append(item)
+            elif isinstance(item, _COLLECTIONS):
+                below += item
+            elif isinstance(item, dict) and not skipping:
+                below += item.values()
+            elif item is not None and not isinstance(item, int) and isinstance(item, Mapping):  # a slow test
+                below += (inner for name, inner in item.items() if not str(name).endswith(skipping))
+        level = below
+    return found

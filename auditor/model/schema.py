@@ -4,6 +4,7 @@ In a state or plan, an attribute that is absent is one that the provider did not
 In configuration (`written`), it takes its default, unless the provider computes it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -129,12 +130,21 @@ class Schema:
     """Erases what AWS ignores. For a nested block it may return None, to say that the block does nothing."""
 
     def from_terraform(self, attributes: Attributes, from_config: bool = False) -> Any:
-        values = {field.name: field.from_terraform(attributes, from_config) for field in self.fields}
+        values, absent = self._unset_in_terraform.copy(), None if from_config else UNKNOWN
+        for field in self.fields:
+            value = attributes.get(field.name, absent)
+            if value is UNKNOWN:
+                values[field.name] = UNKNOWN
+            elif value is not None and value != "":
+                values[field.name] = field._from_terraform(value, from_config)
         return self.tidy(values) if self.tidy else values
 
     def from_api(self, source: Mapping[str, Any]) -> Any:
-        fields = self.without(source[UNMODELLED]).fields if UNMODELLED in source else self.fields
-        values = {field.name: field.from_api(source) for field in fields}
+        schema = self.without(source[UNMODELLED]) if UNMODELLED in source else self
+        values = schema._unset_in_api.copy()
+        for member in source:
+            for field in schema._readers.get(member, ()):
+                values[field.name] = field.from_api(source)
         return self.tidy(values) if self.tidy else values
 
     def api_paths(self) -> Iterator[str]:
@@ -146,7 +156,34 @@ class Schema:
         return frozenset(self.api_paths())
 
     def without(self, paths: Collection[str]) -> "Schema":
-        return replace(self, fields=[field.without(paths) for field in self.fields])
+        """This schema, for answers that cannot have these paths. Every answer of a run lacks the same."""
+        lacking = frozenset(paths)
+        if lacking not in self._narrowed:
+            self._narrowed[lacking] = replace(self, fields=[field.without(paths) for field in self.fields])
+        return self._narrowed[lacking]
+
+    @cached_property
+    def _narrowed(self) -> dict[frozenset[str], "Schema"]:
+        return {}
+
+    # Most fields of most objects are not set, so each reading starts from a copy of these.
+
+    @cached_property
+    def _unset_in_terraform(self) -> Values:
+        return {field.name: field.from_terraform({}, from_config=True) for field in self.fields}
+
+    @cached_property
+    def _unset_in_api(self) -> Values:
+        return {field.name: field.from_api({}) for field in self.fields}
+
+    @cached_property
+    def _readers(self) -> dict[str, list[Field]]:
+        """The fields that read each member of the API's object."""
+        readers = defaultdict(list)
+        for field in self.fields:
+            for member in {path.partition(".")[0] for path in field.api_paths()}:
+                readers[member].append(field)
+        return dict(readers)
 
 
 @dataclass(frozen=True)
@@ -198,17 +235,17 @@ class Blocks(_Nested):
         return super().from_api(source) or self._keyed([])
 
     def _from_terraform(self, value: Any, from_config: bool) -> Any:
-        found = self._each(value, from_config)
+        found = [] if value == [] else self._each(value, from_config)
         return UNKNOWN if found is None else self._keyed(found)
 
     def _from_api(self, value: Any) -> Any:
         return self._keyed([self.schema.from_api(item) for item in value])
 
     def _keyed(self, found: list[Values]) -> Any:
-        if any(item[self.key] is UNKNOWN for item in found):
-            return UNKNOWN
         keyed = Ordered() if self.ordered else Keyed()
         for item in found:
+            if item[self.key] is UNKNOWN:
+                return UNKNOWN
             name = str(item[self.key])
             while name in keyed:
                 name += "+"

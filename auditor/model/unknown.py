@@ -19,6 +19,8 @@ UNKNOWN: Final = Unknown.UNKNOWN
 
 def is_known(value: object) -> bool:
     """Whether the value holds no unknown, at any depth."""
+    if isinstance(value, str):
+        return True
     if isinstance(value, dict):
         return all(map(is_known, value.values()))
     if isinstance(value, (list, tuple, set, frozenset)):

@@ -49,7 +49,7 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
                 spoken_for.add((apply.stack, apply.stack.stored_address(change)))
                 if change in forecast.undecided or not _has_intents(change):
                     continue
-                for key in catalog.TYPES[change.type].keys(change.after, inventory.cloud, from_config=True):
+                for key in catalog.TYPES[change.type].objects(change.after, inventory.cloud, from_config=True):
                     writers[key].append((change, apply.stack, by_plan))
 
     @cache

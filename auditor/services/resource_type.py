@@ -1,7 +1,7 @@
 """What tfaudit knows of one Terraform resource type."""
 
 import enum
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -38,6 +38,34 @@ class Holding(enum.Enum):
     """It changes when the object does, and never removes it."""
     FORBIDS = enum.auto()
     """It has no such object, and an apply removes one that appears."""
+
+
+class OneObject(Mapping[Key, Values]):
+    """A resource's only object. Its values are worked out on first use, since most callers want the key."""
+
+    __slots__ = ("_attributes", "_canonical", "_from_config", "_key", "_values")
+
+    def __init__(
+        self, key: Key, canonical: Callable[[Attributes, bool], Values], attributes: Attributes, from_config: bool
+    ) -> None:
+        self._key = key
+        self._canonical = canonical
+        self._attributes = attributes
+        self._from_config = from_config
+        self._values: Values | None = None
+
+    def __getitem__(self, key: Key) -> Values:
+        if key != self._key:
+            raise KeyError(key)
+        if self._values is None:
+            self._values = self._canonical(self._attributes, self._from_config)
+        return self._values
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter((self._key,))
+
+    def __len__(self) -> int:
+        return 1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -89,10 +117,6 @@ class ResourceType:
     ) -> Mapping[Key, Values]:
         """The objects that these attributes describe; none if their identity is not known."""
         raise NotImplementedError
-
-    def keys(self, attributes: Attributes, cloud: Cloud, from_config: bool = False) -> Iterable[Key]:
-        """Those of `objects`. A type of which there are thousands finds them without the values."""
-        return self.objects(attributes, cloud, from_config).keys()
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         raise NotImplementedError

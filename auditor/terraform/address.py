@@ -26,6 +26,13 @@ def resource_address(module: str, mode: str, type_name: str, name: str) -> str:
     return ".".join(filter(None, (module, "data" if mode == "data" else "", type_name, name)))
 
 
+@lru_cache(maxsize=4096)
+def resource_and_block(module: str, mode: str, type_name: str, name: str) -> tuple[str, str]:
+    """A resource's address, and its block's. A plan repeats their parts for each instance."""
+    address = resource_address(module, mode, type_name, name)
+    return address, without_keys(address)
+
+
 def without_keys(address: str) -> str:
     """The address of the block that an instance comes from."""
     return _KEYS.sub("", address) if "[" in address else address

@@ -9,7 +9,7 @@ from msgspec import DecodeError, Raw, Struct, json
 from auditor.files.decode import too_deep
 from auditor.model.attributes import Attributes
 from auditor.model.unknown import UNKNOWN
-from auditor.terraform.address import resource_address, with_key, without_keys
+from auditor.terraform.address import resource_address, resource_and_block, with_key
 from auditor.terraform.change import Action, Change
 from auditor.terraform.document import open_document
 from auditor.terraform.plan_configuration import PlanConfiguration, ShownConfiguration
@@ -36,6 +36,8 @@ _ACTIONS = {
     ("create", "forget"): Action.CREATE,
     ("forget", "create"): Action.CREATE,
 }
+# One for all, since an empty set takes 216 bytes and most changes have three.
+_NONE: frozenset[str] = frozenset()
 _SIDE = json.Decoder(Attributes | None)
 
 
@@ -143,7 +145,8 @@ def read_plan(raw: bytes, name: str) -> Plan:
 
 
 def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], Instance]) -> Change:
-    address, change, deposed = item.address, item.change, item.deposed or None
+    resource, block = resource_and_block(item.module_address or "", item.mode, item.type, item.name)
+    address, change, deposed = with_key(resource, item.index), item.change, item.deposed or None
     action = _ACTIONS[change.actions]
     prior = instances.get((address, deposed)) or instances.get((item.previous_address or "", deposed))
     before, after = _sides(change, prior)
@@ -153,7 +156,7 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
     create_first = None if action is Action.DELETE else change.actions == ("create", "delete")
     return Change(
         address=address,
-        block=without_keys(address),
+        block=block,
         type=item.type,
         mode=item.mode,
         key=item.index,
@@ -166,8 +169,8 @@ def _change(item: _ResourceChange, instances: Mapping[tuple[str, str | None], In
         importing=change.importing is not None,
         previous_address=item.previous_address,
         altered=_altered(before, after),
-        forced_by=frozenset(str(path[0]) for path in change.replace_paths or [] if path),
-        sensitive=_marked(change).union(prior.sensitive if prior else ()),
+        forced_by=_forced_by(change),
+        sensitive=_marked(change, prior),
     )
 
 
@@ -180,14 +183,24 @@ def _sides(change: _Change, prior: Instance | None) -> tuple[Attributes, Attribu
 
 def _altered(before: Attributes, after: Attributes) -> frozenset[str]:
     if before is after:
-        return frozenset()
+        return _NONE
     return frozenset(name for name, value in after.items() if value != before.get(name))
 
 
-def _marked(change: _Change) -> frozenset[str]:
-    """The attributes that hold something sensitive, on either side."""
-    sides = map(marks_in, (change.before_sensitive, change.after_sensitive))
-    return frozenset(name for marks in sides for name, mark in marks.items() if mark and holds_true(mark))
+def _forced_by(change: _Change) -> frozenset[str]:
+    if not change.replace_paths:
+        return _NONE
+    return frozenset(str(path[0]) for path in change.replace_paths if path)
+
+
+def _marked(change: _Change, prior: Instance | None = None) -> frozenset[str]:
+    """The attributes that hold something sensitive, on either side or in the state."""
+    marked = prior.sensitive if prior and prior.sensitive_paths else _NONE
+    for side in (change.before_sensitive, change.after_sensitive):
+        for name, mark in marks_in(side).items():
+            if holds_true(mark):
+                marked |= {name}
+    return marked
 
 
 def _with_unknowns(value: Any, unknown: Any) -> Any:

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from auditor.files.shapes import mismatch_in_json
 from auditor.model.diff import Path
 from auditor.model.errors import InputError
-from auditor.terraform.address import is_within, module_path, resource_address, with_key, without_keys
+from auditor.terraform.address import is_within, module_path, resource_address, resource_and_block, with_key, without_keys
 from auditor.terraform.document import Document, open_document
 from auditor.terraform.flatmap import unflatten
 from auditor.terraform.outputs import read_outputs
@@ -19,6 +19,7 @@ from auditor.terraform.state import Instance, State
 T = TypeVar("T")
 
 _LEGACY_NAME = re.compile(r"(data\.)?([^.]+)\.([^.]+)(?:\.([0-9]{1,9}))?")
+_TRUE = re.compile(b"true")
 _FIRST_TO_RECORD_LIFECYCLE = (0, 13)
 _OPENTOFU_REGISTRY = '"registry.opentofu.org/'
 
@@ -146,8 +147,7 @@ def shown_state(values: ShownValues | None, name: str, release: tuple[int, ...])
 
 
 def _instances(resource: _Resource, records_lifecycle: bool) -> Iterator[Instance]:
-    address = resource_address(resource.module or "", resource.mode, resource.type, resource.name)
-    block = without_keys(address)
+    address, block = resource_and_block(resource.module or "", resource.mode, resource.type, resource.name)
     for item in resource.instances or []:
         relative = _in_module(resource.module or "", item.depends_on) if item.depends_on else ()
         yield Instance(
@@ -193,27 +193,34 @@ def _legacy_instances(module: _LegacyModule) -> Iterator[Instance]:
 
 def _shown_instance(resource: _ShownResource, module: str) -> Instance:
     # Terraform 0.12 leaves the module and the key out of `address`, and the module out of `depends_on`.
-    address = resource_address(module, resource.mode, resource.type, resource.name)
-    depends_on = resource.depends_on or []
-    relative = module and not module_path(resource.address)
-    marks = marks_in(resource.sensitive_values)
+    address, block = resource_and_block(module, resource.mode, resource.type, resource.name)
+    dependencies: tuple[str, ...] = ()
+    if resource.depends_on:
+        dependencies = tuple(map(without_keys, resource.depends_on))
+        if module and not module_path(resource.address):
+            dependencies += _in_module(module, resource.depends_on)
+    paths: tuple[Path, ...] = ()
+    for name, mark in marks_in(resource.sensitive_values).items():
+        paths += _shown_paths(name, mark)
     return Instance(
         address=with_key(address, resource.index),
-        block=without_keys(address),
+        block=block,
         mode=resource.mode,
         type=resource.type,
         key=resource.index,
         deposed=resource.deposed_key,
         tainted=resource.tainted,
-        dependencies=(*map(without_keys, depends_on), *(_in_module(module, depends_on) if relative else ())),
-        sensitive_paths=tuple(path for name, mark in marks.items() for path in _shown_paths(name, mark)),
+        dependencies=dependencies,
+        sensitive_paths=paths,
         stored=resource.values,
     )
 
 
 def marks_in(raw: Raw) -> dict[str, Any]:
     """A tree of marks by attribute. Nearly all have none set, and are not decoded."""
-    marks = msgspec.json.decode(raw) if b"true" in bytes(raw) else None
+    if not _TRUE.search(raw):
+        return {}
+    marks = msgspec.json.decode(raw)
     return marks if isinstance(marks, dict) else {}
 
 
@@ -229,11 +236,11 @@ def holds_true(marks: object) -> bool:
     return False
 
 
-def _shown_paths(name: str, mark: object) -> list[Path]:
+def _shown_paths(name: str, mark: object) -> tuple[Path, ...]:
     """The marked members of a map, such as one tag; of anything else, the whole attribute."""
     if isinstance(mark, dict):
-        return [(name, key) for key, inner in mark.items() if holds_true(inner)]
-    return [(name,)] if holds_true(mark) else []
+        return tuple((name, key) for key, inner in mark.items() if holds_true(inner))
+    return ((name,),) if holds_true(mark) else ()
 
 
 def _marked_paths(paths: object) -> tuple[Path, ...]:

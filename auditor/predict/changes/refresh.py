@@ -37,7 +37,7 @@ def deposed_left(stack: Stack, cloud: Cloud) -> Iterator[Instance]:
         if not instance.deposed:
             continue
         if instance.type == catalog.RECORD.name and stack.state.release >= _REFRESHES_DEPOSED:
-            keys = catalog.RECORD.keys(instance.attributes, cloud)
+            keys = catalog.RECORD.objects(instance.attributes, cloud)
             if any(catalog.RECORD.read(cloud, key) is ABSENT for key in keys):
                 continue
         yield instance

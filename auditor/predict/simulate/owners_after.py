@@ -16,7 +16,7 @@ from auditor.services import catalog
 from auditor.services.acm.certificate import ISSUED, PENDING, Certificate
 from auditor.services.acm.issuance import planned_certificate
 from auditor.services.acm.resources import certificate_arn_in
-from auditor.services.cloudfront.effects import presented
+from auditor.services.cloudfront.effects import distribution_after
 from auditor.services.route53.resources import key_of_record, zone_id_in
 from auditor.services.s3.resources import INLINE, bucket_in
 from auditor.terraform.change import Action, Change
@@ -116,7 +116,7 @@ class OwnersAfter:
     def _still_uses(self, user: str, arn: str, ran: Callable[[Step], bool]) -> bool:
         for change in self._changes_by_id.get(user, ()):
             if change.type == catalog.DISTRIBUTION.name and any(map(ran, self.steps_of[change])):
-                return change.writes and presented(change.after).certificate_arn == arn
+                return change.writes and distribution_after(change).certificate_arn == arn
         return True
 
     @cached_property
@@ -133,8 +133,9 @@ class OwnersAfter:
         for change, steps in self.steps_of.items():
             if change.writes and catalog.touches_claims(change):
                 kind = catalog.TYPES[change.type]
-                for key, values in kind.objects(change.after, self.inventory.cloud, from_config=True).items():
-                    if kind is not catalog.BUCKET or values["rule"] is not UNKNOWN:
+                objects = kind.objects(change.after, self.inventory.cloud, from_config=True)
+                for key in objects:
+                    if kind is not catalog.BUCKET or objects[key]["rule"] is not UNKNOWN:
                         found[key] += (step for step in steps if not step.destroys)
         return found
 

@@ -32,6 +32,8 @@ def _orders(applies: list[Apply]) -> list[Sequence[Apply]]:
 
 
 def _entangled(applies: Sequence[Apply], inventory: Inventory) -> list[list[Apply]]:
+    if len(applies) == 1:
+        return [list(applies)]
     groups: list[tuple[list[Apply], set[Hashable], set[Hashable]]] = []
     for apply in applies:
         members, (writes, touches) = [apply], _footprint(apply, inventory)

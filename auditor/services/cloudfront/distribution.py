@@ -100,8 +100,6 @@ DISTRIBUTION = Schema(
         Block("cache_tag_config", "CacheTagConfig", Schema([Text("header_name", "HeaderName")])),
     ]
 )
-_PRESENTED_FIELDS = ("aliases", "viewer_certificate", "logging_config")
-PRESENTED = Schema([each for each in DISTRIBUTION.fields if each.name in _PRESENTED_FIELDS])
 
 
 @dataclass(frozen=True)

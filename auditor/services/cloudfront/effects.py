@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import cached_property
 
 from auditor.model.attributes import Attributes, blocks, flag, text
 from auditor.model.diff import Values
@@ -14,7 +13,7 @@ from auditor.services.citations import provider_issue
 from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.component_effects import check_usable, want_components
 from auditor.services.cloudfront.components import ACCESS_CONTROLS, components_in
-from auditor.services.cloudfront.distribution import PRESENTED, Distribution, distribution_from_terraform
+from auditor.services.cloudfront.distribution import Distribution, distribution_from_terraform
 from auditor.services.cloudfront.distribution_request import sends_configuration
 from auditor.services.cloudfront.names import check_free, check_not_pointing_elsewhere, name_slots
 from auditor.services.cloudfront.sources import api, guide
@@ -55,7 +54,23 @@ _ACCESS_CONTROL_TYPE = Rule(
 )
 
 
-def planned_distribution(attributes: Attributes) -> Distribution:
+def distribution_before(change: Change) -> Distribution:
+    return change.once(_before)
+
+
+def distribution_after(change: Change) -> Distribution:
+    return change.once(_after)
+
+
+def _before(change: Change) -> Distribution:
+    return _planned(change.before)
+
+
+def _after(change: Change) -> Distribution:
+    return _planned(change.after)
+
+
+def _planned(attributes: Attributes) -> Distribution:
     return _with_values(attributes, distribution_from_terraform(attributes, from_config=True))
 
 
@@ -65,30 +80,20 @@ def _with_values(attributes: Attributes, values: Values) -> Distribution:
     )
 
 
-def presented(attributes: Attributes) -> Distribution:
-    """With only its aliases, certificate and log, which takes a tenth of the time."""
-    return Distribution("", "", "", PRESENTED.from_terraform(attributes, from_config=True))
-
-
 class _Write:
     """A create or update, set against the distribution as CloudFront has it."""
 
     def __init__(self, change: Change, cloud: Cloud) -> None:
-        self._change = change
-        self.after = planned_distribution(change.after)
+        self.after = distribution_after(change)
         stored = {} if change.creates else change.before
         # A refused update leaves its values in the state, and the next apply sends them again.
         live = cloud.cloudfront.settings(text(stored, "id"))
-        held = _with_values(stored, live) if isinstance(live, dict) else planned_distribution(stored)
+        held = _with_values(stored, live) if isinstance(live, dict) else _planned(stored)
         self.domain = held.domain
         self.new_aliases = self.after.aliases - held.aliases
         self.new_components = self.after.uses - held.uses
         self.presents_anew = bool(self.new_aliases) or self.after.certificate_arn != held.certificate_arn
         self.has_new_log = self.after.log_bucket != held.log_bucket
-
-    @cached_property
-    def before(self) -> Distribution:
-        return planned_distribution(self._change.before)
 
 
 def _writes(_context: SimulationContext) -> dict[Change, _Write]:
@@ -111,8 +116,11 @@ class DistributionEffects(Effects):
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         writes: list[Hashable] = []
         reads: list[Hashable] = []
-        for attributes in filter(None, (change.before, change.after)):
-            side = presented(attributes)
+        sides = ((change.before, distribution_before), (change.after, distribution_after))
+        for attributes, distribution in sides:
+            if not attributes:
+                continue
+            side = distribution(change)
             writes += name_slots(side.aliases)
             reads += certificate_slots(side.certificate_arn, cloud)
             reads += components_in(attributes)
@@ -132,11 +140,12 @@ class DistributionEffects(Effects):
         key = DistributionKey(write.after.id)
         if sends_configuration(change):
             _check(change, key, write, world)
-        world.put(change, Verb.CREATED if change.creates else Verb.UPDATED, key, write.before, write.after)
+        verb = Verb.CREATED if change.creates else Verb.UPDATED
+        world.put(change, verb, key, distribution_before(change), write.after)
 
     def destroy(self, change: Change, world: World) -> None:
         """With `retain_on_delete` it is only disabled, and keeps its aliases and all that it uses."""
-        before = planned_distribution(change.before)
+        before = distribution_before(change)
         key = DistributionKey(before.id)
         if flag(change.before, "retain_on_delete"):
             world.put(
@@ -154,8 +163,8 @@ class MultiTenantEffects(DistributionEffects):
 
     def write(self, change: Change, world: World) -> None:
         if not change.creates:
-            before = planned_distribution(change.before)
-            after = replace(planned_distribution(change.after), uses=frozenset(components_in(change.after)))
+            before = distribution_before(change)
+            after = replace(distribution_after(change), uses=frozenset(components_in(change.after)))
             world.put(change, Verb.UPDATED, DistributionKey(before.id), before, after)
 
 

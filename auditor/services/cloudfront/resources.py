@@ -11,17 +11,22 @@ from auditor.services.cloud import Cloud
 from auditor.services.cloudfront.components import Component
 from auditor.services.cloudfront.distribution import COOKIE_LOGGING, distribution_from_terraform
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.resource_type import ResourceType
+from auditor.services.resource_type import OneObject, ResourceType
 from auditor.services.tags import tags_from_terraform
+
+
+def _with_tags(attributes: Attributes, from_config: bool) -> Values:
+    values = distribution_from_terraform(attributes, from_config)
+    values["tags"] = tags_from_terraform(attributes, from_config)
+    return values
 
 
 class DistributionResource(ResourceType):
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
-        values = distribution_from_terraform(attributes, from_config)
-        values["tags"] = tags_from_terraform(attributes, from_config)
-        return {DistributionKey(name): values} if (name := text(attributes, "id")) else {}
+        name = text(attributes, "id")
+        return OneObject(DistributionKey(name), _with_tags, attributes, from_config) if name else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         return cloud.cloudfront.settings(str(key))

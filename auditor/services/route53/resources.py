@@ -1,6 +1,6 @@
 """Route 53's resource types."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from auditor.model.attributes import Attributes, text
 from auditor.model.diff import Values
@@ -11,7 +11,7 @@ from auditor.model.unknown import UNKNOWN
 from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.resource_type import ResourceType
+from auditor.services.resource_type import OneObject, ResourceType
 from auditor.services.route53.exclusive import listed_records
 from auditor.services.route53.health_check import HEALTH_CHECK
 from auditor.services.route53.record import bare_id, expanded_name, record_from_terraform, without_dualstack
@@ -41,11 +41,7 @@ class RecordResource(ResourceType):
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
         key = key_of_record(attributes, cloud)
-        return {key: record_from_terraform(attributes, from_config)} if key else {}
-
-    def keys(self, attributes: Attributes, cloud: Cloud, from_config: bool = False) -> Iterable[Key]:
-        key = key_of_record(attributes, cloud)
-        return [key] if key else []
+        return OneObject(key, record_from_terraform, attributes, from_config) if key else {}
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         assert isinstance(key, RecordKey)

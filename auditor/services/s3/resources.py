@@ -10,7 +10,7 @@ from auditor.model.unknown import UNKNOWN
 from auditor.model.versions import VersionRange
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
-from auditor.services.resource_type import Holding, ResourceType
+from auditor.services.resource_type import Holding, OneObject, ResourceType
 from auditor.services.s3.replication import replication_from_terraform, stand_alone_form
 from auditor.terraform.change import Change
 
@@ -31,7 +31,9 @@ class ReplicationResource(ResourceType):
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
         bucket = bucket_in(attributes)
-        return {ReplicationKey(bucket): replication_from_terraform(attributes, from_config)} if bucket else {}
+        if not bucket:
+            return {}
+        return OneObject(ReplicationKey(bucket), replication_from_terraform, attributes, from_config)
 
     def read(self, cloud: Cloud, key: Key) -> Reading[Values]:
         return cloud.s3.replication(str(key))
