@@ -60,7 +60,11 @@ def decode_text(raw: bytes, name: str) -> str:
 
 def load_json(raw: bytes, name: str, type: type[T], what: str) -> T:
     """Decode the JSON among a wrapper's log lines. `what` is the expected kind of file, as in "baseline"."""
-    text: bytes | memoryview = utf8(raw, name)
+    return parse_json(utf8(raw, name), name, type, what)
+
+
+def parse_json(text: bytes | memoryview, name: str, type: type[T], what: str) -> T:
+    """As `load_json`, for what `utf8` has given."""
     what = re.sub(r"^an? ", "", what)
     try:
         try:

@@ -1,15 +1,16 @@
 """What a client gets for a name, and how the answers of several branches add up."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from auditor.graph.faults import DeadEnd, Fault, Service
 from auditor.model.keys import Key
 from auditor.model.presence import Unread
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     service: Service = Service.SERVED
     dead_ends: tuple[DeadEnd, ...] = ()
     """One for each fault on any branch. A name that is served can have soft or spare ones."""
@@ -18,9 +19,13 @@ class Answer:
     unread: Unread | None = None
     """Why some part could not be followed. ELSEWHERE if it is AWS's, and in no audited account."""
 
+    @property
+    def is_sound(self) -> bool:
+        return self.service is Service.SERVED and not self.dead_ends
+
     def behind(self, key: Key) -> "Answer":
         """The same, as seen from an object that leads here."""
-        ends = tuple(replace(end, path=(key, *end.path)) for end in self.dead_ends)
+        ends = self.dead_ends and tuple(replace(end, path=(key, *end.path)) for end in self.dead_ends)
         return Answer(self.service, ends, (key, *self.chain), self.unread)
 
 
@@ -34,6 +39,8 @@ def soft(fault: Fault) -> Answer:
 
 def all_of(answers: Sequence[Answer], worst: Service = Service.DEAD) -> Answer:
     """Branches that each get some of the clients."""
+    if len(answers) == 1 and answers[0].is_sound:
+        return answers[0]
     services = {answer.service for answer in answers}
     service = Service.SERVED
     if services == {Service.DEAD}:
@@ -45,8 +52,8 @@ def all_of(answers: Sequence[Answer], worst: Service = Service.DEAD) -> Answer:
 
 def any_of(answers: Sequence[Answer]) -> Answer:
     """Branches of which a client needs only one."""
-    working = [answer for answer in answers if answer.service is Service.SERVED and not answer.dead_ends]
-    if not working:
+    working = [answer for answer in answers if answer.is_sound]
+    if not working or len(answers) == 1:
         return all_of(answers)
     ends = (replace(end, spare=True) for answer in answers for end in answer.dead_ends)
     return _joined(Service.SERVED, [*working, *answers], ends)

@@ -123,10 +123,15 @@ def _by_source(scenarios: Iterable[Scenario]) -> Iterator[tuple[Applied, Steps]]
             if scenario.source is source
             for apply in scenario.applies
             for change in apply.changes
-            if change.mode == "managed"
+            if change.mode == "managed" and not _is_idle_record(change, source)
         ]
         if steps:
             yield Applied(source), steps
+
+
+def _is_idle_record(change: Change, source: Source) -> bool:
+    """Most of a plan is records that it leaves alone, and they hold nothing that another could point at."""
+    return source is Source.PLAN and change.action is Action.NO_OP and change.type == catalog.RECORD.name
 
 
 def _types_of_unnamed(scenario: Scenario) -> Collection[str]:

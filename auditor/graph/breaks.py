@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 from auditor.graph.answer import Answer
@@ -199,7 +199,7 @@ def _answering_privately(query: Query, old: Resolver) -> Iterator[Key]:
     for zone in old.view.zones_over(query.name):
         if zone.private:
             yield ZoneKey(zone.id)
-            yield from old.look_up(replace(query, zone_id=zone.id)).records
+            yield from old.look_up(Query(query.name, query.type, zone.id)).records
 
 
 def _leads_elsewhere(key: Key, before: View, after: View) -> bool:

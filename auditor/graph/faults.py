@@ -3,6 +3,8 @@
 import enum
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from auditor.model.keys import Key
 
 
@@ -42,8 +44,7 @@ ZONE_FAULTS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True, gc=False):
     name: str
     type: str | None = None
     """None asks for whatever a client would want there: an address, or else anything."""

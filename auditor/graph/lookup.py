@@ -1,6 +1,7 @@
 """What Route 53 answers to one query: delegations, private zones, wildcards and empty names."""
 
-from dataclasses import dataclass, field, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from auditor.graph.faults import Fault, FaultKind, Query
 from auditor.graph.records import Records, data_of, is_open, serves_traffic
@@ -15,12 +16,11 @@ from auditor.services.route53.zone import Zone
 _BOOKKEEPING = ("NS", "SOA", "DS", "CAA")
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     """With no records and no fault, the name is beyond the zones that we see, or `unread` says why not."""
 
     zone: Zone | None = None
-    records: Records = field(default_factory=dict)
+    records: Records = {}
     """Those that answer: the name's own or a wildcard's, of the type asked or a CNAME."""
     fault: Fault | None = None
     via: tuple[Key, ...] = ()

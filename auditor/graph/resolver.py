@@ -104,13 +104,16 @@ class Resolver:
 
     def _route(self, route: Route) -> Answer:
         answer = any_of([_Walk(self).origin(host, route.private) for host in route.hosts])
+        if not answer.dead_ends:
+            return answer
         conditions = []
         if route.paths:
             conditions.append(f"requests still come for {some_of(route.paths, _PATHS_NAMED)}")
         if route.has_function:
             conditions.append("its function lets requests through to that origin")
         condition = ", and ".join(conditions) or None
-        return replace(answer, dead_ends=tuple(replace(end, condition=condition) for end in answer.dead_ends))
+        ends = tuple(replace(end, condition=condition) for end in answer.dead_ends)
+        return Answer(answer.service, ends, answer.chain, answer.unread)
 
 
 class _Walk:
@@ -196,7 +199,7 @@ class _Walk:
         if reply.zone and reply.zone.private:
             return None
         for zone in self._view.zones_over(query.name):
-            inside = replace(query, zone_id=zone.id)
+            inside = Query(query.name, query.type, zone.id)
             if zone.private and self._resolver.look_up(inside).records:
                 return self.name(inside, hosts[:-1])
         return None

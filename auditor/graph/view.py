@@ -48,6 +48,7 @@ class View:
         self._records: dict[tuple[str, str], Records | Unread] = {}
         self._changed_records: dict[tuple[str, str], dict[RecordKey, Any]] = defaultdict(dict)
         self._new_zones: dict[str, list[Zone]] = defaultdict(list)
+        self._zones: dict[str, list[Zone]] = {}
         self._new_by_id: dict[str, Zone] = {}
         for key, value in self.changes.items():
             if isinstance(key, RecordKey):
@@ -70,8 +71,10 @@ class View:
         return self.cloud.route53.zones.by_id.get(zone_id) or self._new_by_id.get(zone_id)
 
     def zones_named(self, name: str) -> list[Zone]:
-        live = [zone for zone in self.cloud.route53.zones.named(name) if self.zone(zone.id)]
-        return [*self._new_zones.get(name, ()), *live]
+        if name not in self._zones:
+            live = [zone for zone in self.cloud.route53.zones.named(name) if self.zone(zone.id)]
+            self._zones[name] = [*self._new_zones.get(name, ()), *live]
+        return self._zones[name]
 
     def zones_over(self, name: str) -> list[Zone]:
         """The zones that could hold a name, the most specific first."""
@@ -204,8 +207,8 @@ class View:
     def _seen(self) -> dict[str, dict[RecordKey, bool]]:
         """Each zone's records, and whether each is an alias."""
         seen: dict[str, dict[RecordKey, bool]] = defaultdict(dict)
-        for key, record in self.cloud.route53.records_seen():
-            seen[key.zone_id][key] = "AliasTarget" in record
+        for zone_id, aliases in self.cloud.route53.aliases_seen():
+            seen[zone_id] |= aliases
         for changed in self._changed_records.values():
             for key, values in changed.items():
                 seen[key.zone_id].pop(key, None)

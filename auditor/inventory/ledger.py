@@ -7,6 +7,8 @@ looked at is not judged, and nothing has to remember to say so.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
 from auditor.inventory.stack import Stack
 from auditor.model.presence import Unread
 from auditor.model.report import Problem, SubjectKind
@@ -15,8 +17,7 @@ from auditor.terraform.change import Action, Change
 _ELSEWHERE = "it is in an account that these credentials cannot see"
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
+class Subject(Struct, frozen=True):
     """One thing that a run must account for."""
 
     kind: SubjectKind

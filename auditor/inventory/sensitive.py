@@ -120,15 +120,15 @@ def _resources(stack: Stack) -> Iterator[Marked]:
     for instance in stack.state.instances:
         if instance.managed and instance.type in TYPES:
             yield instance.type, instance.attributes, instance.sensitive_paths
-    changes = stack.plan.changes if stack.plan else ()
-    for change in changes:
-        if change.mode == "managed" and change.type in TYPES:
-            paths: list[Path] = [(name,) for name in change.sensitive]
-            # Most of a plan only repeats its prior state, which has been given above.
-            given = change.prior if not paths and stack.plan and stack.state is stack.plan.prior else None
-            for attributes in filter(None, (change.before, change.applied, change.after)):
-                if given is None or (attributes is not given.attributes and attributes != given.attributes):
-                    yield change.type, attributes, paths
+    is_alone = stack.is_plan_alone
+    for change in stack.plan.changes if stack.plan else ():
+        if change.mode != "managed" or change.type not in TYPES:
+            continue
+        # Most of a plan only repeats its prior state, which has been given above.
+        given = change.prior.attributes if is_alone and change.prior and not change.sensitive else None
+        for attributes in (change.before, change.applied, change.after):
+            if attributes and attributes is not given and attributes != given:
+                yield change.type, attributes, [(name,) for name in change.sensitive]
     if stack.configured is None:
         return
     for block in stack.configured.configuration.blocks.values():

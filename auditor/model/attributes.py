@@ -10,6 +10,8 @@ Attributes = dict[str, Any]
 def text(attributes: Attributes, name: str) -> str:
     """Empty if absent, null or unknown."""
     value = attributes.get(name)
+    if type(value) is str:
+        return value
     return str(value) if isinstance(value, (str, int, float)) else ""
 
 

@@ -29,6 +29,14 @@ class Keyed(dict[str, Any]):
 class Ordered(Keyed):
     """Blocks by identity, whose order matters too."""
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Ordered) and list(self) != list(other):
+            return False
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
 
 @dataclass(frozen=True, slots=True)
 class Difference:
@@ -38,17 +46,17 @@ class Difference:
 
 
 def diff(left: object, right: object, path: Path = ()) -> Iterator[Difference]:
-    if left is UNKNOWN or right is UNKNOWN:
+    if left is UNKNOWN or right is UNKNOWN or left == right:
         return
     if isinstance(left, dict) and isinstance(right, dict):
         step = Member if isinstance(left, Keyed) else str
         for name in {**left, **right}:
             ours, theirs = left.get(name), right.get(name)
-            if ours != theirs or isinstance(ours, dict):
+            if ours is not UNKNOWN and ours != theirs:
                 yield from diff(ours, theirs, (*path, step(name)))
         if isinstance(left, Ordered) and isinstance(right, Ordered):
             yield from diff(_order(left, right), _order(right, left), path)
-    elif left != right:
+    else:
         yield Difference(path, left, right)
 
 

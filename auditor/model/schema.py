@@ -116,8 +116,12 @@ class TextSet(Field):
     def _from_api(self, value: Any) -> Any:
         if not isinstance(value, list):
             return UNKNOWN
-        members = [item.get(self.member) if isinstance(item, dict) else item for item in value]
-        return frozenset([self.fold(str(item)) for item in members if item not in (None, "")])
+        members = []
+        for item in value:
+            member = item.get(self.member) if isinstance(item, dict) else item
+            if member is not None and member != "":
+                members.append(self.fold(str(member)))
+        return frozenset(members)
 
     def api_paths(self) -> Iterator[str]:
         yield f"{self.api}.{self.member}" if self.member else self.api

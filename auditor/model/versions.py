@@ -21,23 +21,23 @@ class VersionRange:
 
     def within(self, low: Version | None, below: Version | None) -> bool | None:
         """Whether the version is surely in that range, surely outside it, or None if it could be either."""
-        common = self._intersection(VersionRange(low or _EARLIEST, below))
+        common = self._intersection(low or _EARLIEST, below)
         if common is None:
             return False
         return True if common == (self.low, self.below) else None
 
     def narrowed(self, other: "VersionRange") -> "VersionRange":
         """What both ranges allow. This one stands if they contradict each other."""
-        common = self._intersection(other)
+        common = self._intersection(other.low, other.below)
         if common is None or common == (self.low, self.below):
             return self
         if common == (other.low, other.below):
             return other
         return VersionRange(*common, " and ".join(dict.fromkeys(filter(None, (self.source, other.source)))))
 
-    def _intersection(self, other: "VersionRange") -> tuple[Version, Version | None] | None:
-        low = max(self.low, other.low)
-        below = min((limit for limit in (self.below, other.below) if limit), default=None)
+    def _intersection(self, low: Version, below: Version | None) -> tuple[Version, Version | None] | None:
+        low = max(self.low, low)
+        below = min(self.below, below) if self.below and below else self.below or below
         return None if below and low >= below else (low, below)
 
     def __str__(self) -> str:

@@ -71,7 +71,9 @@ class _Companions:
 
     def unsettled(self, change: Change) -> str | None:
         """The attribute that a first companion is about to write, of which no plan shows anything yet."""
-        return _SHARED.get(change.type) if text(change.before, "id") in self._joined else None
+        if change.type in _SHARED and text(change.before, "id") in self._joined:
+            return _SHARED[change.type]
+        return None
 
     def _add(self, keys: Iterable[Key]) -> None:
         for key in keys:

@@ -17,6 +17,8 @@ from auditor.services import catalog
 from auditor.services.resource_type import Holding, ResourceType
 from auditor.terraform.change import Action, Change
 
+_OWNING = {kind.name for kind in (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET)}
+
 
 @dataclass(frozen=True, slots=True)
 class Intent:
@@ -49,7 +51,9 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
                 spoken_for.add((apply.stack, apply.stack.stored_address(change)))
                 if change in forecast.undecided or not _has_intents(change):
                     continue
-                for key in catalog.TYPES[change.type].objects(change.after, inventory.cloud, from_config=True):
+                for key in catalog.TYPES[change.type].objects(
+                    change.after, inventory.cloud, from_config=True
+                ):
                     writers[key].append((change, apply.stack, by_plan))
 
     @cache
@@ -62,13 +66,11 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
 
     found: dict[Key, list[Intent]] = {}
     claims = inventory.claims.by_key
-    for key in dict.fromkeys([*writers, *claims]):
-        standing = [
-            claim
-            for claim in claims.get(key, ())
-            if claim.holding is Holding.OWNS and (claim.stack, claim.instance.address) not in spoken_for
-        ]
-        writing = writers.get(key, ())
+    for key in {**writers, **claims}:
+        standing, writing = [], writers.get(key, ())
+        for claim in claims.get(key, ()):
+            if (claim.stack, claim.instance.address) not in spoken_for and claim.holding is Holding.OWNS:
+                standing.append(claim)
         if len(writing) + len(standing) > 1 and isinstance(key, RecordKey | ReplicationKey):
             found[key] = [*(intents_of(*writer)[key] for writer in writing), *map(_as_it_stands, standing)]
     return found
@@ -124,8 +126,7 @@ def unlisted(inventory: Inventory, next_applies: Sequence[Forecast]) -> Iterator
 
 
 def _has_intents(change: Change) -> bool:
-    owning = (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET)
-    return not change.leaves and catalog.TYPES[change.type] in owning
+    return change.type in _OWNING and not change.leaves
 
 
 def _intents(

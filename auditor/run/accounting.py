@@ -61,7 +61,9 @@ def close_ledger(inventory: Inventory, predictions: Predictions, settings: Setti
     entries = inventory.ledger.close(subjects)
     # A change is judged against its object, so it shares whatever kept that from being read.
     for subject in entries:
-        of_object = entries.get(replace(subject, kind="resource")) if subject.kind == "change" else None
+        if subject.kind != "change":
+            continue
+        of_object = entries.get(Subject("resource", subject.stack, subject.address, subject.deposed))
         if of_object and of_object.object:
             entries[subject] = of_object
     return entries
@@ -82,9 +84,10 @@ def _enter_what_was_played(inventory: Inventory, predictions: Predictions) -> No
     for forecast in predictions.next_applies:
         for apply in forecast.scenario.applies:
             for change in apply.changes:
+                if change.action is Action.NO_OP:
+                    continue
                 subject = Subject("change", apply.stack, change.address, change.deposed)
-                doubt = doubts.get((apply.stack, change.address))
-                if doubt and change.action is not Action.NO_OP:
+                if doubt := doubts.get((apply.stack, change.address)):
                     inventory.ledger.doubt(subject, doubt)
                 elif effects_of(change):
                     inventory.ledger.judged(subject)

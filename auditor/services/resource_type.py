@@ -46,7 +46,11 @@ class OneObject(Mapping[Key, Values]):
     __slots__ = ("_attributes", "_canonical", "_from_config", "_key", "_values")
 
     def __init__(
-        self, key: Key, canonical: Callable[[Attributes, bool], Values], attributes: Attributes, from_config: bool
+        self,
+        key: Key,
+        canonical: Callable[[Attributes, bool], Values],
+        attributes: Attributes,
+        from_config: bool,
     ) -> None:
         self._key = key
         self._canonical = canonical

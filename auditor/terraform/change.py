@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from auditor.model.attributes import Attributes
-from auditor.terraform.address import InstanceKey
+from auditor.terraform.address import InstanceKey, module_path, with_key
 from auditor.terraform.state import Instance
 
 T = TypeVar("T")
@@ -95,6 +95,12 @@ class Change:
             self._answers[question] = question(self)
         answer: T = self._answers[question]
         return answer
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """The module instances that hold it."""
+        # Without the key, so that a resource's instances share one remembered answer.
+        return module_path(self.address.removesuffix(with_key("", self.key)))
 
     @property
     def unresolved(self) -> Attributes:

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from auditor.files.decode import load_json, utf8
+from auditor.files.decode import parse_json, utf8
 from auditor.model.errors import InputError
 
 Kind = Literal["state", "show", "plan"]
@@ -47,7 +47,7 @@ def open_document(raw: bytes, name: str, expect: Expected) -> Document:
     _refuse_binary_plan(raw, name, expect)
     text = utf8(raw, name)
     try:
-        fields = load_json(text, name, Fields, f"Terraform {expect}")
+        fields = parse_json(text, name, Fields, f"Terraform {expect}")
         kind = _kind(fields, name, expect)
     except InputError:
         _refuse_console_output(text, name, expect)

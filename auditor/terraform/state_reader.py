@@ -10,7 +10,14 @@ from msgspec import Raw, Struct
 from auditor.files.shapes import mismatch_in_json
 from auditor.model.diff import Path
 from auditor.model.errors import InputError
-from auditor.terraform.address import is_within, module_path, resource_address, resource_and_block, with_key, without_keys
+from auditor.terraform.address import (
+    is_within,
+    module_path,
+    resource_address,
+    resource_and_block,
+    with_key,
+    without_keys,
+)
 from auditor.terraform.document import Document, open_document
 from auditor.terraform.flatmap import unflatten
 from auditor.terraform.outputs import read_outputs

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from auditor.checks.base import Check, Evidence
-from auditor.graph.faults import ZONE_FAULTS, DeadEnd, FaultKind
+from auditor.graph.faults import ZONE_FAULTS, DeadEnd, FaultKind, Query
 from auditor.graph.records import destinations
 from auditor.graph.survey import Outage
 from auditor.model.finding import Confidence, Finding, Link, Outcome, Severity
@@ -37,7 +36,7 @@ def _report(outage: Outage, distributions: list[DistributionKey], evidence: Evid
     fault, resolver = outage.end.fault, evidence.graph.live
     view, domain = resolver.view, fault.subject
     assert fault.query
-    reply = resolver.look_up(replace(fault.query, name=domain, type="SOA"))
+    reply = resolver.look_up(Query(domain, "SOA", fault.query.zone_id))
     parents = [key for key in reply.via if isinstance(key, RecordKey) and key.name == domain]
     zones = [zone for zone in view.zones_named(domain) if not zone.private]
     records = [key for zone in zones for key in view.keys(zone.id) if not zone.is_built_in(key)]

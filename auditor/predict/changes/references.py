@@ -6,7 +6,7 @@ from functools import cached_property
 
 from auditor.model.unknown import UNKNOWN
 from auditor.predict.scenario import Apply
-from auditor.terraform.address import module_path, shared_depth
+from auditor.terraform.address import shared_depth
 from auditor.terraform.change import Action, Change
 
 _Place = tuple[str, tuple[str, ...]]
@@ -45,10 +45,10 @@ class References:
         for change in apply.changes:
             if change.writes:
                 self._written[change.type].append(change)
-            modules = module_path(change.address)
+            modules, is_pending = change.modules, _is_pending(change)
             for depth in range(0 if change.leaves else len(modules) + 1):
                 self._by_block[change.block, modules[:depth]].append(change)
-                if _is_pending(change):
+                if is_pending:
                     self._pending[change.type, modules[:depth]].append(change)
 
     def written(self, kind: str) -> list[Change]:
@@ -56,7 +56,7 @@ class References:
 
     def referred_to(self, change: Change, attribute: str, *kinds: str) -> ValueSources:
         blocks = self._dependencies.references(change, attribute)
-        question = (change.block, module_path(change.address), blocks, kinds)
+        question = (change.block, change.modules, blocks, kinds)
         if question not in self._found:
             self._found[question] = ValueSources(self._among(change, blocks, kinds))
         return self._found[question]
@@ -65,7 +65,7 @@ class References:
         """Where a local hides the reference, any dependency whose values are not known yet may be the one."""
         if (direct := self.referred_to(change, attribute, *kinds)).changes:
             return direct
-        question = (change.block, module_path(change.address), kinds)
+        question = (change.block, change.modules, kinds)
         if question not in self._found:
             others = self._among(change, self._dependencies.of(change.block), kinds)
             self._found[question] = ValueSources(
@@ -89,7 +89,7 @@ class References:
 
     def _among(self, change: Change, blocks: Iterable[str], kinds: tuple[str, ...]) -> list[Change]:
         """Instances in two copies of one module never see each other."""
-        modules, found = module_path(change.address), []
+        modules, found = change.modules, []
         for block in sorted(blocks):
             members = self._by_block.get((block, modules[: shared_depth(change.block, block)]), [])
             if members and members[0].type in kinds:
@@ -100,7 +100,7 @@ class References:
         """The closest pending changes. A plan has no trace of what a new resource takes from a local."""
         if not self._dependencies.hides_dependencies(change):
             return []
-        modules = module_path(change.address)
+        modules = change.modules
         for depth in reversed(range(len(modules) + 1)):
             if found := [other for kind in kinds for other in self._pending.get((kind, modules[:depth]), ())]:
                 return found

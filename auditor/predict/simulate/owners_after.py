@@ -52,7 +52,9 @@ class OwnersAfter:
     @cached_property
     def _applied_lists(self) -> dict[Change, set[Key]]:
         lists = (change for change in self.scenario.changes if change.type == catalog.EXCLUSIVE.name)
-        return {each: set(catalog.EXCLUSIVE.keys(each.applied or {}, self.inventory.cloud)) for each in lists}
+        return {
+            each: set(catalog.EXCLUSIVE.objects(each.applied or {}, self.inventory.cloud)) for each in lists
+        }
 
     def held_inline(self, key: ReplicationKey) -> bool:
         """Whether the apply's own bucket had this replication in its state before anyone changed it."""

@@ -123,8 +123,9 @@ def _writes_unseen_records(context: SimulationContext) -> bool:
         if "record" not in kind:
             continue
         for change in changes:
-            is_placed = kind == "aws_route53_record" and key_of_record(change.after, context.cloud)
-            if change.writes and not is_placed and _could_be_a_proof(change.after):
+            if not change.writes or not _could_be_a_proof(change.after):
+                continue
+            if kind != "aws_route53_record" or not key_of_record(change.after, context.cloud):
                 return True
     return False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditor.aws.facts import Facts
+from auditor.model.attributes import Attributes
 from auditor.model.diff import Values
 from auditor.model.keys import NamedKey
 from auditor.model.presence import Missing, Reading
@@ -241,20 +242,23 @@ _ATTACHMENTS = (
     *("continuous_deployment_policy_id", "anycast_ip_list_id", "trust_store_id"),
 )
 _REFERRING = frozenset((*REFERENCES, *_ATTACHMENTS))
+_NESTED = (dict, list)
 
 
-def components_in(value: Any, argument: str = "") -> Iterator[ComponentKey]:
+def components_in(values: Attributes) -> Iterator[ComponentKey]:
     """What a distribution is known to use, by its attributes or its canonical values."""
-    if isinstance(value, str):
-        if value and argument in REFERENCES:
+    pending: list[tuple[str, Any]] = [("", values)]
+    for argument, value in pending:
+        if isinstance(value, dict):
+            # Most values are plain and refer to nothing, and a turn for each would be most of the cost.
+            pending += [
+                (name, item)
+                for name, item in value.items()
+                if name in _REFERRING or (isinstance(item, _NESTED) and item)
+            ]
+        elif isinstance(value, (list, frozenset)):
+            pending += [(argument, item) for item in value]
+        elif isinstance(value, str) and value and argument in REFERENCES:
             yield REFERENCES[argument].key(value.rpartition("/")[2])  # a path or an ARN ends in the id
-        elif value and argument in _ATTACHMENTS:
+        elif isinstance(value, str) and value and argument in _ATTACHMENTS:
             yield AttachmentKey(value)
-    elif isinstance(value, (list, frozenset)):
-        for item in value:
-            yield from components_in(item, argument)
-    elif isinstance(value, dict):
-        for name, item in value.items():
-            # Most values are plain and refer to nothing, and a call for each would be most of the cost.
-            if name in _REFERRING or (isinstance(item, (dict, list)) and item):
-                yield from components_in(item, name)

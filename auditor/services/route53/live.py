@@ -25,6 +25,7 @@ class Route53:
     def __init__(self, live: Facts) -> None:
         self._live = live
         self._by_name: dict[Fact, dict[str, Records]] = {}
+        self._aliases: dict[Fact, dict[RecordKey, bool]] = {}
         self._parsed: dict[tuple[str, str], dict[RecordKey, Values]] = {}
         self.zones = ZoneIndex(live)
 
@@ -54,10 +55,8 @@ class Route53:
         return {**ZONE.from_api(reply), "tags": tags_from_api(self._live.get("tags", "hostedzone", zone_id))}
 
     def record(self, key: RecordKey) -> Reading[Values]:
-        records = self.records_at(key.zone_id, key.name)
-        if isinstance(records, Unread):
-            return records
-        return record_from_api(records[key]) if key in records else ABSENT
+        records = self.values_at(key.zone_id, key.name)
+        return records if isinstance(records, Unread) else records.get(key, ABSENT)
 
     def records_at(self, zone_id: str, name: str) -> Records | Unread:
         """Every record set at one name, as the API gave them. A zone that is gone has none."""
@@ -81,7 +80,7 @@ class Route53:
         return zones
 
     def values_at(self, zone_id: str, name: str) -> Mapping[RecordKey, Values] | Unread:
-        """As `records_at`, in canonical form. Each step of a simulation asks, so they are parsed once."""
+        """As `records_at`, in canonical form. They are parsed once, so nothing may alter them."""
         if (zone_id, name) not in self._parsed:
             records = self.records_at(zone_id, name)
             if isinstance(records, Unread):
@@ -99,10 +98,15 @@ class Route53:
 
     def records_seen(self) -> Iterator[tuple[RecordKey, ApiRecord]]:
         """Whatever has been fetched, which need not be whole zones."""
-        for fact, records in self._live.of_kind("records"):
-            repeated = len(fact) > 2 and isinstance(self._live.get(*fact[:2]), list)
-            if isinstance(records, list) and not repeated:
-                yield from ((record_key(fact[1], record), record) for record in records)
+        for fact in self._listings():
+            yield from self._records_of(fact)
+
+    def aliases_seen(self) -> Iterator[tuple[str, dict[RecordKey, bool]]]:
+        """As `records_seen`, for each listing: its zone's id, and whether each record is an alias."""
+        for fact in self._listings():
+            if fact not in self._aliases:
+                self._aliases[fact] = {key: "AliasTarget" in each for key, each in self._records_of(fact)}
+            yield fact[1], self._aliases[fact]
 
     def negative_ttl(self, zone_id: str) -> int | None:
         """How long resolvers may remember that a name is absent: the lower of the SOA's TTL and minimum."""
@@ -126,6 +130,19 @@ class Route53:
         """Each one's configuration as the API gave it, by id."""
         checks = self._live.get("health-checks", account)
         return {} if checks is ABSENT else checks
+
+    def _listings(self) -> Iterator[Fact]:
+        """The zones that have been listed, and the names that were looked up in the others."""
+        for fact, records in self._live.of_kind("records"):
+            repeated = len(fact) > 2 and isinstance(self._live.get(*fact[:2]), list)
+            if isinstance(records, list) and records and not repeated:
+                yield fact
+
+    def _records_of(self, listing: Fact) -> Iterator[tuple[RecordKey, ApiRecord]]:
+        by_name = self._indexed(listing)
+        assert not isinstance(by_name, Unread)
+        for records in by_name.values():
+            yield from records.items()
 
     def _indexed(self, fact: Fact) -> dict[str, Records] | Unread:
         if fact not in self._by_name:
