@@ -8,6 +8,7 @@ from auditor.graph.breaks import breaks
 from auditor.graph.cuts import cuts_in, renewals_at_risk
 from auditor.graph.dependants import Edge, edges_in, names_of, reaching
 from auditor.graph.holdings import Holdings
+from auditor.graph.records import destinations
 from auditor.graph.renewal import renewal, shuts_amazon_out
 from auditor.graph.resolver import Resolver
 from auditor.graph.sets import last_members
@@ -21,10 +22,10 @@ from auditor.model.presence import ABSENT, Unread
 from auditor.model.words import count
 from auditor.predict.scenario import Scenario
 from auditor.services.cloud import Cloud
-from auditor.services.fetch_request import FetchRequest
+from auditor.services.fetch_request import FetchRequest, Read
 from auditor.services.route53.fetch import RECORDS_A_PAGE
 from auditor.services.route53.zone import Zone
-from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey
+from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey, target_key
 
 # Route 53 gives an account about ten pages a second.
 _MOST_PAGES = 300
@@ -47,6 +48,30 @@ def fetch_graph(inventory: Inventory, scenarios: Sequence[Scenario], owners: Own
         settle(cloud, lambda view: _ask_of_live(view, watch), holdings)
     for applied in as_written(scenarios, cloud):
         _fetch_for(applied, inventory, owners)
+
+
+def fetch_ahead(inventory: Inventory) -> None:
+    """Fetch the load balancers and registrations that `fetch_graph` will want. It needs only Route 53."""
+    cloud, watch = inventory.cloud, Watch.of(inventory)
+    view = View(cloud)
+    zones = list(filter(None, map(view.zone, watch.zones)))
+    targets = {
+        target_key(name)
+        for key in view.pointers()
+        if key in watch and isinstance(values := view.record(key), dict)
+        for name in destinations(key, values)
+    }
+    asked: set[Read] = set()
+    for _ in range(_ROUNDS):
+        for zone in zones:
+            view.unread_registration(zone)
+        for target in targets:
+            view.load_balancer(target)
+        # These are optional by themselves, so they may run beside a round that is not.
+        cloud.live.each(lambda read: read.fetch(cloud.live), view.wants.reads - asked)
+        if view.wants.reads == asked:
+            return
+        asked = set(view.wants.reads)
 
 
 def settle(cloud: Cloud, ask: Callable[[View], object], holdings: Holdings | None = None) -> None:

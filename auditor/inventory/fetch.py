@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from auditor.inventory.claims import Claim, Claims, audited, claims_of
 from auditor.inventory.inventory import Inventory
@@ -60,8 +61,13 @@ def selects(selection: Selection, type_name: str, address: str) -> bool:
 
 
 def fetch_inventory(
-    stacks: Sequence[Stack], cloud: Cloud, selection: Selection, needs: Collection[Need]
+    stacks: Sequence[Stack],
+    cloud: Cloud,
+    selection: Selection,
+    needs: Collection[Need],
+    meanwhile: Callable[[Inventory], None] | None = None,
 ) -> Inventory:
+    """`meanwhile` is called once the claimed records are in, while the slower services are still read."""
     chosen = {stack: selector(stack, selection) for stack in stacks}
     identities = FetchRequest()
     for stack in stacks:
@@ -73,7 +79,8 @@ def fetch_inventory(
     selected = [claim for claim in claims if chosen[claim.stack](claim.instance)]
     inventory = Inventory(stacks=stacks, cloud=cloud, claims=claims, selected=selected, selection=selection)
     # What the states already tell of related objects joins the first round, which takes longest.
-    cloud.fetch(_related(inventory, needs, _owned(inventory)))
+    first = _related(inventory, needs, _owned(inventory))
+    cloud.fetch(first, partial(meanwhile, inventory) if meanwhile else None)
     fetched = None
     for _ in range(_MOST_ROUNDS):
         wants = _related(inventory, needs, FetchRequest())

@@ -12,7 +12,7 @@ from auditor.inventory.sensitive import find_secrets
 from auditor.inventory.stack import Stack
 from auditor.model.diff import Difference, Values
 from auditor.model.finding import Owner
-from auditor.model.keys import Key, ReplicationKey, arn_account, zone_id_of
+from auditor.model.keys import Key, RecordKey, ReplicationKey, arn_account, zone_id_of
 from auditor.model.presence import ABSENT, ELSEWHERE, Reading, Unread
 from auditor.model.sensitive import Secrets
 from auditor.model.settings import Selection
@@ -51,6 +51,12 @@ class Inventory:
         if claim not in self._differences:
             self._differences[claim] = drift_of(claim, self)
         return self._differences[claim]
+
+    def compare_records(self) -> None:
+        """Work out the differences of the records that have been read, ahead of their use."""
+        for claim in self.selected:
+            if isinstance(claim.key, RecordKey) and isinstance(self.live(claim), dict):
+                self.differences(claim)
 
     def of_type(self, *kinds: ResourceType) -> Iterator[Claim]:
         for kind in kinds:

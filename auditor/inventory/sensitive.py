@@ -85,13 +85,14 @@ class _Found:
             is_renamed = not marked <= values.keys()
             for name, value in values.items():
                 if name == "tags":
-                    self.places[key].update(_tag_places(paths))
+                    for place in _tag_places(paths):
+                        self.places[key].add(place)
                 elif name in marked or (is_renamed and self._holds_one(value)):
                     self.places[key].add((name,))
             self.add_object(key, values)
 
     def add_object(self, key: Key, values: Values | object) -> None:
-        for place in self.places[key]:
+        for place in self.places.get(key, ()):
             self._add_value(_at(values, place))
 
     def add_live_record(self, key: RecordKey) -> None:

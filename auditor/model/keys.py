@@ -81,9 +81,9 @@ class VersioningKey(NamedKey, frozen=True, gc=False):
 
 
 def zone_id_of(key: Key | None) -> str | None:
-    if isinstance(key, RecordKey | AssociationKey):
+    if isinstance(key, (RecordKey, AssociationKey)):
         return key.zone_id
-    return key.id if isinstance(key, ZoneKey | RecordListKey) else None
+    return key.id if isinstance(key, (ZoneKey, RecordListKey)) else None
 
 
 def arn_region(arn: str) -> str:

@@ -18,6 +18,7 @@ from auditor.model.unknown import UNKNOWN, is_known
 UNMODELLED = "NotInBotocore"
 """In an answer from AWS, the paths that botocore could not have passed on. Their fields are unknown."""
 _SCALARS = (str, int, float)
+_EMPTY: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Field:
         return UNKNOWN if value is UNKNOWN else self._from_terraform(value, from_config)
 
     def from_api(self, source: Any) -> Any:
-        for step in self._steps:
+        for step in self.steps:
             source = source.get(step)
             if source is None:
                 return self.default
@@ -52,7 +53,8 @@ class Field:
         return _Unmodelled(self.name, self.api) if own and all(path in paths for path in own) else self
 
     @cached_property
-    def _steps(self) -> list[str]:
+    def steps(self) -> list[str]:
+        """The members on the way to it in the API's object."""
         return self.api.split(".") if self.api else []
 
     def _from_terraform(self, value: Any, from_config: bool) -> Any:
@@ -112,6 +114,9 @@ class TextSet(Field):
     fold: Callable[[str], str] = str
     member: str | None = None
     """Where the API wraps each member in an object, its one key."""
+
+    def _from_terraform(self, value: Any, from_config: bool) -> Any:
+        return _EMPTY if value == [] else super()._from_terraform(value, from_config)
 
     def _from_api(self, value: Any) -> Any:
         if not isinstance(value, list):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from auditor.aws.facts import Facts
 from auditor.checks.base import Check
-from auditor.graph.fetch import fetch_graph
+from auditor.graph.fetch import fetch_ahead, fetch_graph
 from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.owners_file import owners_beside, recorded_secrets
@@ -39,7 +39,14 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
     facts, stacks, selection = run.cloud.live, run.loaded.stacks, run.settings.select
     needs = {need for check in checks for need in check.needs}
     excused: set[Problem] = set()
-    inventory = fetch_inventory(stacks, run.cloud, selection, needs)
+
+    def while_waiting(inventory: Inventory) -> None:
+        """ACM's and CloudFront's rate limits leave the processor idle for most of a large scan."""
+        with contained("The search for what depends on what", crashes):
+            fetch_ahead(inventory)
+        inventory.compare_records()
+
+    inventory = fetch_inventory(stacks, run.cloud, selection, needs, None if facts.offline else while_waiting)
     if needs != set(Need):
         with _noting_new_problems(facts, excused):
             inventory = fetch_inventory(stacks, run.cloud, selection, set(Need))

@@ -1,5 +1,6 @@
 """All four services, as far as they have been fetched."""
 
+from collections.abc import Callable
 from functools import partial
 
 from auditor.aws.facts import Facts
@@ -19,11 +20,22 @@ class Cloud:
         self.acm = Acm(live, regions)
         self.s3 = S3(live)
 
-    def fetch(self, wants: FetchRequest) -> None:
-        """One round. Each service has a rate limit of its own, so they run side by side."""
-        services = (self.cloudfront, self.route53, self.acm, self.s3)
+    def fetch(self, wants: FetchRequest, after_route53: Callable[[], None] | None = None) -> None:
+        """One round. Each service has a rate limit of its own, so they run side by side.
+
+        `after_route53` runs while the others may still be read, so it must look at nothing of theirs.
+        """
+
+        def route53() -> None:
+            self.route53.fetch(wants)
+            if after_route53:
+                after_route53()
+
         self.live.together(
-            *(partial(service.fetch, wants) for service in services),
+            partial(self.cloudfront.fetch, wants),
+            route53,
+            partial(self.acm.fetch, wants),
+            partial(self.s3.fetch, wants),
             *(partial(read.fetch, self.live) for read in wants.reads),
         )
         if wants.if_possible:

@@ -1,6 +1,6 @@
 """A rule is one thing that AWS or the provider refuses, with the source that says so."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,9 @@ class Part:
     `part["A"]` is None for a member that is not sent. `part["A.B"]` goes deeper, and lists come as lists.
     """
 
-    def __init__(self, members: Mapping[str, Any]) -> None:
+    __slots__ = ("_known_at", "_members")
+
+    def __init__(self, members: dict[str, Any]) -> None:
         self._members = members
         self._known_at: dict[str, list[Any]] = {}
 
@@ -37,16 +39,17 @@ class Part:
         """The length of a list, whose members need not be known."""
         return len(self._raw(path) or ())
 
-    def each(self, path: str) -> Iterator[Any]:
+    def each(self, path: str) -> Sequence[Any]:
         """The known values at a path, through any lists on the way."""
+        if not path:
+            return (self,)
         if path not in self._known_at:  # many rules hold for the same structures
-            values = _values_at(self._members, path.split(".") if path else [])
-            self._known_at[path] = [
-                Part(value) if isinstance(value, Mapping) else value
-                for value in values
-                if not is_pending(value)
-            ]
-        return iter(self._known_at[path])
+            outer, _, name = path.rpartition(".")
+            found = self._known_at[path] = []
+            for holder in self.each(outer):
+                if isinstance(holder, Part):
+                    _add_known(holder._members.get(name), found)
+        return self._known_at[path]
 
     def _raw(self, path: str) -> Any:
         value: Any = self._members
@@ -69,17 +72,17 @@ def _known(value: Any) -> Any:
         raise _NotYetKnown
     if isinstance(value, list):
         return [_known(item) for item in value]
-    return Part(value) if isinstance(value, Mapping) else value
+    return Part(value) if isinstance(value, dict) else value
 
 
-def _values_at(value: Any, names: list[str]) -> Iterator[Any]:
+def _add_known(value: Any, found: list[Any]) -> None:
     if isinstance(value, list):
         for item in value:
-            yield from _values_at(item, names)
-    elif names and isinstance(value, Mapping):
-        yield from _values_at(value.get(names[0]), names[1:])
-    elif not names and value is not None:
-        yield value
+            _add_known(item, found)
+    elif isinstance(value, dict):
+        found.append(Part(value))
+    elif value is not None and not is_pending(value):
+        found.append(value)
 
 
 @dataclass(frozen=True, kw_only=True)

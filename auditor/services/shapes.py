@@ -12,8 +12,7 @@ from botocore import xform_name
 
 from auditor.aws.models import input_shape
 from auditor.model.keys import Key
-from auditor.services.rules import is_pending
-from auditor.services.simulated import Refusal
+from auditor.services.simulated import Refusal, is_placeholder
 from auditor.terraform.change import Change
 
 _NEWER_VALUE = "AWS has not added that value since the installed botocore was released"
@@ -39,7 +38,9 @@ def shape_refusals(
     shape = input_shape(service, name)
     if shape is None:
         return
-    for violation in _violations(shape, members, ()):
+    violations: list[_Violation] = []
+    _check(shape, members, (), violations)
+    for violation in violations:
         spelled = [arguments.get(member) or xform_name(member) for member in violation.path]
         attribute = next((argument for argument in spelled if argument in change.after), None)
         inner = spelled[spelled.index(attribute) :] if attribute else spelled[-1:]
@@ -54,39 +55,43 @@ def shape_refusals(
         )
 
 
-def _violations(shape: Any, value: Any, path: tuple[str, ...]) -> Iterator[_Violation]:
-    if value is None or is_pending(value):
-        return
-    if shape.type_name == "structure" and isinstance(value, Mapping):
+def _check(shape: Any, value: Any, path: tuple[str, ...], found: list[_Violation]) -> None:
+    """Add to `found` what a value violates. One that is unknown is of no type, and passes."""
+    kind = shape.type_name
+    if kind == "structure" and isinstance(value, dict):
         for name in shape.required_members:
             if name in value and value[name] is None:  # one that the builder leaves out is not modelled
-                yield _Violation((*path, name), "is required, and is not set")
+                found.append(_Violation((*path, name), "is required, and is not set"))
+        members = shape.members
         for name, member in value.items():
-            if name in shape.members:
-                yield from _violations(shape.members[name], member, (*path, name))
-    elif shape.type_name == "list" and isinstance(value, list):
-        yield from _out_of_range(shape, len(value), path)
+            if name in members:
+                _check(members[name], member, (*path, name), found)
+    elif kind == "list" and isinstance(value, list):
+        _check_range(shape, len(value), path, found)
         for item in value:
-            yield from _violations(shape.member, item, path)
-    elif shape.type_name == "string" and isinstance(value, str):
-        yield from _out_of_range(shape, len(value), path)
+            _check(shape.member, item, path, found)
+    elif kind == "string" and isinstance(value, str) and not is_placeholder(value):
+        _check_range(shape, len(value), path, found)
         pattern = _compiled(shape.metadata.get("pattern"))
         if shape.enum and value not in shape.enum:
-            yield _Violation(path, "is none of the values that the API lists", (_NEWER_VALUE,))
+            found.append(_Violation(path, "is none of the values that the API lists", (_NEWER_VALUE,)))
         elif pattern and not pattern.fullmatch(value):
-            yield _Violation(path, "does not have the form that the API takes")
-    elif shape.type_name in ("integer", "long") and isinstance(value, int | float):
-        yield from _out_of_range(shape, value, path)
+            found.append(_Violation(path, "does not have the form that the API takes"))
+    elif kind in ("integer", "long") and isinstance(value, (int, float)):
+        _check_range(shape, value, path, found)
 
 
-def _out_of_range(shape: Any, size: float, path: tuple[str, ...]) -> Iterator[_Violation]:
+def _check_range(shape: Any, size: float, path: tuple[str, ...], found: list[_Violation]) -> None:
     least, most = shape.metadata.get("min"), shape.metadata.get("max")
-    unit = _UNITS.get(shape.type_name, "")
-    measured = f"has {size:,}{unit}" if unit else "is out of range"
     if least is not None and size < least:
-        yield _Violation(path, f"{measured}, and the API takes no less than {least:,}")
-    if most is not None and size > most:
-        yield _Violation(path, f"{measured}, and the API takes no more than {most:,}")
+        limit = f"no less than {least:,}"
+    elif most is not None and size > most:
+        limit = f"no more than {most:,}"
+    else:
+        return
+    unit = _UNITS.get(shape.type_name)
+    measured = f"has {size:,}{unit}" if unit else "is out of range"
+    found.append(_Violation(path, f"{measured}, and the API takes {limit}"))
 
 
 @cache

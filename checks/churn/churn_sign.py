@@ -35,7 +35,6 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 def _signs(claim: Claim, associated: set[str]) -> Iterator[tuple[str, str, str]]:
     attributes, provider = claim.instance.attributes, claim.stack.provider
-    old_bucket = provider.within(None, INLINE_IS_COMPUTED)
     if claim.kind is catalog.RECORD:
         if (
             "\\052" in text(block(attributes, "alias"), "name")
@@ -54,11 +53,11 @@ def _signs(claim: Claim, associated: set[str]) -> Iterator[tuple[str, str, str]]
                 "Give the zone ignore_changes = [vpc].",
             )
     elif claim.kind is catalog.BUCKET:
-        if old_bucket and any(
+        if provider.within(None, INLINE_IS_COMPUTED) and any(
             is_generated(text(rule, "id")) for rule in blocks(block(attributes, INLINE), "rules")
         ):
             yield f"{INLINE}.rules.id", "an inline rule has an id that S3 made up", "Give the rule an id."
-    elif old_bucket and isinstance(claim.key, ReplicationKey):
+    elif provider.within(None, INLINE_IS_COMPUTED) and isinstance(claim.key, ReplicationKey):
         buckets = claim.stack.by_type.get(catalog.BUCKET.name, ())
         if any(text(bucket.attributes, "id") == claim.key.id for bucket in buckets):
             sign = "before provider 4, its bucket removes a replication that it does not declare"

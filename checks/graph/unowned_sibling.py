@@ -20,16 +20,13 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     graph, inventory = evidence.graph, evidence.inventory
     first_claims: dict[tuple[str, str], Claim] = {}
     for key, claim in graph.watch.keys.items():
-        # An exclusive list has a check of its own for all that it lacks.
-        if (
-            isinstance(key, RecordKey)
-            and key.type in _SERVING
-            and not inventory.owners(RecordListKey(key.zone_id))
-        ):
+        if isinstance(key, RecordKey) and key.type in _SERVING:
             first_claims.setdefault((key.zone_id, key.name), claim)
     for (zone_id, name), claim in first_claims.items():
-        listed = inventory.cloud.route53.records_at(zone_id, name)
-        if not isinstance(listed, dict) or all(map(inventory.owners, listed)):
+        listed = inventory.cloud.route53.values_at(zone_id, name)
+        if not isinstance(listed, dict) or len(listed) < 2 or all(map(inventory.owners, listed)):
+            continue
+        if inventory.owners(RecordListKey(zone_id)):  # it has a check of its own for all that it lacks
             continue
         records = graph.live.view.records_at(zone_id, name)
         assert isinstance(records, dict)

@@ -127,14 +127,11 @@ class WhatIfs:
 
     def _has_another_owner(self, key: Key) -> bool:
         """An exclusive list is meant to repeat the records of its zone."""
-        claims = [
-            claim for claim in self._inventory.claims.owning(key) if claim.kind is not catalog.EXCLUSIVE
-        ]
-        staying = sum(claim.instance not in self._changing for claim in claims)
-        return (
-            isinstance(key, RecordKey | ReplicationKey)
-            and staying + len(self._inventory.recorded_owners.get(key, ())) > 1
-        )
+        owners = len(self._inventory.recorded_owners.get(key, ()))
+        for claim in self._inventory.claims.by_key[key]:
+            if claim.owns and claim.kind is not catalog.EXCLUSIVE and claim.instance not in self._changing:
+                owners += 1
+        return owners > 1 and isinstance(key, RecordKey | ReplicationKey)
 
     def _removal(
         self, condition: str, instances: Iterable[Instance], retired: Iterable[Instance] = ()

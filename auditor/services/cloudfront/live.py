@@ -6,6 +6,7 @@ from typing import Any
 
 from auditor.aws.facts import Facts
 from auditor.aws.gateway import Aws
+from auditor.model.attributes import Attributes
 from auditor.model.diff import Values
 from auditor.model.keys import arn_account
 from auditor.model.names import canonical_name
@@ -14,7 +15,7 @@ from auditor.services.cloudfront import calls
 from auditor.services.cloudfront.components import ComponentKey
 from auditor.services.cloudfront.distribution import Distribution, distribution_from_api
 from auditor.services.cloudfront.operations import LIST_TENANTS
-from auditor.services.cloudfront.summaries import config_from_summary
+from auditor.services.cloudfront.summaries import config_from_summary, summary_can_do
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.listing import Listing
 from auditor.services.tag_index import FEW, TagIndex
@@ -112,12 +113,26 @@ class CloudFront:
     def _fetch_account(self, wants: FetchRequest, account: str | None, names: list[str]) -> None:
         """Read one account's distributions, from its listing where that can save many calls."""
         live, summaries = self._live, {}
-        saves_calls = not live.offline and len(wants.stored.keys() & names) > FEW
-        if (saves_calls or wants.distribution_list) and account and account in live.accounts:
-            listing = self._list(account, optional=True)
-            if saves_calls and isinstance(listing, list):
-                summaries = {item.get("ARN"): item for item in listing}
+        if account and account in live.accounts:
+            if not live.offline and len(wants.stored.keys() & names) > FEW:
+                summaries = self._summaries(wants, account, names)
+            elif wants.distribution_list:
+                self._list(account, optional=True)
         live.each(partial(self._fetch_one, wants, summaries, TagIndex(names, wants.stored)), names)
+
+    def _summaries(self, wants: FetchRequest, account: str, names: list[str]) -> dict[str, Any]:
+        """The listing, by ARN. Its pages are slow, and the turns between them go to what it cannot answer."""
+
+        def use_spare_turns() -> None:
+            for arn in names:  # one at a time, or the next page would queue behind them all
+                if self._live.knows("distributions", account):
+                    return
+                if arn in wants.stored and not summary_can_do(wants.stored[arn]):
+                    self._fetch_config(account, arn, None, None)
+
+        self._live.together(partial(self._list, account, optional=True), use_spare_turns)
+        listing = self._live.get("distributions", account)
+        return {item.get("ARN"): item for item in listing} if isinstance(listing, list) else {}
 
     def _fetch_one(self, wants: FetchRequest, summaries: dict[str, Any], tags: TagIndex, name: str) -> None:
         distribution_id = name.rpartition("/")[2]
@@ -125,15 +140,17 @@ class CloudFront:
         account = arn_account(arn)
         if account not in self._live.accounts:
             self._unreachable[distribution_id] = ELSEWHERE if account else self.unread_listing or ABSENT
-            return
-
-        def read(aws: Aws) -> Reading[Any]:
-            if arn in summaries and arn in wants.stored:
-                config = config_from_summary(summaries[arn], wants.stored[arn])
-                if config:
-                    return config
-            return calls.get_config(aws, account, distribution_id)
-
-        if isinstance(self._live.learn(("distribution", distribution_id), read), dict):
+        elif isinstance(self._fetch_config(account, arn, summaries.get(arn), wants.stored.get(arn)), dict):
             ask = partial(calls.list_tags, account=account, arn=arn)
             self._live.learn(("distribution-tags", distribution_id), tags.or_else(arn, ask))
+
+    def _fetch_config(
+        self, account: str, arn: str, summary: dict[str, Any] | None, stored: Attributes | None
+    ) -> Reading[Any]:
+        distribution_id = arn.rpartition("/")[2]
+
+        def read(aws: Aws) -> Reading[Any]:
+            config = config_from_summary(summary, stored) if summary and stored else None
+            return config or calls.get_config(aws, account, distribution_id)
+
+        return self._live.learn(("distribution", distribution_id), read)

@@ -21,13 +21,12 @@ def members_sent(schema: Schema, attributes: Attributes, *, drops_empty: bool = 
     members: Members = {}
     for field in schema.fields:
         value = _sent(field, attributes, drops_empty)
-        if value is None and not (drops_empty and isinstance(field, Text | TextSet)):
+        if value is None and not (drops_empty and isinstance(field, (Text, TextSet))):
             continue
-        *outer, last = field.api.split(".")
         holder = members
-        for name in outer:
+        for name in field.steps[:-1]:
             holder = holder.setdefault(name, {})
-        holder[last] = value
+        holder[field.steps[-1]] = value
     return members
 
 
@@ -38,9 +37,9 @@ def _sent(field: Field, attributes: Attributes, drops_empty: bool) -> Any:
         return None
     if value is UNKNOWN:
         return UNKNOWN
-    if isinstance(field, Block | Blocks):
+    if isinstance(field, (Block, Blocks)):
         return _nested(field, attributes, drops_empty)
-    if isinstance(field, Number | Flag):
+    if isinstance(field, (Number, Flag)):
         return field.from_terraform(attributes, from_config=True)
     if isinstance(field, TextSet):
         return _list(field, value)
@@ -51,7 +50,9 @@ def _sent(field: Field, attributes: Attributes, drops_empty: bool) -> Any:
 
 def _nested(field: Block | Blocks, attributes: Attributes, drops_empty: bool) -> Any:
     written = attributes.get(field.name)
-    if isinstance(written, list) and any(item is UNKNOWN for item in written):
+    if written == []:
+        return None
+    if isinstance(written, list) and UNKNOWN in written:
         return UNKNOWN
     found = [
         members_sent(field.schema, item, drops_empty=drops_empty) for item in blocks(attributes, field.name)
@@ -62,7 +63,7 @@ def _nested(field: Block | Blocks, attributes: Attributes, drops_empty: bool) ->
 
 
 def _list(field: TextSet, value: object) -> list[Any] | None:
-    if not isinstance(value, list):
+    if not isinstance(value, list) or not value:
         return None
     # The provider drops empty members, and Terraform the repeated ones of a set.
     known = dict.fromkeys(str(item) for item in value if item is not UNKNOWN and item not in (None, ""))

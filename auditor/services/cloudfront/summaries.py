@@ -17,12 +17,17 @@ def config_from_summary(summary: Mapping[str, Any], stored: Attributes) -> dict[
     An equal ETag says that the distribution is as the state last read it, and so vouches for what a summary
     lacks. But a refused update leaves its values in the state beside the old ETag.
     """
-    if not text(stored, "etag") or summary.get("ETag") != stored["etag"] or _may_be_unsent(stored):
+    if not summary_can_do(stored) or summary.get("ETag") != stored["etag"]:
         return None
     config = {**summary, "DefaultRootObject": text(stored, "default_root_object")}
     if differs(distribution_from_terraform(stored), distribution_from_api(config)):
         return None
     return config
+
+
+def summary_can_do(stored: Attributes) -> bool:
+    """False if the configuration must be asked for, whatever the listing says."""
+    return bool(text(stored, "etag")) and not _may_be_unsent(stored)
 
 
 def _may_be_unsent(stored: Attributes) -> bool:
