@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from auditor.aws.facts import Facts
+from auditor.aws.facts import Fact, Facts
 from auditor.aws.gateway import Aws
 from auditor.model.attributes import Attributes
 from auditor.model.diff import Values
@@ -21,6 +21,8 @@ from auditor.services.listing import Listing
 from auditor.services.tag_index import FEW, TagIndex
 from auditor.services.tags import tags_from_api
 
+# So few reads at a time that the listing's next page does not queue behind them.
+_BESIDE_LISTING = 3
 _TENANTS = Listing(
     "distribution-tenants",
     LIST_TENANTS,
@@ -111,46 +113,58 @@ class CloudFront:
                 self.tenant_by_name |= dict.fromkeys(names, identifier)
 
     def _fetch_account(self, wants: FetchRequest, account: str | None, names: list[str]) -> None:
-        """Read one account's distributions, from its listing where that can save many calls."""
+        """Read one account's distributions. `names` are ARNs, or the ids of those whose states have none."""
+        live, arns = self._live, []
+        for name in names:
+            arn = self.listed[name].arn if name in self.listed else name
+            if arn_account(arn) in live.accounts:
+                arns.append(arn)
+            else:
+                self._unreachable[_id_in(name)] = (
+                    ELSEWHERE if arn_account(arn) else self.unread_listing or ABSENT
+                )
+        index = TagIndex((arn for arn in arns if not live.knows(*_tags_fact(arn))), wants.stored)
+        live.together(partial(self._fetch_configs, wants, account, arns), partial(live.ahead, index.load))
+        live.each(partial(self._fetch_tags, index), arns)
+
+    def _fetch_configs(self, wants: FetchRequest, account: str | None, arns: list[str]) -> None:
+        """From the account's listing, where that can save many calls."""
         live, summaries = self._live, {}
         if account and account in live.accounts:
-            if not live.offline and len(wants.stored.keys() & names) > FEW:
-                summaries = self._summaries(wants, account, names)
+            if not live.offline and len(wants.stored.keys() & arns) > FEW:
+                summaries = self._summaries(wants, account, arns)
             elif wants.distribution_list:
                 self._list(account, optional=True)
-        live.each(partial(self._fetch_one, wants, summaries, TagIndex(names, wants.stored)), names)
+        live.each(lambda arn: self._fetch_config(arn, summaries.get(arn), wants.stored.get(arn)), arns)
 
-    def _summaries(self, wants: FetchRequest, account: str, names: list[str]) -> dict[str, Any]:
+    def _summaries(self, wants: FetchRequest, account: str, arns: list[str]) -> dict[str, Any]:
         """The listing, by ARN. Its pages are slow, and the turns between them go to what it cannot answer."""
+        waiting = iter([arn for arn in arns if arn in wants.stored and not summary_can_do(wants.stored[arn])])
 
         def use_spare_turns() -> None:
-            for arn in names:  # one at a time, or the next page would queue behind them all
-                if self._live.knows("distributions", account):
-                    return
-                if arn in wants.stored and not summary_can_do(wants.stored[arn]):
-                    self._fetch_config(account, arn, None, None)
+            while not self._live.knows("distributions", account) and (arn := next(waiting, None)):
+                self._fetch_config(arn, None, None)
 
-        self._live.together(partial(self._list, account, optional=True), use_spare_turns)
+        self._live.together(partial(self._list, account, optional=True), *[use_spare_turns] * _BESIDE_LISTING)
         listing = self._live.get("distributions", account)
         return {item.get("ARN"): item for item in listing} if isinstance(listing, list) else {}
 
-    def _fetch_one(self, wants: FetchRequest, summaries: dict[str, Any], tags: TagIndex, name: str) -> None:
-        distribution_id = name.rpartition("/")[2]
-        arn = self.listed[name].arn if name in self.listed else name
-        account = arn_account(arn)
-        if account not in self._live.accounts:
-            self._unreachable[distribution_id] = ELSEWHERE if account else self.unread_listing or ABSENT
-        elif isinstance(self._fetch_config(account, arn, summaries.get(arn), wants.stored.get(arn)), dict):
-            ask = partial(calls.list_tags, account=account, arn=arn)
-            self._live.learn(("distribution-tags", distribution_id), tags.or_else(arn, ask))
-
-    def _fetch_config(
-        self, account: str, arn: str, summary: dict[str, Any] | None, stored: Attributes | None
-    ) -> Reading[Any]:
-        distribution_id = arn.rpartition("/")[2]
-
+    def _fetch_config(self, arn: str, summary: dict[str, Any] | None, stored: Attributes | None) -> None:
         def read(aws: Aws) -> Reading[Any]:
             config = config_from_summary(summary, stored) if summary and stored else None
-            return config or calls.get_config(aws, account, distribution_id)
+            return config or calls.get_config(aws, arn_account(arn), _id_in(arn))
 
-        return self._live.learn(("distribution", distribution_id), read)
+        self._live.learn(("distribution", _id_in(arn)), read)
+
+    def _fetch_tags(self, index: TagIndex, arn: str) -> None:
+        if isinstance(self._live.get("distribution", _id_in(arn)), dict):
+            ask = partial(calls.list_tags, account=arn_account(arn), arn=arn)
+            self._live.learn(_tags_fact(arn), index.or_else(arn, ask))
+
+
+def _id_in(arn: str) -> str:
+    return arn.rpartition("/")[2]
+
+
+def _tags_fact(arn: str) -> Fact:
+    return "distribution-tags", _id_in(arn)
