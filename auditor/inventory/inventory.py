@@ -52,9 +52,10 @@ class Inventory:
             self._differences[claim] = drift_of(claim, self)
         return self._differences[claim]
 
-    def compare_records(self) -> None:
-        """Work out the differences of the records that have been read, ahead of their use."""
+    def work_ahead(self) -> None:
+        """Work out what needs only the states and the records: each claim's values, and records' drift."""
         for claim in self.selected:
+            _ = claim.values
             if isinstance(claim.key, RecordKey) and isinstance(self.live(claim), dict):
                 self.differences(claim)
 

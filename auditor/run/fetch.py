@@ -44,7 +44,7 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
         """ACM's and CloudFront's rate limits leave the processor idle for most of a large scan."""
         with contained("The search for what depends on what", crashes):
             fetch_ahead(inventory)
-        inventory.compare_records()
+        inventory.work_ahead()
 
     inventory = fetch_inventory(stacks, run.cloud, selection, needs, None if facts.offline else while_waiting)
     if needs != set(Need):

@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.benchmark import configuration, estates, growth, inputs, why
 from tests.benchmark.limits import LIMITS
 from tests.benchmark.shapes import HOSTS, SHAPES
-from tests.driver import ROOT, TFAUDIT, environment, serve, tfaudit
+from tests.driver import ROOT, TFAUDIT, environment, serve, tfaudit, tfaudit_process
 from tests.lab import fleet
 
 USUAL = 20
@@ -57,6 +57,13 @@ def snapshot_of_one_site(folder, *args):
     return (folder / SNAPSHOT).read_text()
 
 
+def warm_up(folder):
+    """The stand-in loads each API's model on its first call, and Python compiles each module once."""
+    state, world = fleet.estate(6)
+    with serve(world) as aws:
+        tfaudit_process("scan", inputs.save(folder, STATE, state), aws=aws, cwd=folder)
+
+
 def start_up(folder):
     measure("`--help`", folder, ["--help"], runs=3)
     live("1 site, no latency", folder, *fleet.estate(1), runs=3, latency=0)
@@ -69,7 +76,7 @@ def usual(folder):
 
 
 def tenfold(folder):
-    figures = live(f"{10 * USUAL} sites", folder, *fleet.estate(10 * USUAL), runs=1)
+    figures = live(f"{10 * USUAL} sites", folder, *fleet.estate(10 * USUAL), runs=3)
     goal("200 sites, calls", figures["calls"], 1020)
     goal("200 sites, times the floor", figures["seconds"] / figures["floor"], 1.2)
     goal("200 sites, percent throttled", 100 * figures["throttled"] / figures["calls"], 1)
@@ -86,7 +93,7 @@ def twelve_accounts(folder):
         label = f"12 accounts: one of {largest} sites, and 11 of {others}"
         args = ["scan", *names, *inputs.ROLES]
         limits = {"latency": LATENCY, "rate_limits": True}
-        figures = measure(label, folder, args, runs=1, world=world, floor=floor, **limits)
+        figures = measure(label, folder, args, runs=3, world=world, floor=floor, **limits)
         goal(f"{label}, times the largest one's floor ({floor} s)", figures["seconds"] / floor, 1.3)
 
 
@@ -191,7 +198,7 @@ def main():
     works = [work for name, work in (WORK | SLOW).items() if name in parts]
     if works:
         print(HEADING)
-        for work in works:
+        for work in (warm_up, *works):
             with tempfile.TemporaryDirectory() as folder:
                 work(Path(folder))
         print("", *_goals, f"load average: {os.getloadavg()[1]:.1f}", sep="\n")

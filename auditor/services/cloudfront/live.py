@@ -155,6 +155,7 @@ class CloudFront:
             return config or calls.get_config(aws, arn_account(arn), _id_in(arn))
 
         self._live.learn(("distribution", _id_in(arn)), read)
+        self.settings(_id_in(arn))  # worked out now, while the next read waits for its turn
 
     def _fetch_tags(self, index: TagIndex, arn: str) -> None:
         if isinstance(self._live.get("distribution", _id_in(arn)), dict):
