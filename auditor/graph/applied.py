@@ -138,7 +138,7 @@ def _types_of_unnamed(scenario: Scenario) -> Collection[str]:
     """The types of the records that some applies may create under names that are not known."""
     if any(apply.incomplete for apply in scenario.applies):
         return (*ADDRESSES, *POINTER_TYPES)
-    created = (each for each in scenario.changes if each.type == catalog.RECORD.name and each.creates)
+    created = (each for each in scenario.acting if each.type == catalog.RECORD.name and each.creates)
     return {text(each.after, "type") for each in created if each.after.get("name") is UNKNOWN}
 
 

@@ -113,6 +113,8 @@ class _Found:
         (self.nearby if has_blocks else self.exact).update(_texts(value, skipping=ENUMERATED))
 
     def _holds_one(self, value: object) -> bool:
+        if not self.exact and not self.nearby:
+            return False
         return any(text in self.exact or text in self.nearby for text in _texts(value))
 
 

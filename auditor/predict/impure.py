@@ -67,7 +67,7 @@ class ImpureValues:
     @cached_property
     def _pending(self) -> dict[str, Change]:
         """A change of each block that has any value to come."""
-        pending = (change for change in self._apply.changes if change.writes or change.action is Action.READ)
+        pending = (change for change in self._apply.acting if change.writes or change.action is Action.READ)
         return {change.block: change for change in pending}
 
     @cached_property

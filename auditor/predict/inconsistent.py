@@ -34,11 +34,11 @@ def inconsistent_writes(apply: Apply, cloud: Cloud) -> dict[Change, Refusal]:
     """Call it before unknown values are resolved."""
     deferred = {
         change.block: change.type
-        for change in apply.changes
+        for change in apply.acting
         if change.action is Action.READ and change.type in POLICY_LOOKUPS and change.after.get("id") is None
     }
     found = {}
-    for change in apply.changes:
+    for change in apply.acting:
         if change.writes and change.mode == "managed" and change.type in catalog.ROWS:
             refuse = partial(_refusal, change, cloud)
             refusal = _deferred_policy(change, apply, deferred, refuse) or _unknown_tags(

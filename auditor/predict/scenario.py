@@ -10,7 +10,7 @@ from auditor.inventory.claims import Claims
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
 from auditor.services.simulated import Refusal
-from auditor.terraform.change import Change
+from auditor.terraform.change import Action, Change
 
 if TYPE_CHECKING:  # it loads the HCL parser
     from auditor.inventory.configured import ConfiguredStack
@@ -55,6 +55,11 @@ class Apply:
         return self.incomplete or any("record" in name and not name.startswith("aws_") for name in types)
 
     @cached_property
+    def acting(self) -> list[Change]:
+        """The changes that do anything, if only import. Most of a large plan does not."""
+        return [change for change in self.changes if change.action is not Action.NO_OP or change.importing]
+
+    @cached_property
     def members(self) -> frozenset[Change]:
         return frozenset(self.changes)
 
@@ -80,3 +85,8 @@ class Scenario:
     def changes(self) -> Iterator[Change]:
         for apply in self.applies:
             yield from apply.changes
+
+    @property
+    def acting(self) -> Iterator[Change]:
+        for apply in self.applies:
+            yield from apply.acting

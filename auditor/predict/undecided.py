@@ -48,7 +48,7 @@ def undecided_in(forecasts: Sequence[Forecast], inventory: Inventory) -> Iterato
     """Each selected change that was played and not judged, once."""
     for forecast in forecasts:
         for apply in forecast.scenario.applies:
-            for change in apply.changes:
+            for change in apply.acting:
                 found = _undecided(change, apply, forecast, inventory)
                 if found and selects(inventory.selection, change.type, change.address):
                     yield found

@@ -83,7 +83,7 @@ def _enter_what_was_played(inventory: Inventory, predictions: Predictions) -> No
             doubts[each.stack, each.address] = Doubt(each.reason, each.remedy)
     for forecast in predictions.next_applies:
         for apply in forecast.scenario.applies:
-            for change in apply.changes:
+            for change in apply.acting:
                 if change.action is Action.NO_OP:
                     continue
                 subject = Subject("change", apply.stack, change.address, change.deposed)

@@ -48,7 +48,7 @@ def _indexed_records(apply: Apply) -> Iterator[tuple[Change, str]]:
     """Records that are planned to keep their name while the list that it comes from is made anew."""
     replaced = {
         change.block
-        for change in apply.changes
+        for change in apply.acting
         if change.type == catalog.CERTIFICATE.name and change.action is Action.REPLACE
         if len(requested_names(change.after) or ()) > 1
     }

@@ -15,7 +15,7 @@ def fill_in(apply: Apply, changes: Iterable[Change], *names: str) -> None:
     unknown = [change for change in changes if not all(is_known(change.after.get(name)) for name in names)]
     if configured is None or not unknown:
         return
-    made = {change.address: change for change in apply.changes if change.writes}
+    made = {change.address: change for change in apply.acting if change.writes}
 
     def resolve(instance: ConfiguredInstance, block: ConfiguredBlock, attribute: str) -> Any:
         change = made.get(instance.address)

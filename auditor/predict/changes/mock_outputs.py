@@ -24,7 +24,7 @@ def set_mocks_aside(apply: Apply) -> None:
         return
     real = {text for change in apply.changes for text in _texts(change.before) if text in mocks}
     mocks = {value: name for value, name in mocks.items() if value not in real}
-    for change in apply.changes:
+    for change in apply.acting:
         if change.action is Action.CREATE and effects_of(change):
             used: list[str] = []
             change.after = _without(change.after, mocks, used)
@@ -36,7 +36,7 @@ def set_mocks_aside(apply: Apply) -> None:
 def doubt_missing_zones(apply: Apply, cloud: Cloud) -> None:
     """A zone that a root variable names, and that is nowhere to be found, may be a mock too."""
     variables = _variables(apply)
-    for change in apply.changes:
+    for change in apply.acting:
         zone_id = zone_id_in(change.after)
         is_given = change.action is Action.CREATE and zone_id in variables
         if is_given and not isinstance(cloud.route53.zone(zone_id), Zone):

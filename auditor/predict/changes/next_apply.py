@@ -22,7 +22,7 @@ _UNCHANGED = ("its configuration still says what its state does",)
 
 def next_apply(dependencies: Dependencies, inventory: Inventory) -> Scenario:
     scenario = _from_best_evidence(dependencies, inventory)
-    for change in scenario.changes:
+    for change in scenario.acting:
         if change.writes and change.type in EFFECTS:
             _locate(change, dependencies)
     set_mocks_aside(scenario.applies[0])

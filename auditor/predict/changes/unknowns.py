@@ -48,9 +48,9 @@ def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
 def resolve(apply: Apply, cloud: Cloud) -> None:
     """Resolve each kind after those that it takes values from, by the configuration if there is one."""
     apply.refusals = inconsistent_writes(apply, cloud)
-    awaiting = [change for change in apply.changes if has_unknown_inline_rule(change, apply)]
+    awaiting = [change for change in apply.acting if has_unknown_inline_rule(change, apply)]
     doubt_missing_zones(apply, cloud)
-    for change in apply.changes:
+    for change in apply.acting:
         change.shown = dict(change.after) if change.writes else None
     peers = References(apply)
     _name_what_is_new(peers)
@@ -94,7 +94,7 @@ def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
     for change in records:
         zone_id = zone_id_in(change.after)
         _name_in_full(change, zones.get(zone_id) or cloud.route53.zones.by_id.get(zone_id))
-    for change in apply.changes:
+    for change in apply.acting:
         if change.importing and change.type == catalog.RECORD.name and not apply.stack.plan:
             _follow_import(apply, change, cloud)
 

@@ -31,7 +31,7 @@ def want_bystanders(inventory: Inventory) -> FetchRequest:
 
 def what_ifs(next_applies: Sequence[Scenario], inventory: Inventory) -> list[Scenario]:
     """The what-ifs of every stack, for the instances that its next apply leaves in place."""
-    changes = (change for scenario in next_applies for change in scenario.changes)
+    changes = (change for scenario in next_applies for change in scenario.acting)
     changing = {change.prior for change in changes if change.prior and (change.leaves or change.creates)}
     found: list[Scenario] = []
     for scenario in next_applies:

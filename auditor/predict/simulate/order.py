@@ -116,7 +116,7 @@ class _Graph:
         self._dependencies = apply.dependencies
         self._members: dict[tuple[str, tuple[str, ...], str], list[Step]] = defaultdict(list)
         self._unwired: list[_Hub] = []
-        steps = [step for change in apply.changes for step in _steps_of(apply, change, creating_first)]
+        steps = [step for change in apply.acting for step in _steps_of(apply, change, creating_first)]
         self._spread_create_first(steps)
         for step in steps:
             self.after[step] = {}

@@ -29,7 +29,7 @@ class OwnersAfter:
     def __init__(self, scenario: Scenario, steps: Sequence[Step], inventory: Inventory) -> None:
         self.scenario = scenario
         self.inventory = inventory
-        self.apply_of = {change: apply for apply in scenario.applies for change in apply.changes}
+        self.apply_of = {change: apply for apply in scenario.applies for change in apply.acting}
         self.steps_of: dict[Change, list[Step]] = defaultdict(list)
         for step in steps:
             self.steps_of[step.change].append(step)
@@ -157,7 +157,7 @@ class OwnersAfter:
     @cached_property
     def _new_certificates(self) -> dict[str, list[tuple[Step, Certificate]]]:
         found: dict[str, list[tuple[Step, Certificate]]] = defaultdict(list)
-        for change in self.scenario.changes:
+        for change in self.scenario.acting:
             if change.type == catalog.CERTIFICATE.name and change.creates:
                 certificate = planned_certificate(change.after)
                 for record in certificate.validation_records:
@@ -166,7 +166,7 @@ class OwnersAfter:
 
     @cached_property
     def _unresolved(self) -> list[dict[str, object]]:
-        writes = (c for c in self.scenario.changes if c.type == catalog.RECORD.name and c.writes)
+        writes = (c for c in self.scenario.acting if c.type == catalog.RECORD.name and c.writes)
         return [
             change.after for change in writes if key_of_record(change.after, self.inventory.cloud) is None
         ]

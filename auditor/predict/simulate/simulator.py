@@ -24,7 +24,7 @@ from auditor.terraform.change import Change
 
 
 def want_for_playing(scenario: Scenario, cloud: Cloud, wants: FetchRequest) -> None:
-    for change in scenario.changes:
+    for change in scenario.acting:
         if effects := effects_of(change):
             effects.want(change, cloud, wants)
 
@@ -35,14 +35,14 @@ def simulate(scenario: Scenario, inventory: Inventory) -> Forecast:
     A plan does not show whether a plain delete is create-before-destroy. It is played as is usual: a
     certificate is, and nothing else. A harm that the other choice would prevent or bring is conditional.
     """
-    unsure = {c for c in scenario.changes if c.destroys and c.create_first is None and effects_of(c)}
+    unsure = {c for c in scenario.acting if c.destroys and c.create_first is None and effects_of(c)}
     certificates = {change for change in unsure if change.type == catalog.CERTIFICATE.name}
     forecast = _forecast(scenario, inventory, certificates)
     usual = list(forecast.harms)
     if certificates:
         other = _forecast(scenario, inventory, frozenset())
         _allow_for(other, forecast, usual, certificates, supposed="has", otherwise="has no")
-    if unsure != certificates and any(change.writes for change in scenario.changes):
+    if unsure != certificates and any(change.writes for change in scenario.acting):
         other = _forecast(scenario, inventory, unsure)
         _allow_for(other, forecast, usual, unsure - certificates, supposed="has no", otherwise="has")
     return forecast
@@ -78,7 +78,7 @@ def _lifecycle(harm: Harm, supposed: Set[Change], has: str) -> str:
 
 def _forecast(scenario: Scenario, inventory: Inventory, creating_first: Set[Change]) -> Forecast:
     forecast = Forecast(scenario)
-    if not any(map(effects_of, scenario.changes)):
+    if not any(map(effects_of, scenario.acting)):
         return forecast
     simulation = Simulation(scenario, inventory, creating_first)
     failures = Failures(simulation)

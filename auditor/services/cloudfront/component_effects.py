@@ -103,7 +103,7 @@ def _distributions_using(key: ComponentKey, world: World) -> Iterator[Key]:
     cloudfront, changed = world.cloud.cloudfront, world.changed(DistributionKey)
     world.looked_at(cloudfront.unread_listing)
     yield from (other for other, now in changed.items() if now is not ABSENT and key in now.uses)
-    listed = (DistributionKey(each.id) for each in cloudfront.by_component.get(key, ()))
+    listed = (DistributionKey(each.id) for each in cloudfront.users(key))
     yield from (other for other in listed if other not in changed)
 
 

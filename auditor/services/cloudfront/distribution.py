@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from auditor.model.attributes import Attributes, block, blocks, flag, text
@@ -109,16 +110,17 @@ class Distribution:
     domain: str
     values: Values = field(compare=False)
     """From a listing, these lack the logging, the root object and the continuous deployment policy."""
-    uses: frozenset[ComponentKey] = field(default=frozenset(), compare=False)
-
-    @classmethod
-    def of(cls, identifier: str, arn: str, domain: str, values: Values) -> "Distribution":
-        return cls(identifier, arn, domain, values, frozenset(components_in(values | {"tags": None})))
+    attributes: Attributes | None = field(default=None, compare=False, repr=False)
+    """Those of a resource that uses more than canonical values can hold, as a multi-tenant one does."""
 
     @classmethod
     def from_summary(cls, summary: Mapping[str, Any]) -> "Distribution":
         domain = canonical_name(summary["DomainName"])
-        return cls.of(summary["Id"], summary.get("ARN", ""), domain, distribution_from_api(summary))
+        return cls(summary["Id"], summary.get("ARN", ""), domain, distribution_from_api(summary))
+
+    @cached_property
+    def uses(self) -> frozenset[ComponentKey]:
+        return frozenset(components_in(self.attributes or self.values | {"tags": None}))
 
     @property
     def aliases(self) -> frozenset[str]:

@@ -4,9 +4,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from auditor.model.attributes import Attributes, blocks, flag, text
-from auditor.model.diff import Values
 from auditor.model.keys import DistributionKey
-from auditor.model.presence import ABSENT
+from auditor.model.presence import ABSENT, Missing
 from auditor.model.unknown import UNKNOWN
 from auditor.services.acm.issuance import certificate_slots, want_certificate
 from auditor.services.citations import provider_issue
@@ -71,11 +70,8 @@ def _after(change: Change) -> Distribution:
 
 
 def _planned(attributes: Attributes) -> Distribution:
-    return _with_values(attributes, distribution_from_terraform(attributes, from_config=True))
-
-
-def _with_values(attributes: Attributes, values: Values) -> Distribution:
-    return Distribution.of(
+    values = distribution_from_terraform(attributes, from_config=True)
+    return Distribution(
         text(attributes, "id"), text(attributes, "arn"), text(attributes, "domain_name"), values
     )
 
@@ -87,9 +83,10 @@ class _Write:
         self.after = distribution_after(change)
         stored = {} if change.creates else change.before
         # A refused update leaves its values in the state, and the next apply sends them again.
-        live = cloud.cloudfront.settings(text(stored, "id"))
-        held = _with_values(stored, live) if isinstance(live, dict) else _planned(stored)
-        self.domain = held.domain
+        held = cloud.cloudfront.configured(text(stored, "id"))
+        if isinstance(held, Missing):
+            held = _planned(stored)
+        self.domain = text(stored, "domain_name")
         self.new_aliases = self.after.aliases - held.aliases
         self.new_components = self.after.uses - held.uses
         self.presents_anew = bool(self.new_aliases) or self.after.certificate_arn != held.certificate_arn
@@ -164,7 +161,7 @@ class MultiTenantEffects(DistributionEffects):
     def write(self, change: Change, world: World) -> None:
         if not change.creates:
             before = distribution_before(change)
-            after = replace(distribution_after(change), uses=frozenset(components_in(change.after)))
+            after = replace(distribution_after(change), attributes=change.after)
             world.put(change, Verb.UPDATED, DistributionKey(before.id), before, after)
 
 

@@ -37,12 +37,12 @@ class CloudFront:
         self._unreachable: dict[str, Missing] = {}
         self._indexed: set[str] = set()
         self._has_multi_tenant = False
-        self._settings: dict[str, Values] = {}
+        self._configured: dict[str, Distribution] = {}
+        self._users: dict[ComponentKey, list[Distribution]] | None = None
         self.listed: dict[str, Distribution] = {}
         """By id, once the listing has been wanted."""
         self.by_domain: dict[str, Distribution] = {}
         self.by_alias: dict[str, Distribution] = {}
-        self.by_component: dict[ComponentKey, list[Distribution]] = defaultdict(list)
         self.unread_listing: Unread | None = None
         self.tenant_by_name: dict[str, str] = {}
         """The id of the tenant of a multi-tenant distribution that holds each name."""
@@ -62,13 +62,28 @@ class CloudFront:
             self._fetch_listings()
 
     def settings(self, distribution_id: str) -> Reading[Values]:
-        if distribution_id not in self._settings:
+        if isinstance(distribution := self.configured(distribution_id), Missing):
+            return distribution
+        return distribution.values | {"tags": tags_from_api(self._live.get(*_tags_fact(distribution_id)))}
+
+    def configured(self, distribution_id: str) -> Reading[Distribution]:
+        """As its configuration has it, which names neither its ARN nor its domain."""
+        if distribution_id not in self._configured:
             config = self._unreachable.get(distribution_id) or self._live.get("distribution", distribution_id)
             if isinstance(config, Missing):
                 return config
-            self._settings[distribution_id] = distribution_from_api(config)
-        tags = tags_from_api(self._live.get("distribution-tags", distribution_id))
-        return self._settings[distribution_id] | {"tags": tags}
+            values = distribution_from_api(config)
+            self._configured[distribution_id] = Distribution(distribution_id, "", "", values)
+        return self._configured[distribution_id]
+
+    def users(self, component: ComponentKey) -> list[Distribution]:
+        """The listed distributions that use a component."""
+        if self._users is None:
+            self._users = defaultdict(list)
+            for distribution in self.listed.values():
+                for used in distribution.uses:
+                    self._users[used].append(distribution)
+        return self._users.get(component, [])
 
     def etag(self, distribution_id: str) -> str | None:
         config = self._live.get("distribution", distribution_id)
@@ -97,8 +112,7 @@ class CloudFront:
         distribution = Distribution.from_summary(summary)
         self.listed[distribution.id] = self.by_domain[distribution.domain] = distribution
         self.by_alias |= dict.fromkeys(distribution.aliases, distribution)
-        for component in distribution.uses:
-            self.by_component[component].append(distribution)
+        self._users = None
         self._has_multi_tenant |= summary.get("ConnectionMode") == "tenant-only"
 
     def _fetch_tenants(self) -> None:
@@ -155,7 +169,7 @@ class CloudFront:
             return config or calls.get_config(aws, arn_account(arn), _id_in(arn))
 
         self._live.learn(("distribution", _id_in(arn)), read)
-        self.settings(_id_in(arn))  # worked out now, while the next read waits for its turn
+        self.configured(_id_in(arn))  # worked out now, while the next read waits for its turn
 
     def _fetch_tags(self, index: TagIndex, arn: str) -> None:
         if isinstance(self._live.get("distribution", _id_in(arn)), dict):

@@ -95,7 +95,7 @@ def targets_of(type_name: str, attributes: Attributes) -> Iterator[NamedKey]:
         yield TargetKey(f"{text(attributes, 'id')}.execute-api.{region}.amazonaws.com")
     nested = (inner for name in _NAMING_BLOCKS for inner in blocks(attributes, name))
     for holder in (attributes, *nested):
-        for attribute in _OWN_NAMES:
+        for attribute in filter(holder.__contains__, _OWN_NAMES):
             name = canonical_name(text(holder, attribute).removeprefix("https://").partition("/")[0])
             if name.endswith(_AWS_DOMAINS):
                 yield target_key(name)
