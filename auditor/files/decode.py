@@ -146,6 +146,8 @@ def _refuse_other_encodings(text: bytes, name: str) -> None:
 def _refuse_git_leftovers(text: bytes, name: str) -> None:
     if text.startswith(b"version https://git-lfs.github.com/spec/"):
         raise InputError(name, "is a Git LFS pointer, not the file itself", "Run `git lfs pull`.")
+    if b"<" not in text:  # much the quicker search, and Terraform escapes that character
+        return
     start = 0 if text.startswith(b"<<<<<<<") else text.find(b"\n<<<<<<<")
     middle = text.find(b"\n=======", start) if start >= 0 else -1
     if middle >= 0 and text.find(b"\n>>>>>>>", middle) >= 0:

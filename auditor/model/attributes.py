@@ -28,12 +28,13 @@ def texts(attributes: Attributes, name: str) -> list[str]:
 
 def blocks(attributes: Attributes, name: str) -> list[Attributes]:
     """Nested blocks. JSON configuration may give one as a map, and state holds an empty one as null."""
-    value = attributes.get(name)
-    if isinstance(value, dict):
-        return [value]
-    if isinstance(value, list):
+    return as_blocks(attributes.get(name))
+
+
+def as_blocks(value: object) -> list[Attributes]:
+    if isinstance(value, list) and value:
         return [item or {} for item in value if item is None or isinstance(item, dict)]
-    return []
+    return [value] if isinstance(value, dict) else []
 
 
 def block(attributes: Attributes, name: str) -> Attributes:

@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from auditor.model.attributes import Attributes, blocks
+from auditor.model.attributes import Attributes, as_blocks
 from auditor.model.diff import Keyed, Ordered, Values
 from auditor.model.secret import Secret
 from auditor.model.unknown import UNKNOWN, is_known
@@ -212,7 +212,7 @@ class _Nested(Field):
     def _each(self, value: Any, from_config: bool) -> list[Any] | None:
         if isinstance(value, list) and UNKNOWN in value:
             return None
-        return [self.schema.from_terraform(item, from_config) for item in blocks({"": value}, "")]
+        return [self.schema.from_terraform(item, from_config) for item in as_blocks(value)]
 
 
 @dataclass(frozen=True)

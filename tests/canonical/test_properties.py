@@ -5,9 +5,14 @@ import string
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auditor.model.diff import differs
+from auditor.model.diff import Keyed, Ordered, differs
 from auditor.model.names import canonical_name, escaped_name
-from auditor.services.cloudfront.distribution import distribution_from_api, distribution_from_terraform
+from auditor.model.unknown import UNKNOWN
+from auditor.services.cloudfront.distribution import (
+    DISTRIBUTION,
+    distribution_from_api,
+    distribution_from_terraform,
+)
 from auditor.services.route53.record import record_from_api, record_from_terraform
 from auditor.services.route53.record_values import canonical_value
 from auditor.terraform.flatmap import unflatten
@@ -125,3 +130,39 @@ def test_a_flattened_distribution_is_the_same_distribution():
     sets = {name: value for name, value in SITE.items() if name not in in_order}
     flat = flatten(sets, hashed=True) | flatten(in_order)
     assert distribution_from_terraform(unflatten(flat)) == distribution_from_terraform(SITE)
+
+
+def thinned(value, random, blanks):
+    """With some members left out and some made blank, at any depth."""
+    if isinstance(value, list):
+        return [thinned(item, random, blanks) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {name: item for name, item in value.items() if random.random() < 0.8}
+    return {
+        name: random.choice(blanks) if random.random() < 0.2 else thinned(item, random, blanks)
+        for name, item in kept.items()
+    }
+
+
+@seeded
+@given(st.randoms(use_true_random=False), st.booleans())
+def test_a_schema_reads_what_its_fields_read_one_by_one(random, from_config):
+    stored, live = thinned(SITE, random, [None, "", [], UNKNOWN]), thinned(API_SITE, random, [None])
+    fields = DISTRIBUTION.fields
+    assert DISTRIBUTION.from_terraform(stored, from_config) == {
+        field.name: field.from_terraform(stored, from_config) for field in fields
+    }
+    assert DISTRIBUTION.from_api(live) == {field.name: field.from_api(live) for field in fields}
+
+
+@seeded
+@given(st.permutations("abc"))
+def test_ordered_blocks_are_equal_only_in_one_order(order):
+    def behaviors(kind, names):
+        return {"behavior": kind({name: {"path": name} for name in names})}
+
+    is_same = order == list("abc")
+    assert (behaviors(Ordered, order) == behaviors(Ordered, "abc")) == is_same
+    assert differs(behaviors(Ordered, order), behaviors(Ordered, "abc")) != is_same
+    assert not differs(behaviors(Keyed, order), behaviors(Ordered, "abc"))

@@ -1,6 +1,7 @@
 """The shortcuts that save calls never make a finding, nor hide one."""
 
 import json
+import threading
 
 import pytest
 
@@ -104,3 +105,55 @@ def test_a_lagging_or_broken_index_of_tags_makes_no_finding_in_any_service(tmp_p
 
     drift, calls = scan(tmp_path, state, world, faults=broken)
     assert (drift, calls["acm:ListTagsForCertificate"], calls["route53:ListTagsForResources"]) == ([], 11, 2)
+
+
+def many_certificates(count, tagged_by_others=0):
+    """A state of untagged certificates, the last of which has been given a tag, and their world."""
+    state, world = fleet.estate(count + tagged_by_others)
+    certificates = [each for each in state["resources"] if each["type"] == "aws_acm_certificate"]
+    state["resources"] = certificates[:count]
+    live = world[MAIN_ACCOUNT]["certificates"]
+    for arn in sorted(live)[count - 1 :]:
+        live[arn]["tags"] = [{"Key": "Team", "Value": "data"}]
+    return state, {MAIN_ACCOUNT: {"certificates": live}}, sorted(live)[count - 1]
+
+
+@pytest.mark.parametrize(("tagged_by_others", "index_calls"), [(0, 1), (205, 4)])
+def test_untagged_resources_are_asked_for_by_type_unless_the_account_has_many_more(
+    tmp_path, tagged_by_others, index_calls
+):
+    state, world, retagged = many_certificates(101, tagged_by_others)
+    drift, calls = scan(tmp_path, state, world)
+    assert drift == [(retagged, "tags.Team")]
+    assert (calls["tag:GetResources"], calls["acm:ListTagsForCertificate"]) == (index_calls, 1)
+
+
+def test_configurations_are_read_while_the_listing_is_awaited(tmp_path, estate):
+    all_read, configs = threading.Event(), []
+
+    def slow_listing(_service, name, params):
+        if name == "GetDistributionConfig":
+            configs.append(params["Id"])
+            if len(configs) == SITES:
+                all_read.set()
+        elif name == "ListDistributions":
+            all_read.wait(10)
+            configs.append("listing")
+
+    assert scan(tmp_path, *estate, "--service=cloudfront", faults=slow_listing)[0] == []
+    assert configs.index("listing") == SITES
+    assert len(configs) == len(set(configs))
+
+
+def test_load_balancers_are_listed_while_certificates_are_awaited(tmp_path, estate):
+    listed, waits = threading.Event(), []
+
+    def slow_certificates(_service, name, _params):
+        if name == "DescribeLoadBalancers":
+            listed.set()
+        elif name == "DescribeCertificate":
+            waits.append(listed.wait(10))
+
+    drift, calls = scan(tmp_path, *estate, faults=slow_certificates)
+    assert (drift, waits) == ([], [True] * SITES)
+    assert calls["elasticloadbalancing:DescribeLoadBalancers"] == 2
