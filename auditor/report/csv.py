@@ -21,7 +21,7 @@ def _rows(report: Report) -> Iterator[Row]:
     for earlier in report.out_of_sight:
         yield _finding(earlier) | {"status": "not-rechecked"}
     for earlier in report.resolved:
-        yield _finding(earlier) | {"summary": resolution(earlier)}
+        yield _finding(earlier) | {"summary": resolution(earlier), "fix": None, "has_patch": None}
     teams: dict[str | None, str | None] = {state.name: state.team for state in report.states}
     for each in report.unchecked:
         yield _same_names(each) | {

@@ -42,6 +42,7 @@ def test_every_finding_gap_and_error_has_a_row():
     ]
     assert {row["run_time"] for row in table} == {"2026-03-01T02:00:00Z"}
     assert "moved {\n" in table[0]["fix"]
+    assert [bool(row["fix"]) for row in table[4:6]] == [True, False]  # what is resolved needs none
     assert [table[1][name] for name in ("team", "deadline", "first_seen")] == [
         "shop",
         "2026-03-21",
