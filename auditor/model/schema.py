@@ -267,3 +267,18 @@ def one_value(name: str, field: Field) -> Block:
     return Block(
         name, "", Schema([field], lambda values: None if values[field.name] in (None, "") else values)
     )
+
+
+def as_attributes(values: Values) -> Attributes:
+    """Canonical values as a state would hold them, less the secrets and what is unknown."""
+    attributes: Attributes = {}
+    for name, value in values.items():
+        if isinstance(value, Keyed):
+            attributes[name] = [as_attributes(each) for each in value.values()]
+        elif isinstance(value, dict):
+            attributes[name] = [as_attributes(value)]
+        elif isinstance(value, frozenset):
+            attributes[name] = sorted(value)
+        elif value is not UNKNOWN and not isinstance(value, Secret):
+            attributes[name] = value
+    return attributes

@@ -93,6 +93,8 @@ class ResourceType:
     quirks: Sequence[Quirk]
 
     audited: ClassVar[bool] = True
+    spelled_as_attributes: ClassVar[bool] = False
+    """Whether its canonical values have the names and the blocks of its attributes."""
 
     @property
     def kept_when_unwritten(self) -> tuple[str, ...]:

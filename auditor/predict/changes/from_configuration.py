@@ -1,6 +1,7 @@
 """Without a plan: the changes that the configuration surely asks for."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auditor.hcl.model import ConfiguredBlock, ConfiguredInstance
@@ -160,12 +161,13 @@ class Planner:
             if change.forced_by or prior.tainted:
                 change.action = Action.REPLACE
             else:
+                change.before = refreshed(change, self._cloud)
+                change.after |= self._ignored(instance, change.before)
                 awaited = (name for name in instance.values if configured.awaits_apply(instance, name))
                 edits = (*configured.edits(instance, block), *awaited)
                 change.altered = altered(change, edits, self._stack, self._cloud)
                 if not change.altered and not block.ignore_changes:
                     change.altered = refused_edits(change, self._stack)
-                change.before = refreshed(change, self._cloud)
                 change.action = Action.UPDATE if change.altered else Action.NO_OP
         return change
 
@@ -183,10 +185,13 @@ class Planner:
                 after[_OPTIONS] = kind.planned(_OPTIONS, None, after, self._stack.state.format)
             return after
         assigned = (*_ASSIGNED_BY_AWS, *_ALSO_ASSIGNED.get(block.type, ()))
-        ignored = {
-            name: value for name, value in stored.items() if configured.ignores(instance.address, (name,))
-        }
-        return {name: stored[name] for name in assigned if name in stored} | after | ignored
+        kept = {name: stored[name] for name in assigned if name in stored}
+        return kept | after | self._ignored(instance, stored)
+
+    def _ignored(self, instance: ConfiguredInstance, held: Attributes) -> Attributes:
+        """What `ignore_changes` keeps as it is."""
+        ignores = partial(self._configured.ignores, instance.address)
+        return {name: value for name, value in held.items() if ignores((name,))}
 
     def _unlisted(self, stored: Stored) -> Iterator[Change]:
         """An instance of state that no evaluated block accounts for."""

@@ -9,6 +9,7 @@ from auditor.model.attributes import Attributes, block, blocks, flag, text
 from auditor.model.diff import Values, diff
 from auditor.model.keys import zone_id_of
 from auditor.model.presence import ABSENT, Unread
+from auditor.model.schema import as_attributes
 from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
@@ -44,12 +45,19 @@ def deposed_left(stack: Stack, cloud: Cloud) -> Iterator[Instance]:
 
 
 def refreshed(change: Change, cloud: Cloud) -> Attributes:
-    """`before` with a distribution's live aliases. A refused update leaves its own in the state."""
-    if change.type == catalog.DISTRIBUTION.name and "aliases" in change.altered:
-        for key in catalog.DISTRIBUTION.objects(change.before, cloud):
-            if isinstance(live := catalog.DISTRIBUTION.read(cloud, key), dict):
-                return change.before | {"aliases": sorted(live["aliases"])}
-    return change.before
+    """`before` with what AWS holds instead, after a change by hand or an update that was refused."""
+    kind = catalog.TYPES.get(change.type)
+    if kind is catalog.BUCKET and isinstance(cloud.s3.replication(text(change.before, "id")), dict):
+        # S3 replicates only from a bucket that has versioning.
+        return change.before | {"versioning": [block(change.before, "versioning") | {"enabled": True}]}
+    if kind is None or not kind.spelled_as_attributes:
+        return change.before
+    found = {}
+    for key, stored in kind.objects(change.before, cloud).items():
+        if isinstance(live := kind.read(cloud, key), dict):
+            names = change.before.keys() & {str(each.path[0]) for each in diff(stored, live)} - {"tags"}
+            found |= as_attributes({name: live[name] for name in names})
+    return change.before | found if found else change.before
 
 
 def altered(change: Change, edits: Iterable[str], stack: Stack, cloud: Cloud) -> frozenset[str]:

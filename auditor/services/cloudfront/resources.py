@@ -22,6 +22,8 @@ def _with_tags(attributes: Attributes, from_config: bool) -> Values:
 
 
 class DistributionResource(ResourceType):
+    spelled_as_attributes = True
+
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
@@ -46,6 +48,8 @@ class DistributionResource(ResourceType):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ComponentResource(ResourceType):
     component: Component
+
+    spelled_as_attributes = True
 
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False

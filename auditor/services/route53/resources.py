@@ -98,6 +98,8 @@ class AssociationResource(ResourceType):
 
 
 class HealthCheckResource(ResourceType):
+    spelled_as_attributes = True
+
     def objects(
         self, attributes: Attributes, cloud: Cloud, from_config: bool = False
     ) -> Mapping[Key, Values]:
