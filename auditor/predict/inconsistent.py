@@ -113,12 +113,12 @@ def _planned_tags_all(change: Change, apply: Apply) -> object:
 
 
 def has_unknown_inline_rule(change: Change, apply: Apply) -> bool:
-    """Whether a bucket's update has a rule whose filter has no prefix, and which holds an unknown."""
+    """Whether a bucket's update has a rule that holds an unknown, and a null where a state has a zero."""
     if change.type != catalog.BUCKET.name or change.action is not Action.UPDATE:
         return False
     for rule in _inline_rules(change.after):
-        has_bare_filter = blocks(rule, "filter") and not text(block(rule, "filter"), "prefix")
-        if has_bare_filter and not is_known(rule) and _awaits(change, INLINE, apply):
+        left_out = (rule.get("priority"), *(each.get("tags") for each in blocks(rule, "filter")))
+        if None in left_out and not is_known(rule) and _awaits(change, INLINE, apply):
             return True
     return False
 
@@ -126,7 +126,7 @@ def has_unknown_inline_rule(change: Change, apply: Apply) -> bool:
 def unchanged_inline_rules(changes: Iterable[Change], cloud: Cloud) -> dict[Change, Refusal]:
     """Of such updates, now resolved, those whose rules come out as they were.
 
-    The final plan then has the state's rule, whose empty filter is spelled otherwise than was planned.
+    The final plan then has the state's rule, which does not match the null that was planned.
     """
     found = {}
     for change in changes:
@@ -136,7 +136,10 @@ def unchanged_inline_rules(changes: Iterable[Change], cloud: Cloud) -> dict[Chan
         # S3 gives a rule with no id one of its own.
         if "" in new_ids or old_ids != new_ids or differs(were, become):
             continue
-        cause = "a replication rule whose filter has no prefix holds a value known only after the apply"
+        cause = (
+            "a replication rule that leaves out its priority or its filter's tags "
+            "holds a value known only after the apply"
+        )
         fix = "Move the rules to aws_s3_bucket_replication_configuration."
         conditions = [] if is_known(_inline_rules(change.after)) else ["that value comes out as it was"]
         found[change] = _refusal(change, cloud, INLINE, cause, fix, 16893, *conditions)

@@ -28,6 +28,7 @@ PLANNED_OLD = re.compile(r"^ *(?:[~+-]|-/\+) ((?:module\.[\w-]+\.)*aws_\w+\.\S+)
 FAILED = re.compile(
     r"^ +with (.+),$|^\t?\* (aws_\S+?)(?: \(destroy\))?: |in resource \"(\w+\" \"[\w-]+)\"", re.M
 )
+WARNING = re.compile(r"^Warning: .*\n\n(?:  .*\n)+", re.M)  # with the place that it names
 INCONSISTENT = re.compile(r"When (?:expanding the plan for|applying changes to)\s+([^\s,]+)")
 STEP = re.compile(r"^(\S+?)(?: \(deposed object \w+\))?: (Creat|Destr|Modif)\w+(\.\.\.| complete)", re.M)
 
@@ -71,7 +72,7 @@ class Run:
     @property
     def failed(self):
         """The addresses that errors name or, as a destroy or a hang names none, the unfinished steps."""
-        found = FAILED.findall(self.output)
+        found = FAILED.findall(WARNING.sub("", self.output))
         named = {new or old for new, old, _ in found} - {""} or {
             block.replace('" "', ".") for *_, block in found
         }
