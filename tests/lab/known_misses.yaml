@@ -21,3 +21,6 @@ counted-proofs-stop-short:
 8401 s119 change:
   plan: &leaving The stranger's record is reported as deleted by the new list, and not also as drift of the list that goes.
   config: *leaving
+9101 s009 change:
+  plan: &region Terraform looks for the certificate in another region and calls it gone. It is still there, so that is no drift.
+  config: *region

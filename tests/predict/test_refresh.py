@@ -4,21 +4,21 @@ from tests.driver import CASES, state_of, world_of
 from tests.lab.fakeaws import route53
 from tests.lab.fakeaws.server import MAIN_ACCOUNT
 from tests.lab.score import initialised
-from tests.predict.builders import scan
+from tests.predict.builders import ZONE, api_record, scan, state, told, world, zone
 
 CASE = "healthy-site-provider-4"
 
 
-def scan_site(folder, world, *edits):
+def scan_site(folder, served, *edits):
     main = initialised(CASES / CASE, "aws4", folder / "config") / "main.tf"
     for old, new in edits:
         main.write_text(main.read_text().replace(old, new))
-    return scan(folder, world, "state.json", "--tf-dir", "config", state=state_of(CASE))
+    return scan(folder, served, "state.json", "--tf-dir", "config", state=state_of(CASE))
 
 
 def with_an_alias_added_by_hand():
-    world = world_of(CASE)
-    account = world[MAIN_ACCOUNT]
+    served = world_of(CASE)
+    account = served[MAIN_ACCOUNT]
     [site] = [each for each in account["distributions"].values() if each.get("tags")]
     site["DistributionConfig"]["Aliases"]["Items"].append("more.cdn.example.com")
     [zone] = account["zones"].values()
@@ -27,7 +27,7 @@ def with_an_alias_added_by_hand():
         {"Name": "more.cdn.example.com.", "Type": "CNAME", "TTL": 60, "ResourceRecords": values}
     )
     zone["records"].sort(key=route53.order)
-    return world
+    return served
 
 
 def test_an_update_takes_away_an_alias_that_was_added_by_hand(tmp_path):
@@ -42,9 +42,36 @@ def test_an_update_keeps_what_ignore_changes_covers_as_aws_has_it(tmp_path):
 
 
 def test_undoing_a_change_by_hand_can_be_refused(tmp_path):
-    world = world_of(CASE)
-    [check] = world[MAIN_ACCOUNT]["health_checks"].values()
+    served = world_of(CASE)
+    [check] = served[MAIN_ACCOUNT]["health_checks"].values()
     check["HealthCheckConfig"]["Regions"] = ["us-east-1", "us-west-1", "eu-west-1"]
-    [failure] = scan_site(tmp_path, world).findings("failing-apply")
+    [failure] = scan_site(tmp_path, served).findings("failing-apply")
     assert failure["address"] == "aws_route53_health_check.origin"
     assert "regions" in failure["summary"]
+
+
+def test_an_import_is_updated_only_where_it_differs_from_what_is_live(tmp_path):
+    """The name that it is pointed at has no record."""
+    served = world(
+        zone(api_record("_a_b.example.com", "CNAME", "www.example.com"), api_record("www.example.com"))
+    )
+    (tmp_path / "config").mkdir()
+    found = []
+    for target in ("www", "gone"):
+        (tmp_path / "config/main.tf").write_text(f"""
+            import {{
+              to = aws_route53_record.link
+              id = "{ZONE}__a_b.example.com_CNAME"
+            }}
+            resource "aws_route53_record" "link" {{
+              zone_id = "{ZONE}"
+              name    = "_a_b.example.com"
+              type    = "CNAME"
+              ttl     = 300
+              records = ["{target}.example.com"]
+            }}
+        """)
+        found.append(
+            told(scan(tmp_path, served, "state.json", "--tf-dir", "config", state=state({})), "check")
+        )
+    assert found == [[], [("breaks-dependant",)]]

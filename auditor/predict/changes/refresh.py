@@ -3,33 +3,51 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from auditor.inventory.claims import Claim
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.stack import Stack
 from auditor.model.attributes import Attributes, block, blocks, flag, text
 from auditor.model.diff import Values, diff
-from auditor.model.keys import zone_id_of
+from auditor.model.keys import CertificateKey, arn_region, zone_id_of
 from auditor.model.presence import ABSENT, Unread
 from auditor.model.schema import as_attributes
 from auditor.model.unknown import UNKNOWN
 from auditor.services import catalog
 from auditor.services.cloud import Cloud
-from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED
+from auditor.services.s3.resources import INLINE, INLINE_IS_COMPUTED, bucket_in
 from auditor.terraform.change import Action, Change
 from auditor.terraform.state import Instance
 
 _RECORD_SETS = "resource_record_set"
+_VERSIONED: dict[str, tuple[str, Attributes]] = {
+    catalog.BUCKET.name: ("versioning", {"enabled": True}),
+    catalog.VERSIONING: ("versioning_configuration", {"status": "Enabled"}),
+}
 _REFRESHES_DEPOSED = (1, 0)
 
 
 def vanished(stack: Stack, inventory: Inventory) -> set[Instance]:
     """What a refresh drops. A record whose zone is gone stays: only a new zone can bring it back."""
     route53 = inventory.cloud.route53
-    return {
+    gone = {
         claim.instance
         for claim in inventory.of_stack(stack)
         if claim.kind not in (catalog.BUCKET, catalog.EXCLUSIVE) and inventory.live(claim) is ABSENT
         if claim.kind is catalog.ZONE or route53.zone(zone_id_of(claim.key) or "") is not ABSENT
     }
+    return gone | {claim.instance for claim in inventory.of_stack(stack) if _is_sought_elsewhere(claim)}
+
+
+def _is_sought_elsewhere(claim: Claim) -> bool:
+    """Whether a certificate has been given the provider of another region, in which ACM does not find it."""
+    configured = claim.stack.configured
+    # From provider 6 on, a state says in which region to look.
+    if not isinstance(claim.key, CertificateKey) or not configured or "region" in claim.instance.attributes:
+        return False
+    written = configured.instance(claim.instance.address)
+    if written is None or written.provider is None or written.provider.origin(("region",)).defaults:
+        return False
+    return text(dict(written.provider.values), "region") not in ("", arn_region(claim.key.id))
 
 
 def deposed_left(stack: Stack, cloud: Cloud) -> Iterator[Instance]:
@@ -47,12 +65,12 @@ def deposed_left(stack: Stack, cloud: Cloud) -> Iterator[Instance]:
 def refreshed(change: Change, cloud: Cloud) -> Attributes:
     """`before` with what AWS holds instead, after a change by hand or an update that was refused."""
     kind = catalog.TYPES.get(change.type)
-    if kind is catalog.BUCKET and isinstance(cloud.s3.replication(text(change.before, "id")), dict):
-        # S3 replicates only from a bucket that has versioning.
-        return change.before | {"versioning": [block(change.before, "versioning") | {"enabled": True}]}
+    if change.type in _VERSIONED and isinstance(cloud.s3.replication(bucket_in(change.before)), dict):
+        name, enabled = _VERSIONED[change.type]  # S3 replicates only from a bucket that has versioning
+        return change.before | {name: [block(change.before, name) | enabled]}
     if kind is None or not kind.spelled_as_attributes:
         return change.before
-    found = {}
+    found: Attributes = {}
     for key, stored in kind.objects(change.before, cloud).items():
         if isinstance(live := kind.read(cloud, key), dict):
             names = change.before.keys() & {str(each.path[0]) for each in diff(stored, live)} - {"tags"}

@@ -4,6 +4,7 @@ from auditor.model.attributes import block, blocks, flag, text
 from auditor.model.names import canonical_name
 from auditor.model.unknown import UNKNOWN
 from auditor.predict.changes.at_apply import fill_in
+from auditor.predict.changes.imports import follow_import, imported_records, want_imported
 from auditor.predict.changes.mock_outputs import doubt_missing_zones
 from auditor.predict.changes.references import References
 from auditor.predict.changes.unknown_certificates import (
@@ -22,7 +23,7 @@ from auditor.services.acm.resources import NAMES_ARE_A_SET
 from auditor.services.cloud import Cloud
 from auditor.services.fetch_request import FetchRequest
 from auditor.services.route53.record import expanded_name
-from auditor.services.route53.resources import key_of_record, zone_id_in
+from auditor.services.route53.resources import zone_id_in
 from auditor.services.route53.zone import Zone
 from auditor.services.s3.ownership import OWNERSHIP_CONTROLS
 from auditor.services.s3.resources import INLINE
@@ -35,6 +36,8 @@ _SIGNING = ("aws_route53_key_signing_key", "aws_route53_hosted_zone_dnssec")
 
 
 def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
+    for change in imported_records(apply):
+        want_imported(change, wants)
     for change in apply.changes:
         if change.type in _IN_ZONES and (change.action is not Action.NO_OP or change.importing):
             wants.zone_list = True
@@ -94,33 +97,8 @@ def _resolve_records(apply: Apply, peers: References, cloud: Cloud) -> None:
     for change in records:
         zone_id = zone_id_in(change.after)
         _name_in_full(change, zones.get(zone_id) or cloud.route53.zones.by_id.get(zone_id))
-    for change in apply.acting:
-        if change.importing and change.type == catalog.RECORD.name and not apply.stack.plan:
-            _follow_import(apply, change, cloud)
-
-
-def _follow_import(apply: Apply, change: Change, cloud: Cloud) -> None:
-    """An import stores the name that its id has. If another is written, the record is replaced.
-
-    It stores no `allow_overwrite`, so a record that has one is at least updated.
-    """
-    key = key_of_record(change.after, cloud)
-    if key is None:
-        return
-    # An id is ZONE_NAME_TYPE, then any set identifier. The name may itself hold underscores.
-    ending = "_".join(("", key.type, *filter(None, [key.set_id])))
-    zone_id, _, name = change.import_id.removesuffix(ending).partition("_")
-    if change.import_id and (zone_id != key.zone_id or not change.import_id.endswith(ending)):
-        return
-    imported = change.after | {"name": name or key.name}
-    if catalog.RECORD.replaces("name", imported, change.after, apply.stack.provider):
-        change.action, change.before, change.forced_by = Action.REPLACE, imported, frozenset({"name"})
-        change.create_first = apply.dependencies.block_creates_first(change.block)
-        if not change.import_id:
-            change.assumptions += (f"the id that imports {change.address} has its full name",)
-    elif flag(change.after, "allow_overwrite"):
-        change.action, change.before = Action.UPDATE, imported
-        change.altered = frozenset({"allow_overwrite"})
+    for change in imported_records(apply):
+        follow_import(apply, change, cloud)
 
 
 def _zone_id(apply: Apply, change: Change, peers: References, cloud: Cloud) -> str:
