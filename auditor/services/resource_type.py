@@ -160,6 +160,10 @@ class ResourceType:
         """What a plan knows of a computed attribute of an instance that is yet to be created."""
         return UNKNOWN
 
+    def kept(self, written: Attributes, held: Attributes) -> Attributes:
+        """The written blocks, with each value of the object's that stays where it is left out."""
+        return {}
+
     def defaults(self, provider: VersionRange) -> Attributes:
         """What the provider assumes for arguments that are left out, where that steers an apply."""
         return {}

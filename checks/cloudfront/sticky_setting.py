@@ -5,21 +5,19 @@ from auditor.model.attributes import block
 from auditor.model.diff import path_text, show
 from auditor.model.finding import Confidence, Finding, Outcome, Severity
 from auditor.services import catalog
-
-_BEHAVIOR = "default_cache_behavior"
-_RESTRICTIONS = ("trusted_key_groups", "trusted_signers")
+from auditor.services.cloudfront.behavior import DEFAULT, STICKY
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for claim in evidence.inventory.of_type(catalog.DISTRIBUTION):
-        written = block({_BEHAVIOR: claim.stack.argument(claim.instance, _BEHAVIOR)}, _BEHAVIOR)
+        written = block({DEFAULT: claim.stack.argument(claim.instance, DEFAULT)}, DEFAULT)
         live = evidence.inventory.live(claim)
         if not written or not isinstance(live, dict):
             continue
-        for name in _RESTRICTIONS:
-            path = (_BEHAVIOR, name)
+        for name in STICKY:
+            path = (DEFAULT, name)
             if (
-                live[_BEHAVIOR][name]
+                live[DEFAULT][name]
                 and name not in written
                 and not claim.stack.ignores(claim.instance.address, path)
             ):
@@ -32,11 +30,11 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                         f"though its configuration has no {name}. No apply will lift that."
                     ),
                     attribute=path_text(path),
-                    live_value=show(live[_BEHAVIOR][name]),
+                    live_value=show(live[DEFAULT][name]),
                     condition="ask whether its viewers are meant to be restricted",
                     fix=f"Write {name} = [] to lift it, or list them to keep it.",
                 )
-                yield evidence.on(claim, finding, (_BEHAVIOR,))
+                yield evidence.on(claim, finding, (DEFAULT,))
 
 
 CHECK = Check(

@@ -53,7 +53,8 @@ class Failures:
         if all(played.refused for played in plays) and all(
             len(seen) < len(plays) for seen in refused.values()
         ):
-            likeliest = next(filter(odds.is_timely, plays), plays[0])
+            timely = list(filter(odds.is_timely, plays)) or plays
+            likeliest = min(timely, key=lambda played: len(played.refused))  # no more than so many are sure
             others: dict[object, list[Change]] = defaultdict(list)
             for step, seen in refused.items():
                 if step not in likeliest.refused:
@@ -62,7 +63,10 @@ class Failures:
                 failure = self._failure(step, refusal)
                 failure.alternatives = others.get(_place(refusal), [])[:_NAMED]
                 yield step, failure
-            return
+            told = set(map(_place, likeliest.refused.values()))
+            refused = {
+                step: seen for step, seen in refused.items() if _place(seen[0].refused[step]) not in told
+            }
         for step in sorted(refused, key=lambda step: step.bit):
             seen = refused[step]
             failure = self._failure(step, seen[0].refused[step])

@@ -5,6 +5,9 @@ from auditor.model.schema import Block, Blocks, Field, Flag, Number, Schema, Tex
 from auditor.model.unknown import UNKNOWN
 
 TTLS = ("min_ttl", "default_ttl", "max_ttl")
+DEFAULT = "default_cache_behavior"
+STICKY = ("trusted_key_groups", "trusted_signers")
+"""Where the default behaviour leaves one of these out, it stays as it is."""
 
 
 def _without_ignored_ttls(values: Values) -> Values:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from auditor.model.attributes import Attributes, text
+from auditor.model.attributes import Attributes, block, text
 from auditor.model.diff import Path, Values
 from auditor.model.keys import DistributionKey, Key, arn_account
 from auditor.model.presence import Reading
 from auditor.services.cloud import Cloud
+from auditor.services.cloudfront.behavior import DEFAULT, STICKY
 from auditor.services.cloudfront.components import Component
 from auditor.services.cloudfront.distribution import COOKIE_LOGGING, distribution_from_terraform
 from auditor.services.fetch_request import FetchRequest
@@ -36,6 +37,11 @@ class DistributionResource(ResourceType):
     def want(self, key: Key, attributes: Attributes, wants: FetchRequest) -> None:
         arn = text(attributes, "arn")
         wants.distributions.add(arn if arn.endswith(f"/{key}") else str(key))
+
+    def kept(self, written: Attributes, held: Attributes) -> Attributes:
+        behavior, was = block(written, DEFAULT), block(held, DEFAULT)
+        left_out = {name: was[name] for name in STICKY if behavior.get(name) is None and was.get(name)}
+        return {DEFAULT: [behavior | left_out]} if behavior and left_out else {}
 
     def own_path(self, path: Path) -> Path:
         return ("logging_config", "include_cookies") if path == (COOKIE_LOGGING,) else path
