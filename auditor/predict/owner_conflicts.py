@@ -15,6 +15,7 @@ from auditor.predict.harms import Failure, Fate, Forecast
 from auditor.predict.scenario import Source
 from auditor.services import catalog
 from auditor.services.resource_type import Holding, ResourceType
+from auditor.services.route53.resources import key_of_record
 from auditor.terraform.change import Action, Change
 
 _OWNING = {kind.name for kind in (catalog.RECORD, catalog.EXCLUSIVE, catalog.REPLICATION, catalog.BUCKET)}
@@ -108,7 +109,7 @@ def unlisted(inventory: Inventory, next_applies: Sequence[Forecast]) -> Iterator
                         listed.add(key)
                         if isinstance(key, RecordListKey):
                             lists[key.id] = intent
-                elif change.creates and forecast.fate(change, destroy=False) is Fate.RUNS:
+                elif _makes_objects(change, inventory) and forecast.fate(change, destroy=False) is Fate.RUNS:
                     created |= _intents(change, apply.stack, by_plan, inventory)
     for claim in inventory.of_type(catalog.EXCLUSIVE):
         if (claim.stack, claim.instance.address) not in played:
@@ -123,6 +124,13 @@ def unlisted(inventory: Inventory, next_applies: Sequence[Forecast]) -> Iterator
             zone = inventory.zone_of(key)
             if not (zone and zone.is_built_in(key)):
                 yield Unlisted(key, intent, lists[key.zone_id])
+
+
+def _makes_objects(change: Change, inventory: Inventory) -> bool:
+    """An update makes a new record too, if it changes the type or the set identifier."""
+    if change.action is not Action.UPDATE or change.type != catalog.RECORD.name:
+        return change.creates
+    return key_of_record(change.before, inventory.cloud) != key_of_record(change.after, inventory.cloud)
 
 
 def _has_intents(change: Change) -> bool:

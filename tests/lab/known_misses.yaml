@@ -24,3 +24,9 @@ counted-proofs-stop-short:
 9101 s009 change:
   plan: &region Terraform looks for the certificate in another region and calls it gone. It is still there, so that is no drift.
   config: *region
+forced-zone-renamed:
+  alone missed: It is conditional, since the plan does not name its provider's version.
+9105 s122 change:
+  plan: &swept The record that the list sweeps as soon as it is made is reported as churn, and not also as a deletion.
+  alone: *swept
+  config: *swept

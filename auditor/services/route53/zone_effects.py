@@ -28,6 +28,14 @@ _NOT_EMPTY = Rule(
     fix="Have their owners move or remove those records first. force_destroy would delete them unseen.",
     source=route53_api("DeleteHostedZone"),
 )
+_EMPTIED_BY_NEW_NAME = Rule(
+    attribute="name",
+    reason="force_destroy goes by the new name, and so tries to delete the old zone's own NS record",
+    fix="Upgrade the provider to 6.29, or give the zone create_before_destroy.",
+    source=provider_issue(45241),
+    since=(5, 52, 0),
+    before=(6, 29, 0),
+)
 _HAS_KEYS = Rule(
     reason="zone {zone} still has the signing key {name}, which not even force_destroy deletes",
     fix="Take the zone's DS record out of its parent, stop signing and delete the key, in an earlier apply.",
@@ -121,6 +129,9 @@ class ZoneEffects(Effects):
             names = ", ".join(sorted(map(str, left))[:_NAMED_IN_A_REASON])
             more = f" and {len(left) - _NAMED_IN_A_REASON} more" if len(left) > _NAMED_IN_A_REASON else ""
             _NOT_EMPTY.enforce(world, key, zone=zone.name, records=names + more)
+        is_renamed = canonical_name(text(change.after, "name")) not in ("", zone.name)
+        if is_renamed and flag(change.before, "force_destroy") and not change.create_first:
+            _EMPTIED_BY_NEW_NAME.enforce(world, key)
         # The records are gone by the time that the zone's own deletion is refused.
         for record, values in left.items():
             world.remove(change, record, values, Verb.SWEPT)

@@ -1,0 +1,20 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+resource "aws_route53_zone" "plain" {
+  name          = "plain.example.org"
+  force_destroy = true
+}
+
+resource "aws_route53_zone" "creates_first" {
+  name          = "first.example.org"
+  force_destroy = true
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "aws_route53_zone" "unforced" {
+  name = "unforced.example.org"
+}
