@@ -46,7 +46,10 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
     for forecast in next_applies:
         by_plan = forecast.scenario.source is Source.PLAN
         for apply in forecast.scenario.applies:
+            is_alone = apply.stack.is_plan_alone
             for change in apply.changes:
+                if is_alone and change.action is Action.NO_OP and _is_stored_record(change):
+                    continue  # its claim says the same, and most of a large plan is such
                 if change.deposed or change in failing or not catalog.touches_claims(change):
                     continue
                 spoken_for.add((apply.stack, apply.stack.stored_address(change)))
@@ -75,6 +78,12 @@ def contested(inventory: Inventory, next_applies: Sequence[Forecast]) -> dict[Ke
         if len(writing) + len(standing) > 1 and isinstance(key, RecordKey | ReplicationKey):
             found[key] = [*(intents_of(*writer)[key] for writer in writing), *map(_as_it_stands, standing)]
     return found
+
+
+def _is_stored_record(change: Change) -> bool:
+    if change.type != catalog.RECORD.name or change.importing or change.prior is None:
+        return False
+    return change.after is change.prior.attributes
 
 
 def _as_it_stands(claim: Claim) -> Intent:

@@ -1,6 +1,7 @@
 """Work out the changes to predict from, and fetch all that they touch. Nothing is fetched after this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.fetch import selects
@@ -25,14 +26,15 @@ def prepare(inventory: Inventory) -> Prepared:
     coming = [next_apply(Dependencies(stack), inventory) for stack in inventory.stacks]
     selected = [scenario for scenario in coming if _is_selected(scenario, inventory.selection)]
     _resolve_unknowns(selected, cloud)
-    _fetch_for(selected, cloud, regions=None)
+    _fetch_for(selected, cloud, partial(FetchRequest, certificate_regions=None))
     if any(stack.plan for stack in inventory.stacks):
         return Prepared(next_applies=coming, selected=selected)
 
     bystanders = want_bystanders(inventory)
     cloud.fetch(bystanders)
     supposed = what_ifs(coming, inventory)
-    _fetch_for(supposed, cloud, bystanders.certificate_regions)
+    regions = bystanders.certificate_regions
+    _fetch_for(supposed, cloud, partial(FetchRequest, certificate_regions=regions, is_supposed=True))
     return Prepared(next_applies=coming, selected=selected, what_ifs=supposed)
 
 
@@ -50,11 +52,11 @@ def _resolve_unknowns(scenarios: Sequence[Scenario], cloud: Cloud) -> None:
         resolve(scenario.applies[0], cloud)
 
 
-def _fetch_for(scenarios: Sequence[Scenario], cloud: Cloud, regions: set[str] | None) -> None:
-    """Fetch in rounds until the steps want nothing new. `regions` is where to search for certificates."""
-    fetched = FetchRequest(certificate_regions=regions)
+def _fetch_for(scenarios: Sequence[Scenario], cloud: Cloud, request: Callable[[], FetchRequest]) -> None:
+    """Fetch in rounds until the steps want nothing new. Each round starts from an empty `request`."""
+    fetched = request()
     for _ in range(_ROUNDS):
-        wants = FetchRequest(certificate_regions=regions)
+        wants = request()
         for scenario in scenarios:
             want_for_playing(scenario, cloud, wants)
         if wants == fetched:

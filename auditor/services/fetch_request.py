@@ -61,6 +61,8 @@ class FetchRequest:
     destinations_of: set[str] = field(default_factory=set)
     """The versioning of every bucket that these replicate to."""
 
+    is_supposed: bool = False
+    """It is for what-ifs, which write only values that AWS has accepted before."""
     if_possible: "FetchRequest | None" = None
 
     @property

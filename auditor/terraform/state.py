@@ -12,6 +12,8 @@ from auditor.model.diff import Path
 from auditor.model.outputs import Outputs
 from auditor.terraform.address import InstanceKey
 
+_DECODER = msgspec.json.Decoder()
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Instance:
@@ -35,7 +37,7 @@ class Instance:
         """Decoded on first use, since most of a large state is of types that are passed over."""
         if isinstance(self.stored, msgspec.Raw):
             try:
-                decoded = msgspec.json.decode(self.stored) if len(self.stored) else None
+                decoded = _DECODER.decode(self.stored) if len(self.stored) else None
             except (ValueError, RecursionError):
                 decoded = None
             self.stored = decoded if isinstance(decoded, dict) else {}

@@ -108,7 +108,8 @@ class DistributionEffects(Effects):
         if write.presents_anew:
             want_certificate(write.after.certificate_arn, cloud, wants)
         want_components(write.new_components, wants)
-        want_ownership(write.after.log_bucket, change.account, wants)
+        if not wants.is_supposed:
+            want_ownership(write.after.log_bucket, change.account, wants)
 
     def footprint(self, change: Change, cloud: Cloud) -> Footprint:
         writes: list[Hashable] = []
@@ -200,7 +201,7 @@ def _check_access_controls(change: Change, key: DistributionKey, write: _Write, 
 
 def _check_log_bucket(key: DistributionKey, write: _Write, world: World) -> None:
     bucket = write.after.log_bucket
-    if not bucket or is_placeholder(bucket):
+    if not bucket or is_placeholder(bucket) or world.context.is_supposed:
         return
     disabled = acls_disabled(world, bucket)
     if write.has_new_log:  # otherwise CloudFront took it before, and a bucket that we cannot read is no doubt
