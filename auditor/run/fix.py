@@ -13,7 +13,7 @@ from auditor.inventory.stack import Stack
 from auditor.model.finding import Confidence, Finding, Outcome
 from auditor.model.report import Report
 from auditor.model.settings import IgnoreTags, Selection, Settings
-from auditor.run.load import Loaded
+from auditor.run.loaded import Loaded
 from auditor.run.opening import Inputs
 from auditor.run.scan import Scan, ScanRequest, scan
 

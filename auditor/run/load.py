@@ -1,15 +1,13 @@
-"""Turn the sources, plans and configuration folders that a run is given into stacks."""
+"""Turn the sources that a run is given into stacks, each with its plan and configuration."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import structlog
 
 from auditor.aws.gateway import Aws
-from auditor.files.read import read_input
 from auditor.hcl.problems import Omission
 from auditor.inventory.stack import Stack
 from auditor.model.errors import InputError
@@ -17,11 +15,12 @@ from auditor.model.lock import Lock
 from auditor.model.report import Problem, Unchecked
 from auditor.model.settings import Settings, StateSource
 from auditor.model.words import ago, count, some_of
+from auditor.run.loaded import Loaded, load_plan, problem_of
 from auditor.run.relevance import matters, sift
-from auditor.sources import Origin, StateFetcher, StateFile
+from auditor.sources import StateFetcher, StateFile
 from auditor.sources.model import Skipped, Tolerance
 from auditor.terraform.copies import drop_copies
-from auditor.terraform.plan import Plan, read_plan
+from auditor.terraform.plan import Plan
 from auditor.terraform.plan_match import plan_mismatch
 from auditor.terraform.state import State
 from auditor.terraform.state_reader import read_state
@@ -31,30 +30,12 @@ log = structlog.get_logger()
 _NAMED = 4
 
 
-@dataclass
-class Loaded:
-    stacks: list[Stack] = field(default_factory=list)
-    origins: dict[Stack, Origin] = field(default_factory=dict)
-    locks: dict[Stack, Lock] = field(default_factory=dict)
-    """Only those that may belong to an apply which is under way."""
-    skipped: list[Unchecked] = field(default_factory=list)
-    """What was found and could not be audited, where that is no error."""
-    problems: list[Problem] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def problem_of(error: InputError, state: str | None = None) -> Problem:
-    return Problem(
-        message=f"{error.source}: {error.cause}.", fix=error.next_step, state=state or error.source
-    )
-
-
 def load_states(
     sources: Sequence[StateSource], aws: Aws, plan_path: str | None, settings: Settings
 ) -> Loaded:
     """The plan belongs to a state of the first source. A source that cannot be read stops no other."""
     loaded = Loaded()
-    plan = _read_plan(plan_path) if plan_path else None
+    plan = load_plan(plan_path) if plan_path else None
     fetcher = StateFetcher(aws, settings, matters)
     files = _read_states(sources, fetcher, loaded)
     planned = _planned_state(plan, files, sources[0]) if plan else None
@@ -83,25 +64,6 @@ def load_states(
         loaded.skipped += map(_not_judged, skipped)
         loaded.notes += notes
     return loaded
-
-
-def load_plans(paths: Sequence[str], first: StateSource) -> Loaded:
-    """Each plan stands on its own prior state. `first` holds the first one's configuration and variables."""
-    loaded = Loaded()
-    for path in dict.fromkeys(paths):
-        plan = _read_plan(path)
-        loaded.stacks.append(Stack(state=plan.prior, plan=plan))
-    if first.tf_dir and loaded.stacks:
-        from auditor.run.configure import plan_configuration
-
-        stack = loaded.stacks[0]
-        with contextlib.suppress(Omission):  # The plan speaks for its configuration.
-            stack.configuration = plan_configuration(first, stack.plan)
-    return loaded
-
-
-def _read_plan(path: str) -> Plan:
-    return read_plan(read_input(path), "stdin" if path == "-" else path)
 
 
 def _read_states(

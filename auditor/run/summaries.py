@@ -16,7 +16,7 @@ from auditor.model.owners import OwnersFile
 from auditor.model.report import PlanSummary, Problem, StateSummary
 from auditor.model.words import ago, count
 from auditor.run.accounting import is_ours
-from auditor.run.load import Loaded, problem_of
+from auditor.run.loaded import Loaded, problem_of
 
 log = structlog.get_logger()
 

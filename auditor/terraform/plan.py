@@ -196,11 +196,12 @@ def _forced_by(change: _Change) -> frozenset[str]:
 def _marked(change: _Change, prior: Instance | None = None) -> frozenset[str]:
     """The attributes that hold something sensitive, on either side or in the state."""
     marked = prior.sensitive if prior and prior.sensitive_paths else _NONE
-    for side in (change.before_sensitive, change.after_sensitive):
-        for name, mark in marks_in(side).items():
-            if holds_true(mark):
-                marked |= {name}
-    return marked
+    sides = [marks_in(change.before_sensitive)]
+    if change.after_sensitive != change.before_sensitive:
+        sides.append(marks_in(change.after_sensitive))
+    if not any(sides):
+        return marked
+    return marked.union(name for marks in sides for name, mark in marks.items() if holds_true(mark))
 
 
 def _with_unknowns(value: Any, unknown: Any) -> Any:
