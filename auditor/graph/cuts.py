@@ -5,7 +5,6 @@ from typing import Any
 
 from auditor.graph.applied import Applied
 from auditor.graph.dependants import Edge, edges_in, reaching
-from auditor.graph.origins import routes_of
 from auditor.graph.records import ADDRESSES, alias_of, data_of, destinations, is_open, serves_traffic
 from auditor.graph.renewal import caa_blocking, shuts_amazon_out
 from auditor.graph.resolver import Resolver
@@ -32,7 +31,7 @@ def _is_cut(key: Key, after: Any, applied: Applied, live: View) -> bool:
     if isinstance(after, Distribution):
         before = distribution_before(applied.causes[key].change)
         is_off = after.values["enabled"] is False and before.values["enabled"] is not False
-        hosts = [{host for route in routes_of(each) for host in route.hosts} for each in (before, after)]
+        hosts = [{host for route in each.routes for host in route.hosts} for each in (before, after)]
         return is_off or not before.aliases <= after.aliases or not hosts[1] <= hosts[0] | {""}
     if isinstance(after, Zone):  # a private zone hides the public names under it from its VPCs
         return after.private and bool(live.zones_over(after.name))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from auditor.graph.origins import routes_of
 from auditor.graph.records import destinations
 from auditor.graph.view import View
 from auditor.model.keys import DistributionKey, Key, RecordKey, ZoneKey
@@ -32,7 +31,7 @@ def edges_in(view: View, addresses: bool = False) -> Iterator[Edge]:
     listed = view.cloud.cloudfront.listed
     for key_of_it, distribution in view.distributions.items():
         domain = listed.get(key_of_it.id, distribution).domain
-        yield Edge(key_of_it, domain, [host for route in routes_of(distribution) for host in route.hosts])
+        yield Edge(key_of_it, domain, [host for route in distribution.routes for host in route.hosts])
 
 
 def reaching(edges: Iterable[Edge], names: Iterable[str]) -> list[Edge]:

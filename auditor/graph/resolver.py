@@ -6,7 +6,6 @@ from dataclasses import replace
 from auditor.graph.answer import Answer, all_of, any_of, dead, soft
 from auditor.graph.faults import ZONE_FAULTS, DeadEnd, Fault, FaultKind, Query, Service
 from auditor.graph.lookup import Reply, hidden_by, look_up
-from auditor.graph.origins import Route, routes_of
 from auditor.graph.records import (
     ADDRESSES,
     HOST_LISTS,
@@ -24,6 +23,7 @@ from auditor.model.presence import ABSENT, Reading, Unread
 from auditor.model.unknown import UNKNOWN
 from auditor.model.words import some_of
 from auditor.services.cloudfront.distribution import Distribution, is_distribution_domain
+from auditor.services.cloudfront.routes import Route
 from auditor.services.elb.live import load_balancer_name
 from auditor.services.registrar.live import DomainKey
 from auditor.services.targets.buckets import Endpoint, s3_endpoint
@@ -71,7 +71,7 @@ class Resolver:
             self._origins[key] = soft(Fault(FaultKind.LOOP, f"distribution {key}"))
             answer, distribution = Answer(), self.view.distributions.get(key)
             if distribution and distribution.values.get("enabled") is not False:
-                routes = [self._route(route) for route in routes_of(distribution)]
+                routes = [self._route(route) for route in distribution.routes]
                 answer = all_of(routes, worst=Service.FAILING).behind(key)
             self._origins[key] = answer
         return self._origins[key]

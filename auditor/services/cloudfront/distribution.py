@@ -15,6 +15,7 @@ from auditor.model.unknown import UNKNOWN, is_known
 from auditor.services.cloudfront.behavior import DEFAULT_BEHAVIOR, ORDERED_BEHAVIOR
 from auditor.services.cloudfront.components import ComponentKey, components_in
 from auditor.services.cloudfront.origin import ORIGIN, ORIGIN_GROUP
+from auditor.services.cloudfront.routes import Route, routes_in
 
 COOKIE_LOGGING = "cookie_logging"
 """Whether cookies are logged though no bucket is named, as the second kind of standard log has it."""
@@ -121,6 +122,10 @@ class Distribution:
     @cached_property
     def uses(self) -> frozenset[ComponentKey]:
         return frozenset(components_in(self.attributes or self.values | {"tags": None}))
+
+    @cached_property
+    def routes(self) -> tuple[Route, ...]:
+        return tuple(routes_in(self.values))
 
     @property
     def aliases(self) -> frozenset[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from auditor.model.diff import Values
-from auditor.services.cloudfront.distribution import Distribution
 
 # A function on these events can answer by itself or choose another origin.
 _BEFORE_THE_ORIGIN = ("viewer-request", "origin-request")
@@ -25,9 +24,8 @@ class Route:
     has_function: bool
 
 
-def routes_of(distribution: Distribution) -> Iterator[Route]:
+def routes_in(values: Values) -> Iterator[Route]:
     """One for each origin or group that a behaviour uses. An origin that none uses is not needed."""
-    values = distribution.values
     origins, groups = _known(values.get("origin")), _known(values.get("origin_group"))
     users: dict[object, list[Values]] = defaultdict(list)
     for behavior in (
