@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from auditor.checks.own_code import at_own_code
 from auditor.graph.graph import Graph
+from auditor.graph.survey import Survey
 from auditor.inventory.claims import Claim
 from auditor.inventory.fetch import Need
 from auditor.inventory.inventory import Inventory
@@ -72,10 +73,11 @@ class Evidence:
     inventory: Inventory
     predictions: Predictions
     protect: Sequence[ProtectRule] = ()
+    surveyed: Survey | None = None
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.inventory, self.predictions)
+        return Graph(self.inventory, self.predictions, self.surveyed)
 
     @property
     def now(self) -> datetime:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from auditor.graph.applied import Applied, as_written
 from auditor.graph.breaks import breaks
@@ -12,7 +13,7 @@ from auditor.graph.records import destinations
 from auditor.graph.renewal import renewal, shuts_amazon_out
 from auditor.graph.resolver import Resolver
 from auditor.graph.sets import last_members
-from auditor.graph.survey import Watch, survey
+from auditor.graph.survey import Survey, Watch, survey
 from auditor.graph.view import View
 from auditor.inventory.inventory import Inventory
 from auditor.model.keys import DistributionKey, Key, RecordKey, zone_id_of
@@ -27,6 +28,8 @@ from auditor.services.route53.fetch import RECORDS_A_PAGE
 from auditor.services.route53.zone import Zone
 from auditor.services.targets.held import BucketKey, TargetKey, WebsiteKey, target_key
 
+T = TypeVar("T")
+
 # Route 53 gives an account about ten pages a second.
 _MOST_PAGES = 300
 _MOST_PAGES_WITH_INVENTORY = 10
@@ -34,9 +37,14 @@ _MOST_PAGES_WITH_INVENTORY = 10
 _ROUNDS = 12
 
 
-def fetch_graph(inventory: Inventory, scenarios: Sequence[Scenario], owners: OwnersFile | None) -> None:
-    """Fetch what the live records lead to, and what needs the things that the next applies cut."""
-    cloud = inventory.cloud
+def fetch_graph(
+    inventory: Inventory, scenarios: Sequence[Scenario], owners: OwnersFile | None
+) -> Survey | None:
+    """Fetch what the live records lead to, and what needs the things that the next applies cut.
+
+    Returns the last survey that this took, if any.
+    """
+    cloud, surveyed = inventory.cloud, None
     watch = Watch.of(inventory)
     if watch.keys or watch.zones or cloud.acm.certificates:
         holdings = Holdings.of(inventory.stacks, cloud.live.accounts)
@@ -45,9 +53,10 @@ def fetch_graph(inventory: Inventory, scenarios: Sequence[Scenario], owners: Own
             cloud, FetchRequest(whole_zones=set(watch.zones), distribution_list=has_distributions)
         )
         _fetch_for_caa(inventory, watch)
-        settle(cloud, lambda view: _ask_of_live(view, watch), holdings)
+        surveyed = settle(cloud, lambda view: _ask_of_live(view, watch), holdings)
     for applied in as_written(scenarios, cloud):
         _fetch_for(applied, inventory, owners)
+    return surveyed
 
 
 def fetch_ahead(inventory: Inventory) -> None:
@@ -74,16 +83,17 @@ def fetch_ahead(inventory: Inventory) -> None:
         asked = set(view.wants.reads)
 
 
-def settle(cloud: Cloud, ask: Callable[[View], object], holdings: Holdings | None = None) -> None:
+def settle(cloud: Cloud, ask: Callable[[View], T], holdings: Holdings | None = None) -> T:
     """Put a question to the live view, and fetch what that lacked, until it lacks nothing new."""
     fetched = FetchRequest()
     for _ in range(_ROUNDS):
         view = View(cloud, holdings=holdings)
-        ask(view)
+        answer = ask(view)
         if view.wants in (fetched, FetchRequest()):
-            return
+            break
         fetched = view.wants
         fetch_optionally(cloud, fetched)
+    return answer
 
 
 def fetch_optionally(cloud: Cloud, wants: FetchRequest) -> None:
@@ -145,11 +155,11 @@ def _search_certificates(cloud: Cloud, domains: set[str]) -> Unread | None:
     return cloud.live.first_unread("regions", "certificates", "certificate")
 
 
-def _ask_of_live(view: View, watch: Watch) -> None:
-    survey(view, watch)
+def _ask_of_live(view: View, watch: Watch) -> Survey:
     resolver = Resolver(view)
     for certificate in view.cloud.acm.certificates.values():
         renewal(resolver, certificate)
+    return survey(view, watch)
 
 
 def _fetch_for(applied: Applied, inventory: Inventory, owners: OwnersFile | None) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from auditor.aws.facts import Facts
 from auditor.checks.base import Check
 from auditor.graph.fetch import fetch_ahead, fetch_graph
+from auditor.graph.survey import Survey
 from auditor.inventory.fetch import Need, fetch_inventory
 from auditor.inventory.inventory import Inventory
 from auditor.inventory.owners_file import owners_beside, recorded_secrets
@@ -23,6 +24,7 @@ from auditor.why.attribution import Attribution, attribute_drift
 class Fetched:
     inventory: Inventory
     prepared: Prepared
+    surveyed: Survey | None
     attribution: Attribution
     mid_apply: set[str]
     """The names of the states that an apply was writing meanwhile."""
@@ -56,8 +58,9 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
     prepared, of_changes = Prepared(), set[Problem]()
     with contained("The simulator", crashes), _noting_new_problems(facts, of_changes):
         prepared = prepare(inventory)
+    surveyed = None
     with contained("The search for what depends on what", crashes):
-        fetch_graph(inventory, prepared.selected, run.owners)
+        surveyed = fetch_graph(inventory, prepared.selected, run.owners)
     if Need.FORECASTS not in needs:
         excused |= of_changes
     attribution = Attribution()
@@ -66,6 +69,7 @@ def fetch(run: Run, checks: Sequence[Check], crashes: list[Problem]) -> Fetched:
     return Fetched(
         inventory=inventory,
         prepared=prepared,
+        surveyed=surveyed,
         attribution=attribution,
         mid_apply=set() if facts.offline else in_mid_apply(run.loaded, run.aws),
         problems=[problem for problem in facts.problems if problem not in excused],

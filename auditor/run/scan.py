@@ -57,7 +57,7 @@ def scan(settings: Settings, request: ScanRequest, on_call: Callable[[], None] |
     predictions = Predictions()
     with contained("The simulator", problems):
         predictions = predict(fetched.prepared, fetched.inventory)
-    evidence = Evidence(fetched.inventory, predictions, settings.protect)
+    evidence = Evidence(fetched.inventory, predictions, settings.protect, fetched.surveyed)
     findings = run_checks(checks, evidence, problems)
     with contained("The search for patches", problems):
         findings = _with_patches_noted(findings, evidence)

@@ -19,6 +19,8 @@ class Cloud:
         self.route53 = Route53(live)
         self.acm = Acm(live, regions)
         self.s3 = S3(live)
+        self.rounds = 0
+        """How many have been fetched. What was worked out from it holds until the next."""
 
     def fetch(self, wants: FetchRequest, after_route53: Callable[[], None] | None = None) -> None:
         """One round. Each service has a rate limit of its own, so they run side by side.
@@ -31,6 +33,7 @@ class Cloud:
             if after_route53:
                 after_route53()
 
+        self.rounds += 1
         self.live.together(
             partial(self.cloudfront.fetch, wants),
             route53,

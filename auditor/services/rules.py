@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from auditor.model.keys import Key
@@ -53,13 +54,18 @@ class Part:
 
     def _raw(self, path: str) -> Any:
         value: Any = self._members
-        for name in path.split("."):
+        for name in _steps(path):
             value = value.get(name)
             if value is UNKNOWN:
                 raise _NotYetKnown
             if value is None:
                 break
         return value
+
+
+@cache
+def _steps(path: str) -> tuple[str, ...]:
+    return tuple(path.split("."))
 
 
 def is_pending(value: object) -> bool:
