@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from auditor.model.diff import Keyed, Ordered, differs
 from auditor.model.names import canonical_name, escaped_name
+from auditor.model.schema import as_attributes
 from auditor.model.unknown import UNKNOWN
 from auditor.services.cloudfront.distribution import (
     DISTRIBUTION,
@@ -166,3 +167,12 @@ def test_ordered_blocks_are_equal_only_in_one_order(order):
     assert (behaviors(Ordered, order) == behaviors(Ordered, "abc")) == is_same
     assert differs(behaviors(Ordered, order), behaviors(Ordered, "abc")) != is_same
     assert not differs(behaviors(Keyed, order), behaviors(Ordered, "abc"))
+
+
+@seeded
+@given(st.randoms(use_true_random=False))
+def test_canonical_values_read_back_from_the_attributes_that_they_make(random):
+    live = DISTRIBUTION.from_api(thinned(API_SITE, random, [None]))
+    again = DISTRIBUTION.from_terraform(as_attributes(live))
+    assert not differs(again, live)
+    assert (again["aliases"], list(again["origin"])) == (live["aliases"], list(live["origin"]))

@@ -75,3 +75,17 @@ def test_an_import_is_updated_only_where_it_differs_from_what_is_live(tmp_path):
             told(scan(tmp_path, served, "state.json", "--tf-dir", "config", state=state({})), "check")
         )
     assert found == [[], [("breaks-dependant",)]]
+
+
+def test_every_live_value_that_ignore_changes_keeps_can_be_sent_again(tmp_path):
+    served = with_an_alias_added_by_hand()
+    [site] = [each for each in served[MAIN_ACCOUNT]["distributions"].values() if each.get("tags")]
+    config = site["DistributionConfig"]
+    for origin in config["Origins"]["Items"]:
+        origin["ConnectionTimeout"] = 5
+    for behavior in (config["DefaultCacheBehavior"], *config["CacheBehaviors"]["Items"]):
+        behavior["Compress"] = not behavior.get("Compress")
+    ignored = "aliases, origin, default_cache_behavior, ordered_cache_behavior"
+    edit = ('"PriceClass_100"', f'"PriceClass_200"\n  lifecycle {{ ignore_changes = [{ignored}] }}')
+    result = scan_site(tmp_path, served, edit)
+    assert {each["check"] for each in result.findings()} == {"changed"}
