@@ -75,7 +75,11 @@ class Directory:
     def _identify(self, access: Access) -> tuple[Access, Identity, AwsError | None]:
         identity = self._transport.identity(access)
         try:
-            identity.account = self._transport.call(identity, "sts", "GetCallerIdentity", None, {})["Account"]
+            if identity.account:  # a role's ARN tells, which saves a client and a call
+                self._transport.sign_in(identity)
+            else:
+                answer = self._transport.call(identity, "sts", "GetCallerIdentity", None, {})
+                identity.account = answer["Account"]
         except AwsError as error:
             return access, identity, error
         return access, identity, None

@@ -69,6 +69,10 @@ class Transport:
     def home_region(self, identity: Identity) -> str:
         return self._session(Call(identity, BY_NAME["sts", "GetCallerIdentity"], None, {})).region
 
+    def sign_in(self, identity: Identity) -> None:
+        """Get the credentials, and make no call with them. Raises only AwsError."""
+        self._signed_in(self._route(Call(identity, BY_NAME["sts", "GetCallerIdentity"], None, {})))
+
     def close(self) -> None:
         self._connections.close()
 
@@ -116,6 +120,14 @@ class Transport:
         except Exception as error:
             raise sign_in_failure(error, call.error()) from None
 
+    def _signed_in(self, call: Call) -> Session:
+        session = self._session(call)
+        try:
+            session.sign_in()
+        except Exception as error:
+            raise sign_in_failure(error, call.error()) from None
+        return session
+
     def _breakers_of(self, call: Call) -> tuple[Breaker, Breaker, Breaker]:
         """Those of the call's credentials, its endpoint and its operation."""
         endpoint = call.identity, call.operation.service, call.region
@@ -151,11 +163,7 @@ class Transport:
     def _retry(self, call: Call, pacer: Pacer) -> dict[str, Any]:
         failures: Counter[ErrorKind] = Counter()
         while True:
-            session = self._session(call)
-            try:
-                session.sign_in()
-            except Exception as error:
-                raise sign_in_failure(error, call.error()) from None
+            session = self._signed_in(call)
             outcome = self._attempt(call, session, pacer)
             if not isinstance(outcome, AwsError):
                 return outcome

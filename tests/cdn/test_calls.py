@@ -82,6 +82,7 @@ def test_a_bucket_is_asked_for_in_its_own_account_first(tmp_path):
     roles = [f"--assume-role=arn:aws:iam::{account}:role/audit" for account in others]
     _, calls = scan(tmp_path, state, {MAIN_ACCOUNT: {}, others[0]: {}, **world}, "--service=s3", *roles)
     assert (calls["s3:GetBucketReplication"], calls["s3:GetBucketVersioning"]) == (1, 1)
+    assert (calls["sts:AssumeRole"], calls["sts:GetCallerIdentity"]) == (2, 1)
 
 
 @needs_etags
