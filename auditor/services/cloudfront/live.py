@@ -21,8 +21,8 @@ from auditor.services.listing import Listing
 from auditor.services.tag_index import FEW, TagIndex
 from auditor.services.tags import tags_from_api
 
-# So few reads at a time that the listing's next page does not queue behind them.
-_BESIDE_LISTING = 3
+# Enough reads at a time to use the burst, and too few to keep the listing's next page waiting for long.
+_BESIDE_LISTING = 7
 _TENANTS = Listing(
     "distribution-tenants",
     LIST_TENANTS,
