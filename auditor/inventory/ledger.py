@@ -12,7 +12,7 @@ from msgspec import Struct
 from auditor.inventory.stack import Stack
 from auditor.model.presence import Unread
 from auditor.model.report import Problem, SubjectKind
-from auditor.terraform.change import Action, Change
+from auditor.terraform.change import Change
 
 _ELSEWHERE = "it is in an account that these credentials cannot see"
 
@@ -102,4 +102,4 @@ def planned_changes(stack: Stack) -> list[Change]:
     if stack.plan is None:
         return []
     managed = (change for change in stack.plan.changes if change.mode == "managed")
-    return [change for change in managed if change.action is not Action.NO_OP or change.importing]
+    return [change for change in managed if change.acts]

@@ -152,6 +152,6 @@ def _intents(
     if not _has_intents(change):
         return
     kind = catalog.TYPES[change.type]
-    caused = by_plan and (change.action is not Action.NO_OP or change.importing)
+    caused = by_plan and change.acts
     for key, values in kind.objects(change.after, inventory.cloud, from_config=True).items():
         yield key, Intent(stack, change.address, kind, values, caused, change.assumptions, change.sensitive)

@@ -10,7 +10,7 @@ from auditor.inventory.claims import Claims
 from auditor.inventory.dependencies import Dependencies
 from auditor.inventory.stack import Stack
 from auditor.services.simulated import Refusal
-from auditor.terraform.change import Action, Change
+from auditor.terraform.change import Change
 
 if TYPE_CHECKING:  # it loads the HCL parser
     from auditor.inventory.configured import ConfiguredStack
@@ -57,7 +57,7 @@ class Apply:
     @cached_property
     def acting(self) -> list[Change]:
         """The changes that do anything, if only import. Most of a large plan does not."""
-        return [change for change in self.changes if change.action is not Action.NO_OP or change.importing]
+        return [change for change in self.changes if change.acts]
 
     @cached_property
     def members(self) -> frozenset[Change]:

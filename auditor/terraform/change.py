@@ -97,6 +97,11 @@ class Change:
         return answer
 
     @property
+    def acts(self) -> bool:
+        """Whether the apply does anything with it, if only to import it."""
+        return self.action is not Action.NO_OP or self.importing
+
+    @property
     def modules(self) -> tuple[str, ...]:
         """The module instances that hold it."""
         # Without the key, so that a resource's instances share one remembered answer.

@@ -39,7 +39,7 @@ def want_for_resolving(apply: Apply, wants: FetchRequest) -> None:
     for change in imported_records(apply):
         want_imported(change, wants)
     for change in apply.changes:
-        if change.type in _IN_ZONES and (change.action is not Action.NO_OP or change.importing):
+        if change.type in _IN_ZONES and change.acts:
             wants.zone_list = True
             wants.zones |= {zone_id_in(change.before), zone_id_in(change.after)} - {""}
         elif change.type == catalog.CERTIFICATE.name:
