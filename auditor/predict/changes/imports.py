@@ -36,8 +36,10 @@ def follow_import(apply: Apply, change: Change, cloud: Cloud) -> None:
     It stores no `allow_overwrite`, so a record that has one is at least updated.
     """
     key = key_of_record(change.after, cloud)
-    named = _named_by(change.import_id) if change.import_id else key and {"name": key.name}
-    if key is None or not named or named.get("zone_id", key.zone_id) != key.zone_id:
+    if key is None:
+        return
+    named = _named_by(change.import_id) if change.import_id else {"name": key.name}
+    if not named or named.get("zone_id", key.zone_id) != key.zone_id:
         return
     imported = change.after | named
     if zone := cloud.route53.zones.by_id.get(key.zone_id):
